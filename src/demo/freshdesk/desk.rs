@@ -1,0 +1,143 @@
+//! The helpdesk's whole state, and the changes that the API, the seed and tests all make to it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde_json::Value;
+
+use super::files::Files;
+use super::records::{Contact, Conversation, Ticket};
+use crate::demo::allowance::Allowance;
+use crate::demo::clock;
+
+/// Seconds before search sees a write.
+const INDEX_LAG: i64 = 180;
+
+pub(super) struct Desk {
+    pub tickets: BTreeMap<u64, Ticket>,
+    pub contacts: Vec<Contact>,
+    pub time_entries: Vec<Value>,
+    pub files: Files,
+    pub allowance: Allowance,
+    pub listing_allowance: Allowance,
+    /// Fields set on a ticket after each write to it.
+    pub ticket_automation: Value,
+    /// The `private` or `body` given to each new note or reply.
+    pub conversation_automation: Value,
+    pub ignores_updates: bool,
+    /// For each ticket written lately: until when search lags, and what it still sees.
+    pub unindexed: HashMap<u64, (i64, Option<Ticket>)>,
+    threads: HashMap<u64, Vec<Conversation>>,
+    last_id: u64,
+}
+
+impl Desk {
+    pub fn empty() -> Desk {
+        Desk {
+            tickets: BTreeMap::new(),
+            contacts: Vec::new(),
+            time_entries: Vec::new(),
+            files: Files::default(),
+            allowance: Allowance::ample(),
+            listing_allowance: Allowance::ample(),
+            ticket_automation: Value::Null,
+            conversation_automation: Value::Null,
+            ignores_updates: false,
+            unindexed: HashMap::new(),
+            threads: HashMap::new(),
+            last_id: 50_000_009_000_000,
+        }
+    }
+
+    /// For anything but a ticket.
+    pub fn next_id(&mut self) -> u64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    pub fn next_ticket_id(&self) -> u64 {
+        self.tickets.last_key_value().map_or(1, |(id, _)| id + 1)
+    }
+
+    pub fn contact(&self, id: u64) -> Option<&Contact> {
+        self.contacts.iter().find(|contact| contact.id == id)
+    }
+
+    pub fn contact_at(&self, email: &str) -> Option<&Contact> {
+        let email = email.to_lowercase();
+        self.contacts.iter().find(|contact| contact.email == email)
+    }
+
+    pub fn add_contact(&mut self, name: &str, email: &str, created_at: i64) -> Contact {
+        let contact = Contact::new(self.next_id(), name, email, created_at);
+        self.contacts.push(contact.clone());
+        contact
+    }
+
+    /// Oldest first.
+    pub fn thread(&self, ticket_id: u64) -> &[Conversation] {
+        self.threads.get(&ticket_id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Gives the conversation an id, which it returns, and its place in the thread by date.
+    pub fn add_conversation(&mut self, mut conversation: Conversation) -> u64 {
+        let id = self.next_id();
+        conversation.id = id;
+        if let Some(ticket) = self.tickets.get_mut(&conversation.ticket_id) {
+            ticket.updated_at = ticket.updated_at.max(conversation.created_at);
+        }
+        let thread = self.threads.entry(conversation.ticket_id).or_default();
+        let place = thread.partition_point(|earlier| earlier.created_at <= conversation.created_at);
+        thread.insert(place, conversation);
+        id
+    }
+
+    /// Keeps a ticket as a write through the API left it: automations run, and search lags.
+    pub fn save(&mut self, mut ticket: Ticket) {
+        let id = ticket.id;
+        ticket.apply(&self.ticket_automation);
+        let before = self.tickets.insert(id, ticket);
+        self.catch_up_index();
+        self.unindexed
+            .entry(id)
+            .or_insert((clock::now() + INDEX_LAG, before));
+    }
+
+    pub fn catch_up_index(&mut self) {
+        let now = clock::now();
+        self.unindexed.retain(|_, (until, _)| *until > now);
+    }
+
+    /// The tickets as search sees them, newest first.
+    pub fn indexed(&self) -> impl Iterator<Item = &Ticket> {
+        let seen =
+            self.tickets
+                .values()
+                .rev()
+                .filter_map(|ticket| match self.unindexed.get(&ticket.id) {
+                    Some((_, before)) => before.as_ref(),
+                    None => Some(ticket),
+                });
+        seen.filter(|ticket| !ticket.archived)
+    }
+
+    /// A ticket as it is shown alone.
+    pub fn ticket_json(&self, ticket: &Ticket) -> Value {
+        let mut shown = ticket.described_row();
+        shown["attachments"] = self.files.describe(&ticket.attachments);
+        if ticket.archived {
+            shown["archived"] = true.into();
+        }
+        shown
+    }
+
+    pub fn conversation_json(&self, conversation: &Conversation) -> Value {
+        conversation.json(self.files.describe(&conversation.attachments))
+    }
+
+    pub fn time_entries_of(&self, ticket_id: u64) -> Vec<&Value> {
+        self.time_entries
+            .iter()
+            .filter(|entry| entry["ticket_id"] == ticket_id)
+            .collect()
+    }
+}

@@ -1,0 +1,244 @@
+//! A test's way into the helpdesk from behind: no key, no rate limit, no faults and no index lag.
+
+use std::hash::RandomState;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::desk::Desk;
+use super::files::{Attachment, Place};
+use super::records::{Conversation, Ticket, source};
+use super::{ME, api, html, seed};
+use crate::demo::allowance::Allowance;
+use crate::demo::{Answer, Options, Request, clock, lock};
+
+/// The demo helpdesk. A method that changes a ticket panics if there is no such ticket.
+#[derive(Clone)]
+pub struct Freshdesk {
+    options: Options,
+    desk: Arc<OnceLock<Mutex<Desk>>>,
+}
+
+/// A conversation for [`Freshdesk::add_conversation`].
+#[derive(Clone, Debug)]
+pub struct NewConversation {
+    /// Plain text.
+    pub text: String,
+    /// As in the API: 0 is a reply and 2 a note.
+    pub source: u64,
+    /// Whether the customer wrote it.
+    pub incoming: bool,
+    /// Whether only agents see it.
+    pub private: bool,
+    /// Its author.
+    pub user_id: u64,
+    /// How long ago it was written.
+    pub age: Duration,
+}
+
+impl NewConversation {
+    /// A private note, written just now by the key's own agent.
+    pub fn note(text: &str) -> NewConversation {
+        NewConversation {
+            text: text.to_owned(),
+            source: source::NOTE,
+            incoming: false,
+            private: true,
+            user_id: ME,
+            age: Duration::ZERO,
+        }
+    }
+
+    /// A reply, written just now by the key's own agent.
+    pub fn reply(text: &str) -> NewConversation {
+        NewConversation {
+            source: source::REPLY,
+            private: false,
+            ..NewConversation::note(text)
+        }
+    }
+
+    /// The same, by someone else.
+    pub fn by(self, user_id: u64) -> NewConversation {
+        NewConversation { user_id, ..self }
+    }
+
+    /// The same, written this long ago.
+    pub fn aged(self, age: Duration) -> NewConversation {
+        NewConversation { age, ..self }
+    }
+}
+
+impl Freshdesk {
+    pub(in crate::demo) fn new(options: Options) -> Freshdesk {
+        Freshdesk {
+            options,
+            desk: Arc::default(),
+        }
+    }
+
+    pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
+        api::answer(&mut self.desk(), request)
+    }
+
+    fn desk(&self) -> MutexGuard<'_, Desk> {
+        lock(
+            self.desk
+                .get_or_init(|| Mutex::new(seed::desk(self.options))),
+        )
+    }
+
+    /// Every ticket, archived or not, by number.
+    pub fn tickets(&self) -> Vec<Value> {
+        let desk = self.desk();
+        desk.tickets
+            .values()
+            .map(|ticket| desk.ticket_json(ticket))
+            .collect()
+    }
+
+    /// One ticket, or null.
+    pub fn ticket(&self, id: u64) -> Value {
+        let desk = self.desk();
+        desk.tickets
+            .get(&id)
+            .map_or(Value::Null, |ticket| desk.ticket_json(ticket))
+    }
+
+    /// A ticket's whole thread, oldest first.
+    pub fn conversations(&self, ticket_id: u64) -> Vec<Value> {
+        let desk = self.desk();
+        desk.thread(ticket_id)
+            .iter()
+            .map(|entry| desk.conversation_json(entry))
+            .collect()
+    }
+
+    /// A ticket's time entries, oldest first.
+    pub fn time_entries(&self, ticket_id: u64) -> Vec<Value> {
+        self.desk()
+            .time_entries_of(ticket_id)
+            .into_iter()
+            .cloned()
+            .collect()
+    }
+
+    /// What downloading an attachment should give.
+    pub fn attachment_bytes(&self, id: u64) -> Option<Bytes> {
+        self.desk()
+            .files
+            .attachments
+            .get(&id)
+            .map(|attachment| attachment.bytes.clone())
+    }
+
+    /// Opens a ticket from plain text, and gives its number. Search finds it at once.
+    pub fn add_ticket(&self, subject: &str, description: &str) -> u64 {
+        let mut desk = self.desk();
+        let id = desk.next_ticket_id();
+        let ticket = Ticket {
+            subject: Some(subject.to_owned()),
+            description: Some(html::from_text(description)),
+            ..Ticket::new(id, &desk.contacts[0], clock::now())
+        };
+        desk.tickets.insert(id, ticket);
+        id
+    }
+
+    /// Sets a ticket's fields, unchecked, as a `PUT` names them; or `created_at`, `updated_at` or `archived`.
+    pub fn change_ticket(&self, id: u64, changes: &Value) {
+        self.desk()
+            .tickets
+            .get_mut(&id)
+            .expect("no such ticket")
+            .apply(changes);
+    }
+
+    /// Adds to a ticket's thread, and gives the new id.
+    pub fn add_conversation(&self, ticket_id: u64, new: NewConversation) -> u64 {
+        let mut desk = self.desk();
+        assert!(desk.tickets.contains_key(&ticket_id), "no such ticket");
+        desk.add_conversation(Conversation {
+            ticket_id,
+            body: html::from_text(&new.text),
+            source: new.source,
+            incoming: new.incoming,
+            private: new.private,
+            user_id: new.user_id,
+            created_at: clock::now() - new.age.as_secs() as i64,
+            ..Conversation::default()
+        })
+    }
+
+    /// Attaches a file behind a signed S3 link, and gives its id.
+    pub fn add_attachment(&self, ticket_id: u64, name: &str, bytes: impl Into<Bytes>) -> u64 {
+        self.attach(ticket_id, name, bytes.into(), Place::S3)
+    }
+
+    /// Attaches a file whose link is exactly `url`, and gives its id. This server then plays that
+    /// host too, so a client that ought to refuse the link is seen to succeed if it doesn't.
+    pub fn add_attachment_at(
+        &self,
+        ticket_id: u64,
+        name: &str,
+        bytes: impl Into<Bytes>,
+        url: &str,
+    ) -> u64 {
+        self.attach(ticket_id, name, bytes.into(), Place::Given(url.to_owned()))
+    }
+
+    fn attach(&self, ticket_id: u64, name: &str, bytes: Bytes, place: Place) -> u64 {
+        let mut desk = self.desk();
+        let id = desk.next_id();
+        desk.tickets
+            .get_mut(&ticket_id)
+            .expect("no such ticket")
+            .attachments
+            .push(id);
+        let attachment = Attachment {
+            name: name.to_owned(),
+            bytes,
+            place,
+            created_at: clock::now(),
+        };
+        desk.files.attachments.insert(id, attachment);
+        id
+    }
+
+    /// Ages every signed link given out so far past its 300 seconds.
+    pub fn expire_links(&self) {
+        self.desk().files.signing_key = RandomState::new();
+    }
+
+    /// Allows the account so many calls in each window, starting a window now.
+    pub fn set_allowance(&self, calls: u64, window: Duration) {
+        self.desk().allowance = Allowance::new(calls, window);
+    }
+
+    /// Sets the further limit on `GET /tickets` alone.
+    pub fn set_listing_allowance(&self, calls: u64, window: Duration) {
+        self.desk().listing_allowance = Allowance::new(calls, window);
+    }
+
+    /// Sets these fields on a ticket after each creation, update, note or reply. Null stops it.
+    pub fn automate_tickets(&self, changes: Value) {
+        self.desk().ticket_automation = changes;
+    }
+
+    /// Sets `private` or `body` on each note or reply after it is made. Null stops it.
+    pub fn automate_conversations(&self, changes: Value) {
+        self.desk().conversation_automation = changes;
+    }
+
+    /// Whether an update is answered as a success and then forgotten.
+    pub fn ignore_updates(&self, ignore: bool) {
+        self.desk().ignores_updates = ignore;
+    }
+
+    /// Lets search see every write so far, without the wait of three minutes.
+    pub fn catch_up_search(&self) {
+        self.desk().unindexed.clear();
+    }
+}

@@ -1,0 +1,293 @@
+//! Reading a request's parameters and body, and refusing them in the shape that Freshdesk does.
+
+use serde_json::{Value, json};
+use url::form_urlencoded;
+
+use super::ACCOUNT_HOST;
+use super::account::{self, AGENTS, GROUPS, PRIORITIES, SOURCES, TYPES};
+use super::fields::{CUSTOM, custom_index};
+use crate::demo::{Answer, Request, clock};
+
+/// An answer either way; the error is a refusal, so that `?` can leave early with it.
+pub(super) type Outcome = Result<Answer, Answer>;
+
+const LAST_PAGE: usize = 300;
+
+fn field_error(field: &str, code: &str, message: &str) -> Value {
+    json!({"field": field, "message": message, "code": code})
+}
+
+fn validation_failed(errors: &[Value]) -> Answer {
+    Answer::json(
+        400,
+        &json!({"description": "Validation failed", "errors": errors}),
+    )
+}
+
+pub(super) fn refuse_field(field: &str, code: &str, message: &str) -> Answer {
+    validation_failed(&[field_error(field, code, message)])
+}
+
+pub(super) fn invalid(field: &str, message: &str) -> Answer {
+    refuse_field(field, "invalid_value", message)
+}
+
+pub(super) fn refuse(status: u16, code: &str, message: &str) -> Answer {
+    Answer::json(status, &json!({"code": code, "message": message}))
+}
+
+fn unexpected(field: &str) -> Value {
+    field_error(field, "invalid_field", "This request takes no such field")
+}
+
+fn refuse_any(errors: &[Value]) -> Result<(), Answer> {
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(validation_failed(errors))
+    }
+}
+
+pub(super) fn allow_parameters(request: &Request, allowed: &[&str]) -> Result<(), Answer> {
+    let query = request.query();
+    let unknown = query
+        .iter()
+        .filter(|(name, _)| !allowed.contains(&name.as_str()));
+    refuse_any(
+        &unknown
+            .map(|(name, _)| unexpected(name))
+            .collect::<Vec<_>>(),
+    )
+}
+
+pub(super) fn includes(request: &Request, allowed: &[&str]) -> Result<Vec<String>, Answer> {
+    let Some(list) = request.parameter("include") else {
+        return Ok(Vec::new());
+    };
+    if list.split(',').all(|name| allowed.contains(&name)) {
+        Ok(list.split(',').map(str::to_owned).collect())
+    } else {
+        Err(invalid(
+            "include",
+            &format!("It should be among: {}", allowed.join(", ")),
+        ))
+    }
+}
+
+pub(super) fn id_parameter(request: &Request, name: &str) -> Result<Option<u64>, Answer> {
+    let id = request.parameter(name).map(|id| id.parse()).transpose();
+    id.map_err(|_| refuse_field(name, "datatype_mismatch", "It should be a positive integer"))
+}
+
+pub(super) fn count_parameter(
+    request: &Request,
+    name: &str,
+    default: usize,
+    most: usize,
+) -> Result<usize, Answer> {
+    match request
+        .parameter(name)
+        .map_or(Ok(default), |count| count.parse())
+    {
+        Ok(count) if (1..=most).contains(&count) => Ok(count),
+        _ => Err(invalid(
+            name,
+            &format!("It should be an integer from 1 to {most}"),
+        )),
+    }
+}
+
+/// The page of `rows` that was asked for, with a `Link` if there are more.
+pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value) -> Outcome {
+    let number = count_parameter(request, "page", 1, LAST_PAGE)?;
+    let size = count_parameter(request, "per_page", 30, 100)?;
+    let shown = rows
+        .iter()
+        .skip((number - 1) * size)
+        .take(size)
+        .map(show)
+        .collect();
+    let answer = Answer::json(200, &shown);
+    if rows.len() <= number * size || number == LAST_PAGE {
+        return Ok(answer);
+    }
+    let next = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(request.query().iter().filter(|(name, _)| name != "page"))
+        .append_pair("page", &(number + 1).to_string())
+        .finish();
+    Ok(answer.header(
+        "link",
+        format!(
+            "<https://{ACCOUNT_HOST}{}?{next}>; rel=\"next\"",
+            request.path()
+        ),
+    ))
+}
+
+/// What a member of a body must be.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    AnyText,
+    /// Text that isn't blank.
+    Text,
+    /// Text that isn't blank, of at most 255 characters.
+    Line,
+    Lines,
+    Boolean,
+    Id,
+    Address,
+    Addresses,
+    Time,
+    TimeSpent,
+    Status,
+    Priority,
+    Source,
+    Type,
+    Agent,
+    Group,
+    Company,
+    CustomFields,
+    StructuredBody,
+}
+
+impl Shape {
+    /// What the value should have been, if it isn't.
+    fn fault(self, value: &Value) -> Option<&'static str> {
+        let text = |holds: fn(&str) -> bool| value.as_str().is_some_and(holds);
+        let among = |named| {
+            value
+                .as_u64()
+                .is_some_and(|id| account::is_among(named, id))
+        };
+        let each = |shape: Shape| {
+            value
+                .as_array()
+                .is_some_and(|items| items.iter().all(|item| shape.fault(item).is_none()))
+        };
+        let (holds, wanted) = match self {
+            Shape::AnyText => (value.is_string(), "a string"),
+            Shape::Text => (
+                text(|text| !text.trim().is_empty()),
+                "a string that is not blank",
+            ),
+            Shape::Line => (
+                text(|text| !text.trim().is_empty() && text.chars().count() <= 255),
+                "a string of 1 to 255 characters",
+            ),
+            Shape::Lines => (each(Shape::Line), "an array of strings"),
+            Shape::Boolean => (value.is_boolean(), "true or false"),
+            Shape::Id => (value.is_u64(), "a positive integer"),
+            Shape::Address => (text(is_address), "a valid email address"),
+            Shape::Addresses => (each(Shape::Address), "an array of valid email addresses"),
+            Shape::Time => (
+                text(|text| clock::parse(text).is_some()),
+                "a date and time in ISO 8601",
+            ),
+            Shape::TimeSpent => (text(|text| time_spent(text).is_some()), "in the form hh:mm"),
+            Shape::Status => (
+                value.as_u64().is_some_and(account::is_status),
+                "one of 2,3,4,5,6,7",
+            ),
+            Shape::Priority => (among(&PRIORITIES), "one of 1,2,3,4"),
+            Shape::Source => (among(&SOURCES), "one of 1,2,3,7,9,15"),
+            Shape::Type => (
+                value.is_null() || text(|text| TYPES.contains(&text)),
+                "a ticket type of this account",
+            ),
+            Shape::Agent => (value.is_null() || among(&AGENTS), "the id of an agent"),
+            Shape::Group => (value.is_null() || among(&GROUPS), "the id of a group"),
+            Shape::Company => (
+                value.as_u64().and_then(account::company_index).is_some(),
+                "the id of a company",
+            ),
+            Shape::CustomFields => (value.is_object(), "an object"),
+            Shape::StructuredBody => (
+                chat_text(value).is_some(),
+                "an object whose body_contents are text",
+            ),
+        };
+        (!holds).then_some(wanted)
+    }
+}
+
+/// The request's body, or a refusal that lists every member that is unknown, wrong or missing.
+pub(super) fn body(
+    request: &Request,
+    members: &[(&str, Shape)],
+    required: &[&str],
+) -> Result<Value, Answer> {
+    if !request.is_json() {
+        return Err(refuse(
+            415,
+            "invalid_content_type",
+            "The body should be application/json",
+        ));
+    }
+    let body = request.json();
+    let Some(given) = body.as_object() else {
+        return Err(refuse(400, "invalid_json", "The body is not a JSON object"));
+    };
+    let mut errors = Vec::new();
+    for (name, value) in given {
+        match members.iter().find(|(known, _)| known == name) {
+            None => errors.push(unexpected(name)),
+            Some((_, shape)) => match (shape.fault(value), shape) {
+                (Some(wanted), _) => errors.push(field_error(
+                    name,
+                    "invalid_value",
+                    &format!("It should be {wanted}"),
+                )),
+                (None, Shape::CustomFields) => errors.extend(custom_field_errors(value)),
+                (None, _) => {}
+            },
+        }
+    }
+    let missing = required.iter().filter(|name| !given.contains_key(**name));
+    errors.extend(missing.map(|name| field_error(name, "missing_field", "It is required")));
+    refuse_any(&errors).map(|()| body)
+}
+
+fn custom_field_errors(fields: &Value) -> impl Iterator<Item = Value> {
+    fields
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| match custom_index(name) {
+            None => Some(unexpected(name)),
+            Some(index) if CUSTOM[index].2.accepts(value) => None,
+            Some(_) => Some(field_error(
+                &format!("custom_fields.{name}"),
+                "invalid_value",
+                "This field takes no such value",
+            )),
+        })
+}
+
+fn is_address(text: &str) -> bool {
+    let Some((name, domain)) = text.split_once('@') else {
+        return false;
+    };
+    !name.is_empty()
+        && domain.contains('.')
+        && !domain.contains('@')
+        && !text.contains(char::is_whitespace)
+}
+
+/// A length of time as it is kept: `1:30` becomes `01:30`.
+pub(super) fn time_spent(text: &str) -> Option<String> {
+    let (hours, minutes) = text.split_once(':')?;
+    let well_formed = hours.len() <= 4 && minutes.len() == 2 && !text.contains('+');
+    let (hours, minutes): (u16, u8) = (hours.parse().ok()?, minutes.parse().ok()?);
+    (well_formed && minutes < 60).then(|| format!("{hours:02}:{minutes:02}"))
+}
+
+/// The text of a `structured_body`.
+pub(super) fn chat_text(structured: &Value) -> Option<String> {
+    let parts = structured["body_contents"].as_array()?.iter();
+    let parts = parts.map(|part| {
+        part["data"]["content"]
+            .as_str()
+            .filter(|_| part["type"] == "text")
+    });
+    Some(parts.collect::<Option<Vec<_>>>()?.join("\n")).filter(|text| !text.trim().is_empty())
+}

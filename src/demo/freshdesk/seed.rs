@@ -1,0 +1,369 @@
+//! Ten months of tickets, dated back from now, with the special ones planted among them.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+
+use super::account::{
+    self, AGENTS, CLOSED, COMPANY_NAMES, GROUPS, OPEN, PENDING, RESOLVED, WEB_CHAT,
+};
+use super::desk::Desk;
+use super::fields::{CATEGORIES, NESTED, PLANS, RESOLUTIONS};
+use super::files::{Attachment, Place};
+use super::records::{Contact, Conversation, Ticket, source};
+use super::topics::{FOLLOW_UPS, NOTES, PEOPLE, PRINTERS, TOPICS, Topic};
+use super::{
+    ARCHIVED_TICKET, ATTACHMENTS_TICKET, BOUNCING_TICKET, CLOSURE_FIELD, DESCRIPTION_WORD,
+    DESCRIPTION_WORD_TICKET, LONG_THREAD_TICKET, ME, NEEDS_FIELD_TICKET, NON_LATIN_ATTACHMENT,
+    ORIGIN_ATTACHMENT, OTHER_AGENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SPARSE_TICKET,
+    THREAD_ATTACHMENT, TICKET_ATTACHMENT, WEB_CHAT_TICKET, html,
+};
+use crate::demo::Options;
+use crate::demo::clock::{self, DAY, HOUR};
+
+const HISTORY: i64 = 300 * DAY;
+/// Nothing seeded is newer than this, so that none of it is taken for a write just made.
+const QUIET: i64 = 2 * HOUR;
+
+struct Seeder {
+    desk: Desk,
+    dice: Xoshiro256PlusPlus,
+    now: i64,
+    count: u64,
+}
+
+/// One entry of a thread: its `source`, whether it is incoming, whether it is private, and its text.
+type Entry<'a> = (u64, bool, bool, &'a str);
+
+pub(super) fn desk(options: Options) -> Desk {
+    let dice = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+    let mut seeder = Seeder {
+        desk: Desk::empty(),
+        dice,
+        now: clock::now(),
+        count: options.tickets,
+    };
+    for (name, email) in PEOPLE {
+        seeder
+            .desk
+            .add_contact(name, email, seeder.now - 2 * HISTORY);
+    }
+    for id in 1..=options.tickets {
+        seeder.add(id);
+    }
+    seeder.desk
+}
+
+impl Seeder {
+    fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
+        &choices[self.dice.random_range(0..choices.len())]
+    }
+
+    fn add(&mut self, id: u64) {
+        let topic = self.pick(&TOPICS);
+        let person = match id {
+            BOUNCING_TICKET => PEOPLE.len() - 1,
+            PLAIN_TICKET => 0,
+            SPARSE_TICKET => PEOPLE.len() - 2,
+            _ => self.dice.random_range(0..PEOPLE.len() - 1),
+        };
+        let requester = self.desk.contacts[person].clone();
+        let mut ticket = self.ordinary(id, topic, &requester);
+        let planted = self.plant(&mut ticket, &requester);
+        if id + 149 == self.count {
+            retitle(
+                &mut ticket,
+                "Can you send the quote by fax?",
+                "Our purchasing office takes quotes only by fax.",
+            );
+        }
+        let thread = planted.unwrap_or_else(|| self.ordinary_thread(&ticket, topic));
+        self.add_with_thread(ticket, &requester, &thread);
+    }
+
+    fn ordinary(&mut self, id: u64, topic: &Topic, requester: &Contact) -> Ticket {
+        // Business has grown, so tickets lie closer together towards the present.
+        let back =
+            ((self.count - id) as f64 + self.dice.random_range(0.0..0.8)) / self.count as f64;
+        let age = 2 * QUIET + (HISTORY as f64 * back * (0.55 + 0.45 * back)) as i64;
+        let statuses: &[u64] = match age / DAY {
+            ..10 => &[OPEN, OPEN, OPEN, PENDING, 6, RESOLVED],
+            10..45 => &[OPEN, PENDING, 6, 7, RESOLVED, RESOLVED, CLOSED],
+            _ => &[
+                OPEN, PENDING, RESOLVED, RESOLVED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED,
+                CLOSED, CLOSED,
+            ],
+        };
+        let printer = self.pick(&PRINTERS);
+        let order = format!("SO-{}", 40_000 + id);
+        let fill = |text: &str| {
+            text.replace("{printer}", printer)
+                .replace("{order}", &order)
+        };
+        let [category, subcategory, item] = NESTED[topic.category];
+        let group = CATEGORIES
+            .iter()
+            .position(|name| *name == category)
+            .map(|index| GROUPS[index].1);
+        let is_hardware = category == "Hardware";
+        let company = requester.company_id.and_then(account::company_index);
+        Ticket {
+            subject: Some(fill(self.pick::<&str>(&topic.subjects))),
+            description: Some(html::from_text(&format!(
+                "{}\n\n{}",
+                fill(topic.description),
+                requester.name
+            ))),
+            status: *self.pick(statuses),
+            priority: *self.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4]),
+            source: *self.pick(&[1, 1, 2, 3]),
+            kind: self.dice.random_bool(0.9).then(|| topic.kind.to_owned()),
+            responder_id: self.dice.random_bool(0.85).then(|| self.pick(&AGENTS).1),
+            group_id: group.filter(|_| self.dice.random_bool(0.9)),
+            tags: topic.tags.iter().map(|tag| (*tag).to_owned()).collect(),
+            custom: [
+                json!(topic.description.contains("{order}").then_some(&order)),
+                json!(is_hardware.then(|| format!("SN-{}", 700_000 + id))),
+                json!(company.map(|index| 2 + 3 * index)),
+                json!(is_hardware && self.dice.random_bool(0.6)),
+                json!(company.map(|index| PLANS[index % PLANS.len()])),
+                json!(company.map(|index| COMPANY_NAMES[index])),
+                json!(match topic.kind {
+                    "Refund" => "Refunded",
+                    "Question" | "Feature Request" => "Answered",
+                    _ => *self.pick(&RESOLUTIONS[1..3]),
+                }),
+                category.into(),
+                subcategory.into(),
+                item.into(),
+            ],
+            ..Ticket::new(id, requester, self.now - age)
+        }
+    }
+
+    fn ordinary_thread(&mut self, ticket: &Ticket, topic: &Topic) -> Vec<Entry<'static>> {
+        let mut thread = vec![
+            (source::REPLY, false, false, topic.reply),
+            (source::REPLY, true, false, *self.pick(&FOLLOW_UPS)),
+            (source::NOTE, false, true, *self.pick(&NOTES)),
+        ];
+        thread.truncate(
+            self.dice
+                .random_range(usize::from(ticket.status != OPEN)..=3),
+        );
+        thread
+    }
+
+    /// Makes a ticket special if its number says so, and gives its thread if that is special too.
+    fn plant(&mut self, ticket: &mut Ticket, requester: &Contact) -> Option<Vec<Entry<'static>>> {
+        if (LONG_THREAD_TICKET..=SPARSE_TICKET).contains(&ticket.id) {
+            ticket.status = OPEN;
+        }
+        match ticket.id {
+            ARCHIVED_TICKET => (ticket.status, ticket.archived) = (CLOSED, true),
+            DESCRIPTION_WORD_TICKET => {
+                let description = format!(
+                    "There is {DESCRIPTION_WORD} inside the lid each morning, and the first labels smear."
+                );
+                retitle(ticket, "Smeared labels in the cold room", &description);
+                return Some(vec![(
+                    source::REPLY,
+                    false,
+                    false,
+                    "Leave the printer on overnight, so that it stays dry.",
+                )]);
+            }
+            LONG_THREAD_TICKET => {
+                retitle(
+                    ticket,
+                    "Rolling out printers to forty shops",
+                    "Let's keep the whole rollout in this one ticket.",
+                );
+                let round = [
+                    (
+                        source::REPLY,
+                        true,
+                        false,
+                        "The next shop is ready for its printer.",
+                    ),
+                    (
+                        source::REPLY,
+                        false,
+                        false,
+                        "It leaves our warehouse today.",
+                    ),
+                    (
+                        source::NOTE,
+                        false,
+                        true,
+                        "Serial number added to the rollout sheet.",
+                    ),
+                    (
+                        source::NOTE,
+                        false,
+                        false,
+                        "The courier has confirmed delivery.",
+                    ),
+                    (
+                        source::FORWARD,
+                        false,
+                        true,
+                        "Please book the installer for this shop.",
+                    ),
+                    (
+                        source::SURVEY,
+                        true,
+                        false,
+                        "Installed without any trouble.",
+                    ),
+                ];
+                return Some(round.into_iter().cycle().take(130).collect());
+            }
+            WEB_CHAT_TICKET => {
+                retitle(
+                    ticket,
+                    "Chat about label sizes",
+                    "Does the LP-200 take 102 mm rolls?",
+                );
+                ticket.source = WEB_CHAT;
+                return Some(vec![
+                    (
+                        source::CHAT_FROM_AGENT,
+                        false,
+                        false,
+                        "It takes up to 62 mm. The LP-400 takes 102 mm.",
+                    ),
+                    (
+                        source::CHAT_FROM_CUSTOMER,
+                        true,
+                        false,
+                        "Could we trade ours in?",
+                    ),
+                ]);
+            }
+            BOUNCING_TICKET => return Some(Vec::new()),
+            ATTACHMENTS_TICKET => {
+                retitle(
+                    ticket,
+                    "Print queue stalls, logs attached",
+                    "The queue stalls on large batches. Log, settings and orders attached.",
+                );
+                self.add_files(ticket.created_at);
+                ticket.attachments =
+                    vec![TICKET_ATTACHMENT, REDIRECTED_ATTACHMENT, ORIGIN_ATTACHMENT];
+                return Some(vec![
+                    (
+                        source::REPLY,
+                        false,
+                        false,
+                        "Could you send a fresh log, and the label that it stops on?",
+                    ),
+                    (source::REPLY, true, false, "Here are both."),
+                ]);
+            }
+            NEEDS_FIELD_TICKET => ticket.apply(&json!({CLOSURE_FIELD: Value::Null})),
+            PLAIN_TICKET => {
+                (ticket.priority, ticket.responder_id) = (2, Some(ME));
+                return Some(Vec::new());
+            }
+            SPARSE_TICKET => {
+                *ticket = Ticket {
+                    due_by: None,
+                    fr_due_by: None,
+                    ..Ticket::new(ticket.id, requester, ticket.created_at)
+                };
+                ticket.apply(&json!({CLOSURE_FIELD: RESOLUTIONS[0]}));
+                return Some(Vec::new());
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn add_files(&mut self, created_at: i64) {
+        let files = [
+            (
+                TICKET_ATTACHMENT,
+                "printer.log",
+                Place::S3,
+                "09:14 job 81 started\n09:15 job 81 stalled\n",
+            ),
+            (
+                THREAD_ATTACHMENT,
+                "printer.log",
+                Place::Shard,
+                "11:02 job 96 started\n11:04 buffer full\n",
+            ),
+            (
+                NON_LATIN_ATTACHMENT,
+                "配送ラベル 見本.txt",
+                Place::S3,
+                "お届け先: 見本商店\n",
+            ),
+            (
+                REDIRECTED_ATTACHMENT,
+                "settings.json",
+                Place::Redirecting,
+                "{\"darkness\": 12, \"speed\": 4}\n",
+            ),
+            (
+                ORIGIN_ATTACHMENT,
+                "orders.csv",
+                Place::Origin,
+                "order,labels\nSO-40284,1200\n",
+            ),
+        ];
+        for (id, name, place, text) in files {
+            let attachment = Attachment {
+                name: name.to_owned(),
+                bytes: text.into(),
+                place,
+                created_at,
+            };
+            self.desk.files.attachments.insert(id, attachment);
+        }
+    }
+
+    fn add_with_thread(&mut self, mut ticket: Ticket, requester: &Contact, thread: &[Entry]) {
+        let (ticket_id, opened) = (ticket.id, ticket.created_at);
+        let agent = ticket.responder_id.unwrap_or(OTHER_AGENT);
+        let span = self
+            .dice
+            .random_range(HOUR..6 * DAY)
+            .min(self.now - QUIET - opened);
+        let step = span / thread.len().max(1) as i64;
+        ticket.status_updated_at = opened + step * thread.len() as i64;
+        self.desk.tickets.insert(ticket_id, ticket);
+        for (place, &(source, incoming, private, text)) in (1..).zip(thread) {
+            let has_files = ticket_id == ATTACHMENTS_TICKET && incoming;
+            self.desk.add_conversation(Conversation {
+                ticket_id,
+                body: html::from_text(text),
+                source,
+                incoming,
+                private,
+                user_id: if incoming { requester.id } else { agent },
+                to_emails: match source {
+                    source::REPLY if incoming => vec![account::SUPPORT_ADDRESS.to_owned()],
+                    source::REPLY => vec![requester.email.clone()],
+                    source::FORWARD => vec!["bookings@installers.example".to_owned()],
+                    _ => Vec::new(),
+                },
+                attachments: if has_files {
+                    vec![THREAD_ATTACHMENT, NON_LATIN_ATTACHMENT]
+                } else {
+                    Vec::new()
+                },
+                created_at: opened + step * place,
+                ..Conversation::default()
+            });
+        }
+    }
+}
+
+/// Gives a ticket words of its own, without the tags of the topic that it had.
+fn retitle(ticket: &mut Ticket, subject: &str, description: &str) {
+    ticket.subject = Some(subject.to_owned());
+    ticket.description = Some(html::from_text(description));
+    ticket.tags.clear();
+}

@@ -1,0 +1,122 @@
+//! The workspace's records, kept as the JSON that the endpoint shows.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::Mail;
+use super::outcome::{Failure, NOT_FOUND};
+use crate::demo::clock;
+
+pub(super) struct Books {
+    pub invoices: Table,
+    pub clients: Table,
+    pub expenses: Table,
+    pub mails: Vec<Mail>,
+    /// VeriFactu's state for each issued invoice, by the invoice's id.
+    pub filings: HashMap<String, Value>,
+    /// For each idempotency key: the arguments that it came with, and the answer that they got.
+    pub credit_notes: HashMap<String, (Value, Value)>,
+}
+
+impl Books {
+    pub fn empty() -> Books {
+        Books {
+            invoices: Table::new("inv"),
+            clients: Table::new("cli"),
+            expenses: Table::new("exp"),
+            mails: Vec::new(),
+            filings: HashMap::new(),
+            credit_notes: HashMap::new(),
+        }
+    }
+}
+
+/// Records of one kind, oldest first.
+pub(super) struct Table {
+    pub rows: Vec<Value>,
+    /// How many there have ever been, so that no id is used twice.
+    pub made: u64,
+    prefix: &'static str,
+}
+
+impl Table {
+    fn new(prefix: &'static str) -> Table {
+        Table {
+            rows: Vec::new(),
+            made: 0,
+            prefix,
+        }
+    }
+
+    /// Adds a record, with an id and with timestamps unless it has its own.
+    pub fn add(&mut self, members: &Value) -> &mut Value {
+        self.made += 1;
+        let now = instant();
+        let mut row = json!({"id": format!("{}_{:04}", self.prefix, self.made)});
+        merge(&mut row, members);
+        for name in ["createdAt", "updatedAt"] {
+            row[name] = members.get("createdAt").unwrap_or(&now).clone();
+        }
+        let place = self.rows.len();
+        self.rows.push(row);
+        &mut self.rows[place]
+    }
+
+    pub fn get(&self, id: &Value) -> Result<&Value, Failure> {
+        Ok(&self.rows[self.place(id)?])
+    }
+
+    pub fn change(&mut self, id: &Value, changes: &Value) -> Result<&mut Value, Failure> {
+        let place = self.place(id)?;
+        let row = &mut self.rows[place];
+        merge(row, changes);
+        row["updatedAt"] = instant();
+        Ok(row)
+    }
+
+    pub fn remove(&mut self, id: &Value) -> Result<Value, Failure> {
+        Ok(self.rows.remove(self.place(id)?))
+    }
+
+    fn place(&self, id: &Value) -> Result<usize, Failure> {
+        self.rows
+            .iter()
+            .position(|row| row["id"] == *id)
+            .ok_or(NOT_FOUND)
+    }
+}
+
+pub(super) fn merge(record: &mut Value, changes: &Value) {
+    for (name, value) in changes.as_object().into_iter().flatten() {
+        record[name] = value.clone();
+    }
+}
+
+/// Now, to the millisecond.
+pub(super) fn instant() -> Value {
+    format!("{:.3}", Timestamp::now()).into()
+}
+
+pub(super) fn today() -> String {
+    clock::day(clock::now())
+}
+
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(super) fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_default()
+}
+
+/// An amount to the cent. A whole one has no fraction, as in the JSON that JavaScript writes.
+pub(super) fn money(amount: f64) -> Value {
+    let cents = (amount * 100.0).round();
+    if cents % 100.0 == 0.0 {
+        json!((cents / 100.0) as i64)
+    } else {
+        json!(cents / 100.0)
+    }
+}

@@ -1,0 +1,76 @@
+//! What an operation declares, how `tools/list` shows that, and how arguments are held to it.
+
+use serde_json::{Value, json};
+
+use super::books::Books;
+use super::outcome::{Failure, Outcome};
+
+/// What an operation's annotations say of it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Nature {
+    Reads,
+    Adds,
+    Alters,
+    ReachesOut,
+}
+
+pub(super) struct Operation {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub nature: Nature,
+    pub input: Value,
+    pub run: fn(&mut Books, &Value) -> Outcome,
+}
+
+impl Operation {
+    pub fn advertisement(&self) -> Value {
+        let mut input = self.input.clone();
+        input["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+        json!({
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": input,
+            "outputSchema": {"type": "object", "properties": {}, "additionalProperties": {}},
+            "annotations": {
+                "readOnlyHint": self.nature == Nature::Reads,
+                "destructiveHint": matches!(self.nature, Nature::Alters | Nature::ReachesOut),
+                "idempotentHint": matches!(self.nature, Nature::Reads | Nature::Alters),
+                "openWorldHint": self.nature == Nature::ReachesOut,
+            },
+        })
+    }
+
+    /// The arguments as the operation sees them: valid, confirmed, and without unknown members.
+    pub fn admit(&self, arguments: &Value) -> Result<Value, Failure> {
+        if let Err(error) = jsonschema::validate(&self.input, arguments) {
+            let (name, path) = (self.name, error.instance_path());
+            return Err(Failure::Protocol(format!(
+                "Input validation error: Invalid arguments for tool {name}: {error} at arguments{path}"
+            )));
+        }
+        let mut arguments = arguments.clone();
+        drop_unknown(&self.input, &mut arguments);
+        if arguments["confirm"] == false {
+            return Err(Failure::Refused(format!(
+                "confirm=true is required for {}.",
+                self.name
+            )));
+        }
+        Ok(arguments)
+    }
+}
+
+fn drop_unknown(schema: &Value, value: &mut Value) {
+    match value {
+        Value::Object(members) => members.retain(|name, member| {
+            let known = schema["properties"].get(name);
+            known
+                .inspect(|schema| drop_unknown(schema, member))
+                .is_some()
+        }),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| drop_unknown(&schema["items"], item)),
+        _ => {}
+    }
+}

@@ -1,0 +1,146 @@
+//! A test's way into the ERP from behind: what has happened there, and how the endpoint behaves.
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::{invoices, seed};
+use crate::demo::allowance::Allowance;
+use crate::demo::{Answer, Request, lock};
+
+/// The demo ERP.
+#[derive(Clone)]
+pub struct Frihet {
+    seed: u64,
+    endpoint: Arc<OnceLock<Mutex<Endpoint>>>,
+}
+
+/// A `tools/call` that the endpoint handled, whether it then succeeded or not.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// The name that it gave.
+    pub operation: String,
+    /// As they were sent, or null if there were none.
+    pub arguments: Value,
+}
+
+/// An invoice that was mailed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mail {
+    /// Which one.
+    pub invoice_id: String,
+    /// Where it went.
+    pub to: String,
+}
+
+impl Frihet {
+    pub(in crate::demo) fn new(seed: u64) -> Frihet {
+        Frihet {
+            seed,
+            endpoint: Arc::default(),
+        }
+    }
+
+    pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
+        self.endpoint()
+            .answer(request)
+            .unwrap_or_else(|refusal| refusal)
+    }
+
+    pub(super) fn endpoint(&self) -> MutexGuard<'_, Endpoint> {
+        lock(
+            self.endpoint
+                .get_or_init(|| Mutex::new(Endpoint::new(seed::books(self.seed)))),
+        )
+    }
+
+    /// Every invoice and credit note, oldest first.
+    pub fn invoices(&self) -> Vec<Value> {
+        self.endpoint().books.invoices.rows.clone()
+    }
+
+    /// One invoice, or null.
+    pub fn invoice(&self, id: &str) -> Value {
+        self.endpoint()
+            .books
+            .invoices
+            .get(&id.into())
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Every client, oldest first.
+    pub fn clients(&self) -> Vec<Value> {
+        self.endpoint().books.clients.rows.clone()
+    }
+
+    /// Every expense, oldest first.
+    pub fn expenses(&self) -> Vec<Value> {
+        self.endpoint().books.expenses.rows.clone()
+    }
+
+    /// Every mail sent, oldest first.
+    pub fn mails(&self) -> Vec<Mail> {
+        self.endpoint().books.mails.clone()
+    }
+
+    /// The latest 10,000 calls, oldest first. One that a fault kept from being stored isn't here.
+    pub fn calls(&self) -> Vec<Call> {
+        self.endpoint().calls.iter().cloned().collect()
+    }
+
+    /// Sets members of an invoice, unchecked, and adds it up again. Panics if there is no such invoice.
+    pub fn change_invoice(&self, id: &str, changes: &Value) {
+        let changed = self
+            .endpoint()
+            .books
+            .invoices
+            .change(&id.into(), changes)
+            .map(invoices::add_up);
+        assert!(changed.is_ok(), "no such invoice");
+    }
+
+    /// Sets members of a client, unchecked. Panics if there is no such client.
+    pub fn change_client(&self, id: &str, changes: &Value) {
+        let changed = self
+            .endpoint()
+            .books
+            .clients
+            .change(&id.into(), changes)
+            .is_ok();
+        assert!(changed, "no such client");
+    }
+
+    /// Makes every session so far a 404.
+    pub fn expire_sessions(&self) {
+        self.endpoint().sessions.clear();
+    }
+
+    /// Whether answers are plain JSON, as a mirror's may be, in place of SSE.
+    pub fn answer_plain_json(&self, plain: bool) {
+        self.endpoint().plain_json = plain;
+    }
+
+    /// Splits `tools/list` into pages of this size.
+    pub fn page_tools(&self, size: usize) {
+        self.endpoint().tools_per_page = size;
+    }
+
+    /// What `tools/list` gives.
+    pub fn tools(&self) -> Vec<Value> {
+        self.endpoint().advertised.clone()
+    }
+
+    /// Replaces what `tools/list` gives. Only these can then be called, and those that the demo
+    /// doesn't implement answer `{"success": true}`.
+    pub fn advertise(&self, tools: Vec<Value>) {
+        self.endpoint().advertised = tools;
+    }
+
+    /// Allows so many operations in each window. The real limit is 100 a minute.
+    pub fn set_allowance(&self, calls: u64, window: Duration) {
+        self.endpoint().allowance = Allowance::new(calls, window);
+    }
+}

@@ -1,0 +1,148 @@
+//! Stand-ins for Freshdesk and Frihet, behind `--demo` and the project's tests.
+//!
+//! One HTTP server on loopback plays every host, going by the `Host` header. Both services keep
+//! state and refuse what the real ones refuse. Nothing here opens a connection or touches a file.
+
+mod allowance;
+mod answer;
+mod clock;
+mod faults;
+pub mod freshdesk;
+pub mod frihet;
+mod request;
+mod server;
+mod socket;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde_json::{Value, json};
+
+pub use answer::Answer;
+pub use faults::{Fault, Rule};
+pub use freshdesk::Freshdesk;
+pub use frihet::Frihet;
+pub use request::Request;
+use server::{Server, Site};
+
+/// The one Freshdesk account that exists.
+pub const FRESHDESK_DOMAIN: &str = "acme";
+/// The key of an ordinary agent of that account, who is not an admin.
+pub const FRESHDESK_KEY: &str = "demoFreshdeskKey7Qx2";
+/// The one key that opens the Frihet workspace.
+pub const FRIHET_KEY: &str = "fri_demoOnlyKeyThatOpensNoRealWorkspace01234567";
+
+/// The config that points both shipped cells at the demo.
+pub fn config() -> Value {
+    json!({
+        "freshdesk": {"domain": FRESHDESK_DOMAIN, "api_key_env": "FRESHDESK_API_KEY"},
+        "frihet": {"api_key_env": "FRIHET_API_KEY"},
+    })
+}
+
+/// The variables that [`config`] names, with their values.
+pub fn variables() -> Vec<(String, String)> {
+    vec![
+        ("FRESHDESK_API_KEY".into(), FRESHDESK_KEY.into()),
+        ("FRIHET_API_KEY".into(), FRIHET_KEY.into()),
+    ]
+}
+
+/// What the services start with.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Tickets are numbered from 1 to this. A special ticket exists if its number is among them.
+    pub tickets: u64,
+    /// The same seed gives the same records, dated back from the moment of first use.
+    pub seed: u64,
+    /// Keeps every request for [`Services::requests`], so memory grows with use.
+    pub log_requests: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            tickets: 300,
+            seed: 1,
+            log_requests: false,
+        }
+    }
+}
+
+/// Both services, running. Dropping this closes the port and every connection.
+pub struct Services {
+    site: Arc<Site>,
+    server: Server,
+}
+
+impl Services {
+    /// Starts with 300 tickets and no request log.
+    pub async fn start() -> io::Result<Services> {
+        Services::start_with(Options::default()).await
+    }
+
+    /// Starts at once whatever the options, since each service makes its records on first use.
+    pub async fn start_with(options: Options) -> io::Result<Services> {
+        let site = Arc::new(Site::new(options));
+        let server = Server::start(Arc::clone(&site)).await?;
+        Ok(Services { site, server })
+    }
+
+    /// Where to send plain HTTP, with the real host's name in `Host`.
+    pub fn address(&self) -> SocketAddr {
+        self.server.address
+    }
+
+    /// The helpdesk's state, to inspect or change.
+    pub fn freshdesk(&self) -> Freshdesk {
+        self.site.freshdesk.clone()
+    }
+
+    /// The ERP's state, to inspect or change.
+    pub fn frihet(&self) -> Frihet {
+        self.site.frihet.clone()
+    }
+
+    /// Switches a fault on. Where several would apply to a request, the earliest injected does.
+    pub fn inject(&self, mut rule: Rule) {
+        self.inject_with(move |request| rule.fault_for(request));
+    }
+
+    /// Lets `choose` pick a fault for each request that no earlier fault has claimed.
+    pub fn inject_with(&self, choose: impl FnMut(&Request) -> Option<Fault> + Send + 'static) {
+        lock(&self.site.faults).push(Box::new(choose));
+    }
+
+    /// Switches every fault off. A late store already under way still happens.
+    pub fn clear_faults(&self) {
+        lock(&self.site.faults).clear();
+    }
+
+    /// Every request received, oldest first, including those that met a fault.
+    ///
+    /// # Panics
+    ///
+    /// Without [`Options::log_requests`], where an empty list would pass for "nothing was sent".
+    pub fn requests(&self) -> Vec<Request> {
+        lock(
+            self.site
+                .log
+                .as_ref()
+                .expect("Options::log_requests is off"),
+        )
+        .clone()
+    }
+
+    /// Empties the request log.
+    pub fn clear_requests(&self) {
+        if let Some(log) = &self.site.log {
+            lock(log).clear();
+        }
+    }
+}
+
+/// Ignores poison, so that a test's failed assertion isn't buried under later panics.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
