@@ -1,1 +1,4 @@
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cellsh::init();
+    cellsh::cli::main()
+}

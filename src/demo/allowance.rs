@@ -11,12 +11,7 @@ pub(super) struct Allowance {
 
 impl Allowance {
     pub fn new(total: u64, window: Duration) -> Allowance {
-        Allowance {
-            total,
-            used: 0,
-            window,
-            opened: Instant::now(),
-        }
+        Allowance { total, used: 0, window, opened: Instant::now() }
     }
 
     /// Far above any real plan, so that only a test that asks for a limit meets one.

@@ -28,12 +28,7 @@ enum Framing {
 impl Answer {
     /// This status and nothing else.
     pub fn status(status: u16) -> Answer {
-        Answer {
-            status,
-            headers: Vec::new(),
-            body: Bytes::new(),
-            framing: Framing::Sized,
-        }
+        Answer { status, headers: Vec::new(), body: Bytes::new(), framing: Framing::Sized }
     }
 
     /// A JSON body.
@@ -45,9 +40,7 @@ impl Answer {
 
     /// An HTML body, as a gateway in front of an API gives.
     pub fn html(status: u16, body: impl Into<Bytes>) -> Answer {
-        Answer::status(status)
-            .header("content-type", "text/html; charset=utf-8")
-            .body(body)
+        Answer::status(status).header("content-type", "text/html; charset=utf-8").body(body)
     }
 
     /// A 302.
@@ -68,26 +61,17 @@ impl Answer {
 
     /// Replaces the body.
     pub fn body(self, body: impl Into<Bytes>) -> Answer {
-        Answer {
-            body: body.into(),
-            ..self
-        }
+        Answer { body: body.into(), ..self }
     }
 
     /// Sends no `Content-Length`, so that a client learns the size only by reading.
     pub fn chunked(self) -> Answer {
-        Answer {
-            framing: Framing::Chunked,
-            ..self
-        }
+        Answer { framing: Framing::Chunked, ..self }
     }
 
     /// Sends the body and then neither sends more nor ends it.
     pub fn left_open(self) -> Answer {
-        Answer {
-            framing: Framing::LeftOpen,
-            ..self
-        }
+        Answer { framing: Framing::LeftOpen, ..self }
     }
 
     /// The bytes on the wire up to the middle of the body, whose full length is promised.
@@ -97,9 +81,7 @@ impl Answer {
             head += &format!("{name}: {value}\r\n");
         }
         head += &format!("content-length: {}\r\n\r\n", self.body.len().max(1));
-        [head.as_bytes(), &self.body[..self.body.len() / 2]]
-            .concat()
-            .into()
+        [head.as_bytes(), &self.body[..self.body.len() / 2]].concat().into()
     }
 }
 
@@ -115,8 +97,8 @@ impl IntoResponse for Answer {
         for (name, value) in self.headers {
             response = response.header(name, value);
         }
-        response.body(body).unwrap_or_else(|error| {
-            (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response()
-        })
+        response
+            .body(body)
+            .unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response())
     }
 }

@@ -11,9 +11,7 @@ pub(super) fn now() -> i64 {
 
 /// As `2026-03-01T09:30:00Z`.
 pub(super) fn stamp(time: i64) -> String {
-    Timestamp::from_second(time)
-        .unwrap_or(Timestamp::MAX)
-        .to_string()
+    Timestamp::from_second(time).unwrap_or(Timestamp::MAX).to_string()
 }
 
 /// As `2026-03-01`.
@@ -30,9 +28,7 @@ pub(super) fn parse_day(text: &str) -> Option<i64> {
 /// A day, or a timestamp with or without an offset.
 pub(super) fn parse(text: &str) -> Option<i64> {
     parse_day(text).or_else(|| {
-        let time = text
-            .parse::<Timestamp>()
-            .or_else(|_| format!("{text}Z").parse());
+        let time = text.parse::<Timestamp>().or_else(|_| format!("{text}Z").parse());
         time.ok().map(Timestamp::as_second)
     })
 }

@@ -80,42 +80,27 @@ impl Rule {
 
     /// Only this HTTP method.
     pub fn method(self, method: &str) -> Rule {
-        Rule {
-            method: Some(method.to_ascii_uppercase()),
-            ..self
-        }
+        Rule { method: Some(method.to_ascii_uppercase()), ..self }
     }
 
     /// Only hosts that contain this.
     pub fn host(self, part: &str) -> Rule {
-        Rule {
-            host: part.to_owned(),
-            ..self
-        }
+        Rule { host: part.to_owned(), ..self }
     }
 
     /// Only where the path and query contain this.
     pub fn path(self, part: &str) -> Rule {
-        Rule {
-            path: part.to_owned(),
-            ..self
-        }
+        Rule { path: part.to_owned(), ..self }
     }
 
     /// Only this JSON-RPC method, such as `initialize`.
     pub fn rpc_method(self, method: &str) -> Rule {
-        Rule {
-            rpc_method: Some(method.to_owned()),
-            ..self
-        }
+        Rule { rpc_method: Some(method.to_owned()), ..self }
     }
 
     /// Only a `tools/call` of this operation.
     pub fn operation(self, name: &str) -> Rule {
-        Rule {
-            operation: Some(name.to_owned()),
-            ..self
-        }
+        Rule { operation: Some(name.to_owned()), ..self }
     }
 
     /// Lets this many matching requests through first.
@@ -146,9 +131,7 @@ impl Rule {
     }
 
     fn matches(&self, request: &Request) -> bool {
-        self.method
-            .as_ref()
-            .is_none_or(|method| *method == request.method)
+        self.method.as_ref().is_none_or(|method| *method == request.method)
             && request.host.contains(&self.host)
             && request.target.contains(&self.path)
             && (self.rpc_method.is_none() || self.rpc_method == request.rpc_method())

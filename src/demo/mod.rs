@@ -43,10 +43,7 @@ pub fn config() -> Value {
 
 /// The variables that [`config`] names, with their values.
 pub fn variables() -> Vec<(String, String)> {
-    vec![
-        ("FRESHDESK_API_KEY".into(), FRESHDESK_KEY.into()),
-        ("FRIHET_API_KEY".into(), FRIHET_KEY.into()),
-    ]
+    vec![("FRESHDESK_API_KEY".into(), FRESHDESK_KEY.into()), ("FRIHET_API_KEY".into(), FRIHET_KEY.into())]
 }
 
 /// What the services start with.
@@ -62,11 +59,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options {
-            tickets: 300,
-            seed: 1,
-            log_requests: false,
-        }
+        Options { tickets: 300, seed: 1, log_requests: false }
     }
 }
 
@@ -125,13 +118,7 @@ impl Services {
     ///
     /// Without [`Options::log_requests`], where an empty list would pass for "nothing was sent".
     pub fn requests(&self) -> Vec<Request> {
-        lock(
-            self.site
-                .log
-                .as_ref()
-                .expect("Options::log_requests is off"),
-        )
-        .clone()
+        lock(self.site.log.as_ref().expect("Options::log_requests is off")).clone()
     }
 
     /// Empties the request log.

@@ -24,25 +24,18 @@ pub struct Request {
 impl Request {
     /// The target without its query.
     pub fn path(&self) -> &str {
-        self.target
-            .split_once('?')
-            .map_or(&self.target, |(path, _)| path)
+        self.target.split_once('?').map_or(&self.target, |(path, _)| path)
     }
 
     /// The decoded parameters of the query, in order.
     pub fn query(&self) -> Vec<(String, String)> {
         let query = self.target.split_once('?').map_or("", |(_, query)| query);
-        url::form_urlencoded::parse(query.as_bytes())
-            .into_owned()
-            .collect()
+        url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()
     }
 
     /// One decoded parameter of the query.
     pub fn parameter(&self, name: &str) -> Option<String> {
-        self.query()
-            .into_iter()
-            .rfind(|(key, _)| key == name)
-            .map(|(_, value)| value)
+        self.query().into_iter().rfind(|(key, _)| key == name).map(|(_, value)| value)
     }
 
     /// One header, if it is there and is text.
@@ -68,7 +61,6 @@ impl Request {
     }
 
     pub(super) fn is_json(&self) -> bool {
-        self.header("content-type")
-            .is_some_and(|kind| kind.starts_with("application/json"))
+        self.header("content-type").is_some_and(|kind| kind.starts_with("application/json"))
     }
 }

@@ -51,11 +51,7 @@ impl Site {
     }
 
     /// The work is a task of its own, since a handler is dropped when its client leaves.
-    fn store_later(
-        self: Arc<Self>,
-        request: Request,
-        delay: Duration,
-    ) -> tokio::task::JoinHandle<Answer> {
+    fn store_later(self: Arc<Self>, request: Request, delay: Duration) -> tokio::task::JoinHandle<Answer> {
         tokio::spawn(async move {
             sleep(delay).await;
             self.store(&request)
@@ -71,36 +67,26 @@ pub(super) struct Server {
 
 impl Server {
     pub async fn start(site: Arc<Site>) -> io::Result<Server> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-            .await?
-            .into_std()?;
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?.into_std()?;
         let address = listener.local_addr()?;
         let stop = CancellationToken::new();
         let stopped = stop.clone();
         let (report_failure, failure) = oneshot::channel();
-        let thread = thread::Builder::new()
-            .name("demo-services".into())
-            .spawn(move || {
-                let prepare = || {
-                    let runtime = tokio::runtime::Builder::new_current_thread()
-                        .enable_all()
-                        .build()?;
-                    let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
-                    io::Result::Ok((runtime, listener))
-                };
-                match prepare() {
-                    Ok((runtime, listener)) => {
-                        drop(report_failure);
-                        runtime.block_on(stopped.run_until_cancelled(serve(listener, site)));
-                    }
-                    Err(error) => drop(report_failure.send(error)),
+        let thread = thread::Builder::new().name("demo-services".into()).spawn(move || {
+            let prepare = || {
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+                let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
+                io::Result::Ok((runtime, listener))
+            };
+            match prepare() {
+                Ok((runtime, listener)) => {
+                    drop(report_failure);
+                    runtime.block_on(stopped.run_until_cancelled(serve(listener, site)));
                 }
-            })?;
-        let server = Server {
-            address,
-            stop,
-            thread: Some(thread),
-        };
+                Err(error) => drop(report_failure.send(error)),
+            }
+        })?;
+        let server = Server { address, stop, thread: Some(thread) };
         failure.await.map_or(Ok(server), Err)
     }
 }
@@ -117,11 +103,7 @@ impl Drop for Server {
 
 async fn serve(listener: TcpListener, site: Arc<Site>) -> io::Result<()> {
     let router = Router::new().fallback(receive).with_state(site);
-    axum::serve(
-        Door::new(listener),
-        router.into_make_service_with_connect_info::<Line>(),
-    )
-    .await
+    axum::serve(Door::new(listener), router.into_make_service_with_connect_info::<Line>()).await
 }
 
 async fn receive(
@@ -133,22 +115,11 @@ async fn receive(
     let Ok(body) = axum::body::to_bytes(body, LARGEST_REQUEST).await else {
         return Answer::status(413);
     };
-    let host = head
-        .headers
-        .get("host")
-        .and_then(|host| host.to_str().ok())
-        .unwrap_or_default();
+    let host = head.headers.get("host").and_then(|host| host.to_str().ok()).unwrap_or_default();
     let request = Request {
         method: head.method.to_string(),
-        host: host
-            .split_once(':')
-            .map_or(host, |(name, _)| name)
-            .to_ascii_lowercase(),
-        target: head
-            .uri
-            .path_and_query()
-            .map_or("/", |target| target.as_str())
-            .to_owned(),
+        host: host.split_once(':').map_or(host, |(name, _)| name).to_ascii_lowercase(),
+        target: head.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned(),
         headers: head.headers,
         body,
         connection: line.number,
@@ -156,9 +127,7 @@ async fn receive(
     if let Some(log) = &site.log {
         lock(log).push(request.clone());
     }
-    let fault = lock(&site.faults)
-        .iter_mut()
-        .find_map(|choose| choose(&request));
+    let fault = lock(&site.faults).iter_mut().find_map(|choose| choose(&request));
     match fault {
         None => site.store(&request),
         Some(fault) => go_wrong(site, request, &line, fault).await,
@@ -187,10 +156,9 @@ async fn go_wrong(site: Arc<Site>, request: Request, line: &Line, fault: Fault) 
             answer.unwrap_or_else(|| sever_after(Bytes::new()))
         }
         Fault::CutBody => sever_after(site.store(&request).first_half()),
-        Fault::DelayBeforeStoring(delay) => site
-            .store_later(request, delay)
-            .await
-            .unwrap_or_else(|_| Answer::status(500)),
+        Fault::DelayBeforeStoring(delay) => {
+            site.store_later(request, delay).await.unwrap_or_else(|_| Answer::status(500))
+        }
         Fault::DelayAfterStoring(delay) => {
             let answer = site.store(&request);
             sleep(delay).await;

@@ -46,10 +46,7 @@ pub(super) struct Door {
 
 impl Door {
     pub fn new(listener: TcpListener) -> Door {
-        Door {
-            listener,
-            accepted: 0,
-        }
+        Door { listener, accepted: 0 }
     }
 }
 
@@ -62,18 +59,8 @@ impl Listener for Door {
         // This fails only if the client has gone, which the first read will report.
         let _ = stream.set_nodelay(true);
         self.accepted += 1;
-        let line = Line {
-            number: self.accepted,
-            ..Line::default()
-        };
-        (
-            Socket {
-                stream,
-                line: line.clone(),
-                hung_up: None,
-            },
-            line,
-        )
+        let line = Line { number: self.accepted, ..Line::default() };
+        (Socket { stream, line: line.clone(), hung_up: None }, line)
     }
 
     fn local_addr(&self) -> io::Result<Line> {
@@ -100,19 +87,13 @@ impl AsyncRead for Socket {
                 return Poll::Ready(read);
             }
         }
-        let grace = self
-            .hung_up
-            .get_or_insert_with(|| Box::pin(sleep(HANG_UP_GRACE)));
+        let grace = self.hung_up.get_or_insert_with(|| Box::pin(sleep(HANG_UP_GRACE)));
         grace.as_mut().poll(context).map(Ok)
     }
 }
 
 impl AsyncWrite for Socket {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
+    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let Socket { stream, line, .. } = self.get_mut();
         let mut last_words = lock(&line.last_words);
         let Some(last_words) = last_words.as_mut() else {

@@ -18,25 +18,12 @@ pub(super) const STATUSES: [(u64, &str, &str); 6] = [
     (7, "Waiting on Third Party", "With our supplier"),
 ];
 
-pub(super) const PRIORITIES: [(&str, u64); 4] =
-    [("Low", 1), ("Medium", 2), ("High", 3), ("Urgent", 4)];
+pub(super) const PRIORITIES: [(&str, u64); 4] = [("Low", 1), ("Medium", 2), ("High", 3), ("Urgent", 4)];
 
-pub(super) const SOURCES: [(&str, u64); 6] = [
-    ("Email", 1),
-    ("Portal", 2),
-    ("Phone", 3),
-    ("Chat", 7),
-    ("Feedback Widget", 9),
-    ("Web Chat", WEB_CHAT),
-];
+pub(super) const SOURCES: [(&str, u64); 6] =
+    [("Email", 1), ("Portal", 2), ("Phone", 3), ("Chat", 7), ("Feedback Widget", 9), ("Web Chat", WEB_CHAT)];
 
-pub(super) const TYPES: [&str; 5] = [
-    "Question",
-    "Incident",
-    "Problem",
-    "Feature Request",
-    "Refund",
-];
+pub(super) const TYPES: [&str; 5] = ["Question", "Incident", "Problem", "Feature Request", "Refund"];
 
 pub(super) const AGENTS: [(&str, u64); 4] = [
     ("Dana Whitfield", ME),
@@ -46,11 +33,8 @@ pub(super) const AGENTS: [(&str, u64); 4] = [
 ];
 
 /// In the order of the categories in [`super::fields::CATEGORIES`].
-pub(super) const GROUPS: [(&str, u64); 3] = [
-    ("Hardware", 50_000_002_000_001),
-    ("Software", 50_000_002_000_002),
-    ("Accounts", 50_000_002_000_003),
-];
+pub(super) const GROUPS: [(&str, u64); 3] =
+    [("Hardware", 50_000_002_000_001), ("Software", 50_000_002_000_002), ("Accounts", 50_000_002_000_003)];
 
 pub(super) const FIRST_COMPANY: u64 = 50_000_003_000_001;
 
@@ -95,8 +79,5 @@ pub(super) fn company_index(id: u64) -> Option<usize> {
 /// The company that owns the domain of a mail address.
 pub(super) fn company_of(address: &str) -> Option<u64> {
     let (_, domain) = address.split_once('@')?;
-    (FIRST_COMPANY..)
-        .zip(COMPANY_DOMAINS)
-        .find(|(_, known)| *known == domain)
-        .map(|(id, _)| id)
+    (FIRST_COMPANY..).zip(COMPANY_DOMAINS).find(|(_, known)| *known == domain).map(|(id, _)| id)
 }

@@ -13,11 +13,7 @@ pub(super) fn answer(desk: &mut Desk, request: &Request) -> Answer {
         return desk.files.answer(request);
     }
     if !has_key(request) {
-        return refuse(
-            401,
-            "invalid_credentials",
-            "Sign in with a valid API key first.",
-        );
+        return refuse(401, "invalid_credentials", "Sign in with a valid API key first.");
     }
     if let Some(id) = request.path().strip_prefix("/helpdesk/attachments/") {
         return desk.files.answer_at_origin(request, id);
@@ -35,25 +31,16 @@ pub(super) fn answer(desk: &mut Desk, request: &Request) -> Answer {
         Err(wait) => Answer::status(429).retry_after(wait),
     };
     let tighter = is_listing && desk.listing_allowance.remaining() < desk.allowance.remaining();
-    let allowance = if tighter {
-        &desk.listing_allowance
-    } else {
-        &desk.allowance
-    };
+    let allowance = if tighter { &desk.listing_allowance } else { &desk.allowance };
     answer
         .header("x-ratelimit-total", format!("{}.0", allowance.total))
-        .header(
-            "x-ratelimit-remaining",
-            format!("{}.0", allowance.remaining()),
-        )
+        .header("x-ratelimit-remaining", format!("{}.0", allowance.remaining()))
         .header("x-ratelimit-used-currentrequest", 1)
 }
 
 /// The key is the user name; Freshdesk ignores the password.
 fn has_key(request: &Request) -> bool {
-    let encoded = request
-        .header("authorization")
-        .and_then(|value| value.strip_prefix("Basic "));
+    let encoded = request.header("authorization").and_then(|value| value.strip_prefix("Basic "));
     let decoded = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
     decoded.is_some_and(|pair| pair.starts_with(format!("{FRESHDESK_KEY}:").as_bytes()))
 }
@@ -68,9 +55,7 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
         }
         ("GET", ["tickets", id]) => reads::ticket(desk, request, live(desk, id)?),
         ("GET", ["tickets", id, "conversations"]) => reads::thread(desk, request, live(desk, id)?),
-        ("GET", ["tickets", id, "time_entries"]) => {
-            reads::time_entries(desk, request, live(desk, id)?)
-        }
+        ("GET", ["tickets", id, "time_entries"]) => reads::time_entries(desk, request, live(desk, id)?),
         ("GET", ["search", "tickets"]) => search::tickets(desk, request),
         ("GET", ["ticket_fields"]) => Ok(Answer::json(200, &fields::describe())),
         ("GET", ["contacts"]) => directory::contacts(desk, request),
@@ -80,9 +65,7 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
         ("GET", ["companies", "autocomplete"]) => directory::complete_company(request),
         ("GET", ["companies", id]) => directory::company(number(id)?),
         ("GET", ["agents", "me"]) => Ok(directory::me()),
-        (_, ["agents" | "groups", ..]) => {
-            Err(refuse(403, "access_denied", "Only an admin may do this."))
-        }
+        (_, ["agents" | "groups", ..]) => Err(refuse(403, "access_denied", "Only an admin may do this.")),
         ("POST", ["tickets"]) => writes::create(desk, request),
         ("PUT", ["tickets", id]) => writes::update(live(desk, id)?.clone(), desk, request),
         ("POST", ["tickets", id, "notes"]) => writes::note(live(desk, id)?.clone(), desk, request),
@@ -94,16 +77,8 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
             method,
             ["tickets"]
             | ["tickets" | "conversations" | "time_entries", _]
-            | [
-                "tickets",
-                _,
-                "notes" | "reply" | "conversations" | "time_entries",
-            ],
-        ) => Err(refuse(
-            405,
-            "method_not_allowed",
-            &format!("{method} is not allowed here."),
-        )),
+            | ["tickets", _, "notes" | "reply" | "conversations" | "time_entries"],
+        ) => Err(refuse(405, "method_not_allowed", &format!("{method} is not allowed here."))),
         _ => Err(Answer::status(404)),
     }
 }
@@ -113,15 +88,9 @@ fn number(segment: &str) -> Result<u64, Answer> {
 }
 
 fn live<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets
-        .get(&number(id)?)
-        .filter(|ticket| !ticket.archived)
-        .ok_or(Answer::status(404))
+    desk.tickets.get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
 }
 
 fn archived<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets
-        .get(&number(id)?)
-        .filter(|ticket| ticket.archived)
-        .ok_or(Answer::status(404))
+    desk.tickets.get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
 }

@@ -97,9 +97,7 @@ impl Desk {
         ticket.apply(&self.ticket_automation);
         let before = self.tickets.insert(id, ticket);
         self.catch_up_index();
-        self.unindexed
-            .entry(id)
-            .or_insert((clock::now() + INDEX_LAG, before));
+        self.unindexed.entry(id).or_insert((clock::now() + INDEX_LAG, before));
     }
 
     pub fn catch_up_index(&mut self) {
@@ -109,14 +107,10 @@ impl Desk {
 
     /// The tickets as search sees them, newest first.
     pub fn indexed(&self) -> impl Iterator<Item = &Ticket> {
-        let seen =
-            self.tickets
-                .values()
-                .rev()
-                .filter_map(|ticket| match self.unindexed.get(&ticket.id) {
-                    Some((_, before)) => before.as_ref(),
-                    None => Some(ticket),
-                });
+        let seen = self.tickets.values().rev().filter_map(|ticket| match self.unindexed.get(&ticket.id) {
+            Some((_, before)) => before.as_ref(),
+            None => Some(ticket),
+        });
         seen.filter(|ticket| !ticket.archived)
     }
 
@@ -135,9 +129,6 @@ impl Desk {
     }
 
     pub fn time_entries_of(&self, ticket_id: u64) -> Vec<&Value> {
-        self.time_entries
-            .iter()
-            .filter(|entry| entry["ticket_id"] == ticket_id)
-            .collect()
+        self.time_entries.iter().filter(|entry| entry["ticket_id"] == ticket_id).collect()
     }
 }

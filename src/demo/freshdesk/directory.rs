@@ -18,9 +18,7 @@ pub(super) fn contacts(desk: &Desk, request: &Request) -> Outcome {
         email.as_ref().is_none_or(|email| contact.email == *email)
             && company.is_none_or(|id| contact.company_id == Some(id))
     });
-    input::page(request, &wanted.collect::<Vec<_>>(), |contact| {
-        contact.json()
-    })
+    input::page(request, &wanted.collect::<Vec<_>>(), |contact| contact.json())
 }
 
 pub(super) fn contact(desk: &Desk, id: u64) -> Outcome {
@@ -30,16 +28,8 @@ pub(super) fn contact(desk: &Desk, id: u64) -> Outcome {
 
 pub(super) fn complete_contact(desk: &Desk, request: &Request) -> Outcome {
     let term = term(request, "term")?;
-    let found = desk
-        .contacts
-        .iter()
-        .filter(|contact| completes(&term, &contact.name));
-    Ok(Answer::json(
-        200,
-        &found
-            .map(|contact| json!({"id": contact.id, "name": contact.name}))
-            .collect(),
-    ))
+    let found = desk.contacts.iter().filter(|contact| completes(&term, &contact.name));
+    Ok(Answer::json(200, &found.map(|contact| json!({"id": contact.id, "name": contact.name})).collect()))
 }
 
 pub(super) fn companies(request: &Request) -> Outcome {
@@ -55,12 +45,8 @@ pub(super) fn company(id: u64) -> Outcome {
 
 pub(super) fn complete_company(request: &Request) -> Outcome {
     let term = term(request, "name")?;
-    let found = (FIRST_COMPANY..)
-        .zip(COMPANY_NAMES)
-        .filter(|(_, name)| completes(&term, name));
-    let found: Value = found
-        .map(|(id, name)| json!({"id": id, "name": name}))
-        .collect();
+    let found = (FIRST_COMPANY..).zip(COMPANY_NAMES).filter(|(_, name)| completes(&term, name));
+    let found: Value = found.map(|(id, name)| json!({"id": id, "name": name})).collect();
     Ok(Answer::json(200, &json!({"companies": found})))
 }
 
@@ -100,9 +86,7 @@ fn company_json(index: usize) -> Value {
 
 fn term(request: &Request, name: &str) -> Result<String, Answer> {
     input::allow_parameters(request, &[name])?;
-    let term = request
-        .parameter(name)
-        .map(|term| term.trim().to_lowercase());
+    let term = request.parameter(name).map(|term| term.trim().to_lowercase());
     term.filter(|term| !term.is_empty())
         .ok_or_else(|| input::refuse_field(name, "missing_field", "It is required"))
 }

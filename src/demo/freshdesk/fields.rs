@@ -88,13 +88,7 @@ pub(super) fn describe() -> Value {
     ];
     let mut fields = Vec::new();
     for (name, label, choices) in built_in {
-        fields.push(field(
-            fields.len(),
-            name,
-            label,
-            &format!("default_{name}"),
-            choices,
-        ));
+        fields.push(field(fields.len(), name, label, &format!("default_{name}"), choices));
     }
     for (name, label, kind) in CUSTOM {
         let (kind, choices) = match kind {

@@ -62,17 +62,10 @@ impl Files {
     pub fn answer(&self, request: &Request) -> Answer {
         let given = self.given_at(request);
         if given.is_none() && !is_file_host(&request.host) {
-            return Answer::html(
-                404,
-                "<html><body><h1>No helpdesk lives here</h1></body></html>",
-            );
+            return Answer::html(404, "<html><body><h1>No helpdesk lives here</h1></body></html>");
         }
         if request.headers.contains_key("authorization") {
-            return storage_error(
-                400,
-                "InvalidArgument",
-                "A signed link takes no other credential",
-            );
+            return storage_error(400, "InvalidArgument", "A signed link takes no other credential");
         }
         if request.method != "GET" {
             return storage_error(405, "MethodNotAllowed", "Files can only be read");
@@ -80,10 +73,7 @@ impl Files {
         if let Some(attachment) = given {
             return contents(attachment);
         }
-        let id = request
-            .path()
-            .split_once(FOLDER)
-            .and_then(|(_, rest)| rest.split('/').next());
+        let id = request.path().split_once(FOLDER).and_then(|(_, rest)| rest.split('/').next());
         let id = id.and_then(|id| id.parse().ok());
         let Some((&id, attachment)) = id.and_then(|id| self.attachments.get_key_value(&id)) else {
             return storage_error(404, "NoSuchKey", "There is no such file");
@@ -103,9 +93,7 @@ impl Files {
             return contents(attachment);
         }
         match id.parse() {
-            Ok(id) if self.attachments.contains_key(&id) => {
-                Answer::redirect(&self.link(id, &Place::S3))
-            }
+            Ok(id) if self.attachments.contains_key(&id) => Answer::redirect(&self.link(id, &Place::S3)),
             _ => Answer::status(404),
         }
     }
@@ -118,9 +106,7 @@ impl Files {
         let given = self.attachments.iter().filter(|(_, attachment)| {
             matches!(&attachment.place, Place::Given(url) if Url::parse(url).is_ok_and(is_asked_for))
         });
-        given
-            .max_by_key(|(id, _)| **id)
-            .map(|(_, attachment)| attachment)
+        given.max_by_key(|(id, _)| **id).map(|(_, attachment)| attachment)
     }
 
     fn link(&self, id: u64, place: &Place) -> String {
@@ -128,9 +114,8 @@ impl Files {
         let path = format!("{FOLDER}{id}/original/{name}");
         let expires = clock::now() + LINK_SECONDS;
         let signature = self.signature(id, expires);
-        let on_shard = |host| {
-            format!("https://{host}{path}?Expires={expires}&Signature={signature}&Key-Pair-Id=DEMO")
-        };
+        let on_shard =
+            |host| format!("https://{host}{path}?Expires={expires}&Signature={signature}&Key-Pair-Id=DEMO");
         match place {
             Place::S3 => format!(
                 "https://s3.amazonaws.com/cdn.freshdesk.com{path}?X-Amz-Expires={LINK_SECONDS}&X-Amz-Signature={signature}"
@@ -144,37 +129,24 @@ impl Files {
 
     /// It opens with the expiry, so that links need no record.
     fn signature(&self, id: u64, expires: i64) -> String {
-        format!(
-            "{expires:016x}{:016x}",
-            self.signing_key.hash_one((id, expires))
-        )
+        format!("{expires:016x}{:016x}", self.signing_key.hash_one((id, expires)))
     }
 
     fn is_signed(&self, id: u64, request: &Request) -> bool {
-        let given = request
-            .parameter("X-Amz-Signature")
-            .or_else(|| request.parameter("Signature"));
+        let given = request.parameter("X-Amz-Signature").or_else(|| request.parameter("Signature"));
         let given = given.unwrap_or_default();
-        let expires = given
-            .get(..16)
-            .and_then(|hex| i64::from_str_radix(hex, 16).ok());
-        expires
-            .is_some_and(|expires| expires >= clock::now() && given == self.signature(id, expires))
+        let expires = given.get(..16).and_then(|hex| i64::from_str_radix(hex, 16).ok());
+        expires.is_some_and(|expires| expires >= clock::now() && given == self.signature(id, expires))
     }
 }
 
 fn is_file_host(host: &str) -> bool {
     let is_freshdesks = |name: &str| name == "cdn" || name.contains("attachment");
-    host.ends_with(".amazonaws.com")
-        || host
-            .strip_suffix(".freshdesk.com")
-            .is_some_and(is_freshdesks)
+    host.ends_with(".amazonaws.com") || host.strip_suffix(".freshdesk.com").is_some_and(is_freshdesks)
 }
 
 fn contents(attachment: &Attachment) -> Answer {
-    Answer::status(200)
-        .header("content-type", content_type(&attachment.name))
-        .body(attachment.bytes.clone())
+    Answer::status(200).header("content-type", content_type(&attachment.name)).body(attachment.bytes.clone())
 }
 
 fn content_type(name: &str) -> &'static str {
@@ -191,7 +163,5 @@ fn content_type(name: &str) -> &'static str {
 fn storage_error(status: u16, code: &str, message: &str) -> Answer {
     Answer::status(status)
         .header("content-type", "application/xml")
-        .body(format!(
-            "<Error><Code>{code}</Code><Message>{message}</Message></Error>"
-        ))
+        .body(format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>"))
 }

@@ -53,11 +53,7 @@ impl NewConversation {
 
     /// A reply, written just now by the key's own agent.
     pub fn reply(text: &str) -> NewConversation {
-        NewConversation {
-            source: source::REPLY,
-            private: false,
-            ..NewConversation::note(text)
-        }
+        NewConversation { source: source::REPLY, private: false, ..NewConversation::note(text) }
     }
 
     /// The same, by someone else.
@@ -73,10 +69,7 @@ impl NewConversation {
 
 impl Freshdesk {
     pub(in crate::demo) fn new(options: Options) -> Freshdesk {
-        Freshdesk {
-            options,
-            desk: Arc::default(),
-        }
+        Freshdesk { options, desk: Arc::default() }
     }
 
     pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
@@ -84,54 +77,35 @@ impl Freshdesk {
     }
 
     fn desk(&self) -> MutexGuard<'_, Desk> {
-        lock(
-            self.desk
-                .get_or_init(|| Mutex::new(seed::desk(self.options))),
-        )
+        lock(self.desk.get_or_init(|| Mutex::new(seed::desk(self.options))))
     }
 
     /// Every ticket, archived or not, by number.
     pub fn tickets(&self) -> Vec<Value> {
         let desk = self.desk();
-        desk.tickets
-            .values()
-            .map(|ticket| desk.ticket_json(ticket))
-            .collect()
+        desk.tickets.values().map(|ticket| desk.ticket_json(ticket)).collect()
     }
 
     /// One ticket, or null.
     pub fn ticket(&self, id: u64) -> Value {
         let desk = self.desk();
-        desk.tickets
-            .get(&id)
-            .map_or(Value::Null, |ticket| desk.ticket_json(ticket))
+        desk.tickets.get(&id).map_or(Value::Null, |ticket| desk.ticket_json(ticket))
     }
 
     /// A ticket's whole thread, oldest first.
     pub fn conversations(&self, ticket_id: u64) -> Vec<Value> {
         let desk = self.desk();
-        desk.thread(ticket_id)
-            .iter()
-            .map(|entry| desk.conversation_json(entry))
-            .collect()
+        desk.thread(ticket_id).iter().map(|entry| desk.conversation_json(entry)).collect()
     }
 
     /// A ticket's time entries, oldest first.
     pub fn time_entries(&self, ticket_id: u64) -> Vec<Value> {
-        self.desk()
-            .time_entries_of(ticket_id)
-            .into_iter()
-            .cloned()
-            .collect()
+        self.desk().time_entries_of(ticket_id).into_iter().cloned().collect()
     }
 
     /// What downloading an attachment should give.
     pub fn attachment_bytes(&self, id: u64) -> Option<Bytes> {
-        self.desk()
-            .files
-            .attachments
-            .get(&id)
-            .map(|attachment| attachment.bytes.clone())
+        self.desk().files.attachments.get(&id).map(|attachment| attachment.bytes.clone())
     }
 
     /// Opens a ticket from plain text, and gives its number. Search finds it at once.
@@ -149,11 +123,7 @@ impl Freshdesk {
 
     /// Sets a ticket's fields, unchecked, as a `PUT` names them; or `created_at`, `updated_at` or `archived`.
     pub fn change_ticket(&self, id: u64, changes: &Value) {
-        self.desk()
-            .tickets
-            .get_mut(&id)
-            .expect("no such ticket")
-            .apply(changes);
+        self.desk().tickets.get_mut(&id).expect("no such ticket").apply(changes);
     }
 
     /// Adds to a ticket's thread, and gives the new id.
@@ -179,30 +149,15 @@ impl Freshdesk {
 
     /// Attaches a file whose link is exactly `url`, and gives its id. This server then plays that
     /// host too, so a client that ought to refuse the link is seen to succeed if it doesn't.
-    pub fn add_attachment_at(
-        &self,
-        ticket_id: u64,
-        name: &str,
-        bytes: impl Into<Bytes>,
-        url: &str,
-    ) -> u64 {
+    pub fn add_attachment_at(&self, ticket_id: u64, name: &str, bytes: impl Into<Bytes>, url: &str) -> u64 {
         self.attach(ticket_id, name, bytes.into(), Place::Given(url.to_owned()))
     }
 
     fn attach(&self, ticket_id: u64, name: &str, bytes: Bytes, place: Place) -> u64 {
         let mut desk = self.desk();
         let id = desk.next_id();
-        desk.tickets
-            .get_mut(&ticket_id)
-            .expect("no such ticket")
-            .attachments
-            .push(id);
-        let attachment = Attachment {
-            name: name.to_owned(),
-            bytes,
-            place,
-            created_at: clock::now(),
-        };
+        desk.tickets.get_mut(&ticket_id).expect("no such ticket").attachments.push(id);
+        let attachment = Attachment { name: name.to_owned(), bytes, place, created_at: clock::now() };
         desk.files.attachments.insert(id, attachment);
         id
     }

@@ -12,10 +12,7 @@ pub(super) fn stored(mut html: &str) -> String {
 
 /// Plain text as a stored body.
 pub(super) fn from_text(text: &str) -> String {
-    let escaped = text
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
+    let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
     format!("<div>{}</div>", escaped.replace('\n', "<br>"))
 }
 
@@ -25,9 +22,8 @@ pub(super) fn to_text(mut html: &str) -> String {
     while let Some(start) = html.find(['<', '&']) {
         text += &html[..start];
         html = &html[start..];
-        let (character, length) = tag(html)
-            .or_else(|| entity(html))
-            .unwrap_or_else(|| (html.chars().next(), 1));
+        let (character, length) =
+            tag(html).or_else(|| entity(html)).unwrap_or_else(|| (html.chars().next(), 1));
         text.extend(character);
         html = &html[length..];
     }
@@ -41,11 +37,7 @@ fn tag(html: &str) -> Option<(Option<char>, usize)> {
         return None;
     }
     let (inside, _) = rest.split_once('>')?;
-    let name = inside
-        .split(' ')
-        .next()?
-        .trim_end_matches('/')
-        .to_ascii_lowercase();
+    let name = inside.split(' ').next()?.trim_end_matches('/').to_ascii_lowercase();
     let breaks_line = matches!(name.as_str(), "br" | "/p" | "/div" | "/li" | "/tr");
     Some((breaks_line.then_some(' '), inside.len() + 2))
 }

@@ -18,10 +18,7 @@ fn field_error(field: &str, code: &str, message: &str) -> Value {
 }
 
 fn validation_failed(errors: &[Value]) -> Answer {
-    Answer::json(
-        400,
-        &json!({"description": "Validation failed", "errors": errors}),
-    )
+    Answer::json(400, &json!({"description": "Validation failed", "errors": errors}))
 }
 
 pub(super) fn refuse_field(field: &str, code: &str, message: &str) -> Answer {
@@ -41,23 +38,13 @@ fn unexpected(field: &str) -> Value {
 }
 
 fn refuse_any(errors: &[Value]) -> Result<(), Answer> {
-    if errors.is_empty() {
-        Ok(())
-    } else {
-        Err(validation_failed(errors))
-    }
+    if errors.is_empty() { Ok(()) } else { Err(validation_failed(errors)) }
 }
 
 pub(super) fn allow_parameters(request: &Request, allowed: &[&str]) -> Result<(), Answer> {
     let query = request.query();
-    let unknown = query
-        .iter()
-        .filter(|(name, _)| !allowed.contains(&name.as_str()));
-    refuse_any(
-        &unknown
-            .map(|(name, _)| unexpected(name))
-            .collect::<Vec<_>>(),
-    )
+    let unknown = query.iter().filter(|(name, _)| !allowed.contains(&name.as_str()));
+    refuse_any(&unknown.map(|(name, _)| unexpected(name)).collect::<Vec<_>>())
 }
 
 pub(super) fn includes(request: &Request, allowed: &[&str]) -> Result<Vec<String>, Answer> {
@@ -67,10 +54,7 @@ pub(super) fn includes(request: &Request, allowed: &[&str]) -> Result<Vec<String
     if list.split(',').all(|name| allowed.contains(&name)) {
         Ok(list.split(',').map(str::to_owned).collect())
     } else {
-        Err(invalid(
-            "include",
-            &format!("It should be among: {}", allowed.join(", ")),
-        ))
+        Err(invalid("include", &format!("It should be among: {}", allowed.join(", "))))
     }
 }
 
@@ -85,15 +69,9 @@ pub(super) fn count_parameter(
     default: usize,
     most: usize,
 ) -> Result<usize, Answer> {
-    match request
-        .parameter(name)
-        .map_or(Ok(default), |count| count.parse())
-    {
+    match request.parameter(name).map_or(Ok(default), |count| count.parse()) {
         Ok(count) if (1..=most).contains(&count) => Ok(count),
-        _ => Err(invalid(
-            name,
-            &format!("It should be an integer from 1 to {most}"),
-        )),
+        _ => Err(invalid(name, &format!("It should be an integer from 1 to {most}"))),
     }
 }
 
@@ -101,12 +79,7 @@ pub(super) fn count_parameter(
 pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value) -> Outcome {
     let number = count_parameter(request, "page", 1, LAST_PAGE)?;
     let size = count_parameter(request, "per_page", 30, 100)?;
-    let shown = rows
-        .iter()
-        .skip((number - 1) * size)
-        .take(size)
-        .map(show)
-        .collect();
+    let shown = rows.iter().skip((number - 1) * size).take(size).map(show).collect();
     let answer = Answer::json(200, &shown);
     if rows.len() <= number * size || number == LAST_PAGE {
         return Ok(answer);
@@ -115,13 +88,7 @@ pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value)
         .extend_pairs(request.query().iter().filter(|(name, _)| name != "page"))
         .append_pair("page", &(number + 1).to_string())
         .finish();
-    Ok(answer.header(
-        "link",
-        format!(
-            "<https://{ACCOUNT_HOST}{}?{next}>; rel=\"next\"",
-            request.path()
-        ),
-    ))
+    Ok(answer.header("link", format!("<https://{ACCOUNT_HOST}{}?{next}>; rel=\"next\"", request.path())))
 }
 
 /// What a member of a body must be.
@@ -154,22 +121,13 @@ impl Shape {
     /// What the value should have been, if it isn't.
     fn fault(self, value: &Value) -> Option<&'static str> {
         let text = |holds: fn(&str) -> bool| value.as_str().is_some_and(holds);
-        let among = |named| {
-            value
-                .as_u64()
-                .is_some_and(|id| account::is_among(named, id))
-        };
+        let among = |named| value.as_u64().is_some_and(|id| account::is_among(named, id));
         let each = |shape: Shape| {
-            value
-                .as_array()
-                .is_some_and(|items| items.iter().all(|item| shape.fault(item).is_none()))
+            value.as_array().is_some_and(|items| items.iter().all(|item| shape.fault(item).is_none()))
         };
         let (holds, wanted) = match self {
             Shape::AnyText => (value.is_string(), "a string"),
-            Shape::Text => (
-                text(|text| !text.trim().is_empty()),
-                "a string that is not blank",
-            ),
+            Shape::Text => (text(|text| !text.trim().is_empty()), "a string that is not blank"),
             Shape::Line => (
                 text(|text| !text.trim().is_empty() && text.chars().count() <= 255),
                 "a string of 1 to 255 characters",
@@ -179,49 +137,30 @@ impl Shape {
             Shape::Id => (value.is_u64(), "a positive integer"),
             Shape::Address => (text(is_address), "a valid email address"),
             Shape::Addresses => (each(Shape::Address), "an array of valid email addresses"),
-            Shape::Time => (
-                text(|text| clock::parse(text).is_some()),
-                "a date and time in ISO 8601",
-            ),
+            Shape::Time => (text(|text| clock::parse(text).is_some()), "a date and time in ISO 8601"),
             Shape::TimeSpent => (text(|text| time_spent(text).is_some()), "in the form hh:mm"),
-            Shape::Status => (
-                value.as_u64().is_some_and(account::is_status),
-                "one of 2,3,4,5,6,7",
-            ),
+            Shape::Status => (value.as_u64().is_some_and(account::is_status), "one of 2,3,4,5,6,7"),
             Shape::Priority => (among(&PRIORITIES), "one of 1,2,3,4"),
             Shape::Source => (among(&SOURCES), "one of 1,2,3,7,9,15"),
-            Shape::Type => (
-                value.is_null() || text(|text| TYPES.contains(&text)),
-                "a ticket type of this account",
-            ),
+            Shape::Type => {
+                (value.is_null() || text(|text| TYPES.contains(&text)), "a ticket type of this account")
+            }
             Shape::Agent => (value.is_null() || among(&AGENTS), "the id of an agent"),
             Shape::Group => (value.is_null() || among(&GROUPS), "the id of a group"),
-            Shape::Company => (
-                value.as_u64().and_then(account::company_index).is_some(),
-                "the id of a company",
-            ),
+            Shape::Company => {
+                (value.as_u64().and_then(account::company_index).is_some(), "the id of a company")
+            }
             Shape::CustomFields => (value.is_object(), "an object"),
-            Shape::StructuredBody => (
-                chat_text(value).is_some(),
-                "an object whose body_contents are text",
-            ),
+            Shape::StructuredBody => (chat_text(value).is_some(), "an object whose body_contents are text"),
         };
         (!holds).then_some(wanted)
     }
 }
 
 /// The request's body, or a refusal that lists every member that is unknown, wrong or missing.
-pub(super) fn body(
-    request: &Request,
-    members: &[(&str, Shape)],
-    required: &[&str],
-) -> Result<Value, Answer> {
+pub(super) fn body(request: &Request, members: &[(&str, Shape)], required: &[&str]) -> Result<Value, Answer> {
     if !request.is_json() {
-        return Err(refuse(
-            415,
-            "invalid_content_type",
-            "The body should be application/json",
-        ));
+        return Err(refuse(415, "invalid_content_type", "The body should be application/json"));
     }
     let body = request.json();
     let Some(given) = body.as_object() else {
@@ -232,11 +171,9 @@ pub(super) fn body(
         match members.iter().find(|(known, _)| known == name) {
             None => errors.push(unexpected(name)),
             Some((_, shape)) => match (shape.fault(value), shape) {
-                (Some(wanted), _) => errors.push(field_error(
-                    name,
-                    "invalid_value",
-                    &format!("It should be {wanted}"),
-                )),
+                (Some(wanted), _) => {
+                    errors.push(field_error(name, "invalid_value", &format!("It should be {wanted}")))
+                }
                 (None, Shape::CustomFields) => errors.extend(custom_field_errors(value)),
                 (None, _) => {}
             },
@@ -248,29 +185,22 @@ pub(super) fn body(
 }
 
 fn custom_field_errors(fields: &Value) -> impl Iterator<Item = Value> {
-    fields
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(name, value)| match custom_index(name) {
-            None => Some(unexpected(name)),
-            Some(index) if CUSTOM[index].2.accepts(value) => None,
-            Some(_) => Some(field_error(
-                &format!("custom_fields.{name}"),
-                "invalid_value",
-                "This field takes no such value",
-            )),
-        })
+    fields.as_object().into_iter().flatten().filter_map(|(name, value)| match custom_index(name) {
+        None => Some(unexpected(name)),
+        Some(index) if CUSTOM[index].2.accepts(value) => None,
+        Some(_) => Some(field_error(
+            &format!("custom_fields.{name}"),
+            "invalid_value",
+            "This field takes no such value",
+        )),
+    })
 }
 
 fn is_address(text: &str) -> bool {
     let Some((name, domain)) = text.split_once('@') else {
         return false;
     };
-    !name.is_empty()
-        && domain.contains('.')
-        && !domain.contains('@')
-        && !text.contains(char::is_whitespace)
+    !name.is_empty() && domain.contains('.') && !domain.contains('@') && !text.contains(char::is_whitespace)
 }
 
 /// A length of time as it is kept: `1:30` becomes `01:30`.
@@ -284,10 +214,6 @@ pub(super) fn time_spent(text: &str) -> Option<String> {
 /// The text of a `structured_body`.
 pub(super) fn chat_text(structured: &Value) -> Option<String> {
     let parts = structured["body_contents"].as_array()?.iter();
-    let parts = parts.map(|part| {
-        part["data"]["content"]
-            .as_str()
-            .filter(|_| part["type"] == "text")
-    });
+    let parts = parts.map(|part| part["data"]["content"].as_str().filter(|_| part["type"] == "text"));
     Some(parts.collect::<Option<Vec<_>>>()?.join("\n")).filter(|text| !text.trim().is_empty())
 }

@@ -19,16 +19,9 @@ pub(super) enum Query<Leaf> {
 }
 
 impl<Leaf> Query<Leaf> {
-    pub fn try_map<New, Error>(
-        self,
-        convert: fn(Leaf) -> Result<New, Error>,
-    ) -> Result<Query<New>, Error> {
-        let each = |parts: Vec<Self>| {
-            parts
-                .into_iter()
-                .map(|part| part.try_map(convert))
-                .collect::<Result<_, _>>()
-        };
+    pub fn try_map<New, Error>(self, convert: fn(Leaf) -> Result<New, Error>) -> Result<Query<New>, Error> {
+        let each =
+            |parts: Vec<Self>| parts.into_iter().map(|part| part.try_map(convert)).collect::<Result<_, _>>();
         Ok(match self {
             Query::Any(parts) => Query::Any(each(parts)?),
             Query::All(parts) => Query::All(each(parts)?),
@@ -62,16 +55,11 @@ pub(super) fn parse(query: &str) -> Result<Query<Clause>, &'static str> {
     if query.chars().count() > LONGEST {
         return Err("It should have at most 512 characters");
     }
-    let inside = query
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
-    let mut parser = Parser {
-        rest: inside.ok_or("It should be enclosed in double quotes")?,
-    };
-    parser
-        .any()
-        .filter(|_| parser.rest.trim().is_empty())
-        .ok_or("It should be field:value clauses joined by AND or OR, with strings and dates in single quotes")
+    let inside = query.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let mut parser = Parser { rest: inside.ok_or("It should be enclosed in double quotes")? };
+    parser.any().filter(|_| parser.rest.trim().is_empty()).ok_or(
+        "It should be field:value clauses joined by AND or OR, with strings and dates in single quotes",
+    )
 }
 
 struct Parser<'a> {
@@ -104,17 +92,9 @@ impl<'a> Parser<'a> {
             return self.any().filter(|_| self.eat(")"));
         }
         let field = self.word()?.to_owned();
-        let relations = [
-            (":>", Relation::AtLeast),
-            (":<", Relation::AtMost),
-            (":", Relation::Is),
-        ];
+        let relations = [(":>", Relation::AtLeast), (":<", Relation::AtMost), (":", Relation::Is)];
         let (_, relation) = relations.into_iter().find(|(sign, _)| self.eat(sign))?;
-        Some(Query::Leaf(Clause {
-            field,
-            relation,
-            literal: self.literal()?,
-        }))
+        Some(Query::Leaf(Clause { field, relation, literal: self.literal()? }))
     }
 
     fn literal(&mut self) -> Option<Value> {
@@ -134,8 +114,8 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self) -> Option<&'a str> {
         let start = self.rest.trim_start();
-        self.rest = start
-            .trim_start_matches(|next: char| next.is_ascii_alphanumeric() || "_-".contains(next));
+        self.rest =
+            start.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || "_-".contains(next));
         Some(&start[..start.len() - self.rest.len()]).filter(|word| !word.is_empty())
     }
 

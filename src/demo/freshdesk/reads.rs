@@ -31,10 +31,7 @@ pub(super) fn list(desk: &Desk, request: &Request) -> Outcome {
         Some("due_by") => |ticket| ticket.due_by.unwrap_or(0),
         Some("status") => |ticket| ticket.status as i64,
         Some(_) => {
-            return Err(invalid(
-                "order_by",
-                "It should be created_at, updated_at, due_by or status",
-            ));
+            return Err(invalid("order_by", "It should be created_at, updated_at, due_by or status"));
         }
     };
     tickets.sort_by_key(|ticket| key(ticket));
@@ -45,11 +42,7 @@ pub(super) fn list(desk: &Desk, request: &Request) -> Outcome {
     }
     let described = includes.iter().any(|name| name == "description");
     input::page(request, &tickets, |ticket| {
-        let row = if described {
-            ticket.described_row()
-        } else {
-            ticket.row()
-        };
+        let row = if described { ticket.described_row() } else { ticket.row() };
         embed(desk, ticket, &includes, row)
     })
 }
@@ -65,10 +58,7 @@ fn filtered<'a>(desk: &'a Desk, request: &Request) -> Result<Vec<&'a Ticket>, An
     }
     let sender = request
         .parameter("email")
-        .map(|email| {
-            desk.contact_at(&email)
-                .ok_or_else(|| invalid("email", "No contact has this address"))
-        })
+        .map(|email| desk.contact_at(&email).ok_or_else(|| invalid("email", "No contact has this address")))
         .transpose()?;
     let updated_since = request
         .parameter("updated_since")
@@ -77,8 +67,7 @@ fn filtered<'a>(desk: &'a Desk, request: &Request) -> Result<Vec<&'a Ticket>, An
                 .ok_or_else(|| invalid("updated_since", "It should be a date and time in ISO 8601"))
         })
         .transpose()?;
-    let created_since =
-        (requester.is_none() && updated_since.is_none()).then(|| clock::now() - 30 * DAY);
+    let created_since = (requester.is_none() && updated_since.is_none()).then(|| clock::now() - 30 * DAY);
     let wanted = |ticket: &&Ticket| {
         !ticket.archived
             && created_since.is_none_or(|since| ticket.created_at >= since)
@@ -93,24 +82,17 @@ fn filtered<'a>(desk: &'a Desk, request: &Request) -> Result<Vec<&'a Ticket>, An
 pub(super) fn ticket(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
     input::allow_parameters(request, &["include"])?;
     let includes = input::includes(request, &["conversations", "requester", "company", "stats"])?;
-    Ok(Answer::json(
-        200,
-        &embed(desk, ticket, &includes, desk.ticket_json(ticket)),
-    ))
+    Ok(Answer::json(200, &embed(desk, ticket, &includes, desk.ticket_json(ticket))))
 }
 
 pub(super) fn thread(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
     input::allow_parameters(request, &["page", "per_page"])?;
-    input::page(request, desk.thread(ticket.id), |entry| {
-        desk.conversation_json(entry)
-    })
+    input::page(request, desk.thread(ticket.id), |entry| desk.conversation_json(entry))
 }
 
 pub(super) fn time_entries(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
     input::allow_parameters(request, &["page", "per_page"])?;
-    input::page(request, &desk.time_entries_of(ticket.id), |entry| {
-        (*entry).clone()
-    })
+    input::page(request, &desk.time_entries_of(ticket.id), |entry| (*entry).clone())
 }
 
 fn embed(desk: &Desk, ticket: &Ticket, includes: &[String], mut shown: Value) -> Value {
@@ -123,12 +105,9 @@ fn embed(desk: &Desk, ticket: &Ticket, includes: &[String], mut shown: Value) ->
             },
             "stats" => ticket.stats(desk.thread(ticket.id)),
             // Freshdesk stops at the oldest ten, and doesn't say that there are more.
-            "conversations" => desk
-                .thread(ticket.id)
-                .iter()
-                .take(10)
-                .map(|entry| desk.conversation_json(entry))
-                .collect(),
+            "conversations" => {
+                desk.thread(ticket.id).iter().take(10).map(|entry| desk.conversation_json(entry)).collect()
+            }
             _ => continue,
         };
         shown[name] = embedded;

@@ -141,9 +141,7 @@ impl Ticket {
 
     pub fn stats(&self, thread: &[Conversation]) -> Value {
         let replies = |incoming| {
-            let public = thread
-                .iter()
-                .filter(move |entry| !entry.private && entry.incoming == incoming);
+            let public = thread.iter().filter(move |entry| !entry.private && entry.incoming == incoming);
             public.map(|entry| stamp(entry.created_at))
         };
         let since = |holds: bool| holds.then(|| stamp(self.status_updated_at));
@@ -189,14 +187,8 @@ pub(super) struct Conversation {
 impl Conversation {
     pub fn json(&self, attachments: Value) -> Value {
         let mailed = !self.incoming && matches!(self.source, source::REPLY | source::FORWARD);
-        let recipients = self
-            .to_emails
-            .iter()
-            .chain(&self.cc_emails)
-            .chain(&self.bcc_emails);
-        let failed: Vec<_> = recipients
-            .filter(|address| *address == BOUNCING_ADDRESS)
-            .collect();
+        let recipients = self.to_emails.iter().chain(&self.cc_emails).chain(&self.bcc_emails);
+        let failed: Vec<_> = recipients.filter(|address| *address == BOUNCING_ADDRESS).collect();
         json!({
             "body": self.body,
             "body_text": html::to_text(&self.body),
@@ -232,13 +224,7 @@ impl Contact {
     pub fn new(id: u64, name: &str, email: &str, created_at: i64) -> Contact {
         let email = email.to_lowercase();
         let company_id = account::company_of(&email);
-        Contact {
-            id,
-            name: name.to_owned(),
-            email,
-            company_id,
-            created_at,
-        }
+        Contact { id, name: name.to_owned(), email, company_id, created_at }
     }
 
     /// As `include=requester` shows it.
@@ -270,10 +256,7 @@ impl Contact {
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 /// A list of mail addresses as it is kept: in lower case.

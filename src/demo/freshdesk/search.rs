@@ -22,28 +22,18 @@ pub(super) fn tickets(desk: &mut Desk, request: &Request) -> Outcome {
     let text = request
         .parameter("query")
         .ok_or_else(|| input::refuse_field("query", "missing_field", "It is required"))?;
-    let query = query::parse(&text)
-        .map_err(|message| invalid("query", message))?
-        .try_map(test_for)?;
+    let query = query::parse(&text).map_err(|message| invalid("query", message))?.try_map(test_for)?;
     desk.catch_up_index();
-    let found: Vec<_> = desk
-        .indexed()
-        .filter(|ticket| query.holds(&|test| test(ticket)))
-        .collect();
+    let found: Vec<_> = desk.indexed().filter(|ticket| query.holds(&|test| test(ticket))).collect();
     let results = found.iter().skip((page - 1) * PAGE_SIZE).take(PAGE_SIZE);
     let results: Value = results.map(|ticket| ticket.described_row()).collect();
-    Ok(Answer::json(
-        200,
-        &json!({"results": results, "total": found.len()}),
-    ))
+    Ok(Answer::json(200, &json!({"results": results, "total": found.len()})))
 }
 
 fn test_for(clause: Clause) -> Result<Test, Answer> {
     let code = clause.literal.as_u64();
     match clause.field.as_str() {
-        "status" if !code.is_some_and(account::is_status) => {
-            Err(clause.wanted("one of 2,3,4,5,6,7"))
-        }
+        "status" if !code.is_some_and(account::is_status) => Err(clause.wanted("one of 2,3,4,5,6,7")),
         "priority" if !code.is_some_and(|code| account::is_among(&PRIORITIES, code)) => {
             Err(clause.wanted("one of 1,2,3,4"))
         }
@@ -56,35 +46,26 @@ fn test_for(clause: Clause) -> Result<Test, Answer> {
         "due_by" => clause.date(|ticket| ticket.due_by),
         "fr_due_by" => clause.date(|ticket| ticket.fr_due_by),
         "tag" => clause.text(|ticket| ticket.tags.iter().map(String::as_str).collect()),
-        "type" => clause
-            .among(&TYPES)?
-            .text(|ticket| ticket.kind.as_deref().into_iter().collect()),
+        "type" => clause.among(&TYPES)?.text(|ticket| ticket.kind.as_deref().into_iter().collect()),
         "custom_string" => clause.text(custom_strings),
         _ => custom_test(&clause),
     }
 }
 
 fn custom_test(clause: &Clause) -> Result<Test, Answer> {
-    let unknown = || {
-        input::refuse_field(
-            &clause.field,
-            "invalid_field",
-            "This field cannot be searched",
-        )
-    };
+    let unknown = || input::refuse_field(&clause.field, "invalid_field", "This field cannot be searched");
     let index = custom_index(&clause.field).ok_or_else(unknown)?;
-    let text = |clause: &Clause| {
-        clause.text(move |ticket| ticket.custom[index].as_str().into_iter().collect())
-    };
+    let text =
+        |clause: &Clause| clause.text(move |ticket| ticket.custom[index].as_str().into_iter().collect());
     match CUSTOM[index].2 {
         Kind::Text => text(clause),
         Kind::NewerText => clause.text(|_| Vec::new()),
         Kind::Dropdown(choices) => text(clause.among(choices)?),
         Kind::Number => clause.number(move |ticket| ticket.custom[index].as_i64()),
         Kind::Checkbox => match (clause.relation, clause.literal.as_bool()) {
-            (Relation::Is, Some(wanted)) => Ok(Box::new(move |ticket| {
-                (ticket.custom[index] == true) == wanted
-            })),
+            (Relation::Is, Some(wanted)) => {
+                Ok(Box::new(move |ticket| (ticket.custom[index] == true) == wanted))
+            }
             _ => Err(clause.wanted("true or false")),
         },
         Kind::Nested(_) => Err(unknown()),
@@ -115,11 +96,9 @@ impl Clause {
     fn text(&self, read: impl Fn(&Ticket) -> Vec<&str> + 'static) -> Result<Test, Answer> {
         match (self.relation, self.literal.clone()) {
             (Relation::Is, Value::Null) => Ok(Box::new(move |ticket| read(ticket).is_empty())),
-            (Relation::Is, Value::String(wanted)) => Ok(Box::new(move |ticket| {
-                read(ticket)
-                    .iter()
-                    .any(|text| text.eq_ignore_ascii_case(&wanted))
-            })),
+            (Relation::Is, Value::String(wanted)) => {
+                Ok(Box::new(move |ticket| read(ticket).iter().any(|text| text.eq_ignore_ascii_case(&wanted))))
+            }
             _ => Err(self.wanted("a string in single quotes, after a plain colon")),
         }
     }
@@ -131,9 +110,7 @@ impl Clause {
     fn date(&self, read: fn(&Ticket) -> Option<i64>) -> Result<Test, Answer> {
         let day = |time: i64| time.div_euclid(DAY);
         let bound = self.literal.as_str().and_then(clock::parse_day).map(day);
-        self.ordered(bound, "a date in the form 'yyyy-mm-dd'", move |ticket| {
-            read(ticket).map(day)
-        })
+        self.ordered(bound, "a date in the form 'yyyy-mm-dd'", move |ticket| read(ticket).map(day))
     }
 
     fn ordered(

@@ -4,9 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use super::account::{
-    self, AGENTS, CLOSED, COMPANY_NAMES, GROUPS, OPEN, PENDING, RESOLVED, WEB_CHAT,
-};
+use super::account::{self, AGENTS, CLOSED, COMPANY_NAMES, GROUPS, OPEN, PENDING, RESOLVED, WEB_CHAT};
 use super::desk::Desk;
 use super::fields::{CATEGORIES, NESTED, PLANS, RESOLUTIONS};
 use super::files::{Attachment, Place};
@@ -15,8 +13,8 @@ use super::topics::{FOLLOW_UPS, NOTES, PEOPLE, PRINTERS, TOPICS, Topic};
 use super::{
     ARCHIVED_TICKET, ATTACHMENTS_TICKET, BOUNCING_TICKET, CLOSURE_FIELD, DESCRIPTION_WORD,
     DESCRIPTION_WORD_TICKET, LONG_THREAD_TICKET, ME, NEEDS_FIELD_TICKET, NON_LATIN_ATTACHMENT,
-    ORIGIN_ATTACHMENT, OTHER_AGENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SPARSE_TICKET,
-    THREAD_ATTACHMENT, TICKET_ATTACHMENT, WEB_CHAT_TICKET, html,
+    ORIGIN_ATTACHMENT, OTHER_AGENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SPARSE_TICKET, THREAD_ATTACHMENT,
+    TICKET_ATTACHMENT, WEB_CHAT_TICKET, html,
 };
 use crate::demo::Options;
 use crate::demo::clock::{self, DAY, HOUR};
@@ -37,16 +35,9 @@ type Entry<'a> = (u64, bool, bool, &'a str);
 
 pub(super) fn desk(options: Options) -> Desk {
     let dice = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut seeder = Seeder {
-        desk: Desk::empty(),
-        dice,
-        now: clock::now(),
-        count: options.tickets,
-    };
+    let mut seeder = Seeder { desk: Desk::empty(), dice, now: clock::now(), count: options.tickets };
     for (name, email) in PEOPLE {
-        seeder
-            .desk
-            .add_contact(name, email, seeder.now - 2 * HISTORY);
+        seeder.desk.add_contact(name, email, seeder.now - 2 * HISTORY);
     }
     for id in 1..=options.tickets {
         seeder.add(id);
@@ -83,37 +74,26 @@ impl Seeder {
 
     fn ordinary(&mut self, id: u64, topic: &Topic, requester: &Contact) -> Ticket {
         // Business has grown, so tickets lie closer together towards the present.
-        let back =
-            ((self.count - id) as f64 + self.dice.random_range(0.0..0.8)) / self.count as f64;
+        let back = ((self.count - id) as f64 + self.dice.random_range(0.0..0.8)) / self.count as f64;
         let age = 2 * QUIET + (HISTORY as f64 * back * (0.55 + 0.45 * back)) as i64;
         let statuses: &[u64] = match age / DAY {
             ..10 => &[OPEN, OPEN, OPEN, PENDING, 6, RESOLVED],
             10..45 => &[OPEN, PENDING, 6, 7, RESOLVED, RESOLVED, CLOSED],
             _ => &[
-                OPEN, PENDING, RESOLVED, RESOLVED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED,
-                CLOSED, CLOSED,
+                OPEN, PENDING, RESOLVED, RESOLVED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED, CLOSED,
+                CLOSED,
             ],
         };
         let printer = self.pick(&PRINTERS);
         let order = format!("SO-{}", 40_000 + id);
-        let fill = |text: &str| {
-            text.replace("{printer}", printer)
-                .replace("{order}", &order)
-        };
+        let fill = |text: &str| text.replace("{printer}", printer).replace("{order}", &order);
         let [category, subcategory, item] = NESTED[topic.category];
-        let group = CATEGORIES
-            .iter()
-            .position(|name| *name == category)
-            .map(|index| GROUPS[index].1);
+        let group = CATEGORIES.iter().position(|name| *name == category).map(|index| GROUPS[index].1);
         let is_hardware = category == "Hardware";
         let company = requester.company_id.and_then(account::company_index);
         Ticket {
             subject: Some(fill(self.pick::<&str>(&topic.subjects))),
-            description: Some(html::from_text(&format!(
-                "{}\n\n{}",
-                fill(topic.description),
-                requester.name
-            ))),
+            description: Some(html::from_text(&format!("{}\n\n{}", fill(topic.description), requester.name))),
             status: *self.pick(statuses),
             priority: *self.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4]),
             source: *self.pick(&[1, 1, 2, 3]),
@@ -147,10 +127,7 @@ impl Seeder {
             (source::REPLY, true, false, *self.pick(&FOLLOW_UPS)),
             (source::NOTE, false, true, *self.pick(&NOTES)),
         ];
-        thread.truncate(
-            self.dice
-                .random_range(usize::from(ticket.status != OPEN)..=3),
-        );
+        thread.truncate(self.dice.random_range(usize::from(ticket.status != OPEN)..=3));
         thread
     }
 
@@ -180,65 +157,21 @@ impl Seeder {
                     "Let's keep the whole rollout in this one ticket.",
                 );
                 let round = [
-                    (
-                        source::REPLY,
-                        true,
-                        false,
-                        "The next shop is ready for its printer.",
-                    ),
-                    (
-                        source::REPLY,
-                        false,
-                        false,
-                        "It leaves our warehouse today.",
-                    ),
-                    (
-                        source::NOTE,
-                        false,
-                        true,
-                        "Serial number added to the rollout sheet.",
-                    ),
-                    (
-                        source::NOTE,
-                        false,
-                        false,
-                        "The courier has confirmed delivery.",
-                    ),
-                    (
-                        source::FORWARD,
-                        false,
-                        true,
-                        "Please book the installer for this shop.",
-                    ),
-                    (
-                        source::SURVEY,
-                        true,
-                        false,
-                        "Installed without any trouble.",
-                    ),
+                    (source::REPLY, true, false, "The next shop is ready for its printer."),
+                    (source::REPLY, false, false, "It leaves our warehouse today."),
+                    (source::NOTE, false, true, "Serial number added to the rollout sheet."),
+                    (source::NOTE, false, false, "The courier has confirmed delivery."),
+                    (source::FORWARD, false, true, "Please book the installer for this shop."),
+                    (source::SURVEY, true, false, "Installed without any trouble."),
                 ];
                 return Some(round.into_iter().cycle().take(130).collect());
             }
             WEB_CHAT_TICKET => {
-                retitle(
-                    ticket,
-                    "Chat about label sizes",
-                    "Does the LP-200 take 102 mm rolls?",
-                );
+                retitle(ticket, "Chat about label sizes", "Does the LP-200 take 102 mm rolls?");
                 ticket.source = WEB_CHAT;
                 return Some(vec![
-                    (
-                        source::CHAT_FROM_AGENT,
-                        false,
-                        false,
-                        "It takes up to 62 mm. The LP-400 takes 102 mm.",
-                    ),
-                    (
-                        source::CHAT_FROM_CUSTOMER,
-                        true,
-                        false,
-                        "Could we trade ours in?",
-                    ),
+                    (source::CHAT_FROM_AGENT, false, false, "It takes up to 62 mm. The LP-400 takes 102 mm."),
+                    (source::CHAT_FROM_CUSTOMER, true, false, "Could we trade ours in?"),
                 ]);
             }
             BOUNCING_TICKET => return Some(Vec::new()),
@@ -249,8 +182,7 @@ impl Seeder {
                     "The queue stalls on large batches. Log, settings and orders attached.",
                 );
                 self.add_files(ticket.created_at);
-                ticket.attachments =
-                    vec![TICKET_ATTACHMENT, REDIRECTED_ATTACHMENT, ORIGIN_ATTACHMENT];
+                ticket.attachments = vec![TICKET_ATTACHMENT, REDIRECTED_ATTACHMENT, ORIGIN_ATTACHMENT];
                 return Some(vec![
                     (
                         source::REPLY,
@@ -282,44 +214,19 @@ impl Seeder {
 
     fn add_files(&mut self, created_at: i64) {
         let files = [
-            (
-                TICKET_ATTACHMENT,
-                "printer.log",
-                Place::S3,
-                "09:14 job 81 started\n09:15 job 81 stalled\n",
-            ),
-            (
-                THREAD_ATTACHMENT,
-                "printer.log",
-                Place::Shard,
-                "11:02 job 96 started\n11:04 buffer full\n",
-            ),
-            (
-                NON_LATIN_ATTACHMENT,
-                "配送ラベル 見本.txt",
-                Place::S3,
-                "お届け先: 見本商店\n",
-            ),
+            (TICKET_ATTACHMENT, "printer.log", Place::S3, "09:14 job 81 started\n09:15 job 81 stalled\n"),
+            (THREAD_ATTACHMENT, "printer.log", Place::Shard, "11:02 job 96 started\n11:04 buffer full\n"),
+            (NON_LATIN_ATTACHMENT, "配送ラベル 見本.txt", Place::S3, "お届け先: 見本商店\n"),
             (
                 REDIRECTED_ATTACHMENT,
                 "settings.json",
                 Place::Redirecting,
                 "{\"darkness\": 12, \"speed\": 4}\n",
             ),
-            (
-                ORIGIN_ATTACHMENT,
-                "orders.csv",
-                Place::Origin,
-                "order,labels\nSO-40284,1200\n",
-            ),
+            (ORIGIN_ATTACHMENT, "orders.csv", Place::Origin, "order,labels\nSO-40284,1200\n"),
         ];
         for (id, name, place, text) in files {
-            let attachment = Attachment {
-                name: name.to_owned(),
-                bytes: text.into(),
-                place,
-                created_at,
-            };
+            let attachment = Attachment { name: name.to_owned(), bytes: text.into(), place, created_at };
             self.desk.files.attachments.insert(id, attachment);
         }
     }
@@ -327,10 +234,7 @@ impl Seeder {
     fn add_with_thread(&mut self, mut ticket: Ticket, requester: &Contact, thread: &[Entry]) {
         let (ticket_id, opened) = (ticket.id, ticket.created_at);
         let agent = ticket.responder_id.unwrap_or(OTHER_AGENT);
-        let span = self
-            .dice
-            .random_range(HOUR..6 * DAY)
-            .min(self.now - QUIET - opened);
+        let span = self.dice.random_range(HOUR..6 * DAY).min(self.now - QUIET - opened);
         let step = span / thread.len().max(1) as i64;
         ticket.status_updated_at = opened + step * thread.len() as i64;
         self.desk.tickets.insert(ticket_id, ticket);

@@ -38,10 +38,7 @@ pub(super) struct Topic {
 
 pub(super) const TOPICS: [Topic; 14] = [
     Topic {
-        subjects: [
-            "{printer} jams every few labels",
-            "Labels stick to the roller of our {printer}",
-        ],
+        subjects: ["{printer} jams every few labels", "Labels stick to the roller of our {printer}"],
         description: "Our {printer} jams after five or six labels.\nWe cleared it twice this morning and parcels are piling up.",
         reply: "Please wipe the roller with the cleaning pen, then hold Feed for five seconds to recalibrate.",
         kind: "Incident",
@@ -49,10 +46,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 0,
     },
     Topic {
-        subjects: [
-            "Barcodes from the {printer} won't scan",
-            "White streak across every label",
-        ],
+        subjects: ["Barcodes from the {printer} won't scan", "White streak across every label"],
         description: "A thin white line runs through everything the {printer} prints, and the courier's scanner rejects the barcodes.",
         reply: "That points to a worn print head. Send us a photo of the test page and we'll ship a new one.",
         kind: "Problem",
@@ -60,10 +54,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 1,
     },
     Topic {
-        subjects: [
-            "{printer} won't switch on",
-            "No lights on the {printer} after a power cut",
-        ],
+        subjects: ["{printer} won't switch on", "No lights on the {printer} after a power cut"],
         description: "The {printer} has been dead since a power cut. We tried another socket and another cable.",
         reply: "The power supply has a fuse that a surge can blow. A replacement is on its way to you.",
         kind: "Incident",
@@ -71,10 +62,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 2,
     },
     Topic {
-        subjects: [
-            "Which labels survive a freezer?",
-            "Advice on waterproof labels",
-        ],
+        subjects: ["Which labels survive a freezer?", "Advice on waterproof labels"],
         description: "We need labels that stay on in cold storage. Which rolls fit the {printer}?",
         reply: "The polypropylene rolls hold down to -30 °C. I've put a sample pack in the post.",
         kind: "Question",
@@ -82,10 +70,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 3,
     },
     Topic {
-        subjects: [
-            "Template prints off centre",
-            "Logo is cut off in our shipping template",
-        ],
+        subjects: ["Template prints off centre", "Logo is cut off in our shipping template"],
         description: "The preview looks right, but on the {printer} everything lands 3 mm to the left.",
         reply: "Set the left offset to 3 mm under Printer > Alignment. It is saved for each printer.",
         kind: "Problem",
@@ -93,10 +78,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 4,
     },
     Topic {
-        subjects: [
-            "Please add QR codes to templates",
-            "Could templates be shared between shops?",
-        ],
+        subjects: ["Please add QR codes to templates", "Could templates be shared between shops?"],
         description: "We'd like one template with a QR code that all our shops share. Today each keeps its own copy.",
         reply: "Thanks for the idea. I've passed it to the product team and will write when it is planned.",
         kind: "Feature Request",
@@ -104,10 +86,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 4,
     },
     Topic {
-        subjects: [
-            "CSV import garbles accents",
-            "Spreadsheet import drops leading zeros",
-        ],
+        subjects: ["CSV import garbles accents", "Spreadsheet import drops leading zeros"],
         description: "After importing our address list, accents are garbled and postcodes have lost their leading zeros.",
         reply: "Save the file as CSV UTF-8, and mark the postcode column as text in the import dialog.",
         kind: "Problem",
@@ -115,10 +94,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 5,
     },
     Topic {
-        subjects: [
-            "Can't log in to Acme Cloud",
-            "Password reset email never arrives",
-        ],
+        subjects: ["Can't log in to Acme Cloud", "Password reset email never arrives"],
         description: "I can't log in, and the password reset email never arrives. It isn't in spam either.",
         reply: "Your mail server had refused an earlier message. I've cleared that and sent a new reset link.",
         kind: "Incident",
@@ -126,10 +102,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 6,
     },
     Topic {
-        subjects: [
-            "Shop orders stopped syncing",
-            "Webhook answers 500 since the update",
-        ],
+        subjects: ["Shop orders stopped syncing", "Webhook answers 500 since the update"],
         description: "New orders from our web shop no longer reach the print queue. The webhook log shows error 500.",
         reply: "The shop's access token had expired. Reconnect it under Integrations and the backlog will print.",
         kind: "Incident",
@@ -137,10 +110,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 7,
     },
     Topic {
-        subjects: [
-            "Charged twice for order {order}",
-            "Refund for a duplicate payment",
-        ],
+        subjects: ["Charged twice for order {order}", "Refund for a duplicate payment"],
         description: "Our card was charged twice for order {order}. Please refund the second payment.",
         reply: "Sorry about that. The refund is issued and should reach you within five working days.",
         kind: "Refund",
@@ -148,10 +118,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 8,
     },
     Topic {
-        subjects: [
-            "Invoice for {order} lacks our VAT number",
-            "Need a corrected invoice",
-        ],
+        subjects: ["Invoice for {order} lacks our VAT number", "Need a corrected invoice"],
         description: "The invoice for order {order} has our old address and no VAT number, so accounts won't pay it.",
         reply: "I've updated your details. A corrected invoice will follow today.",
         kind: "Question",
@@ -167,10 +134,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 9,
     },
     Topic {
-        subjects: [
-            "Order {order} arrived damaged",
-            "Crushed box, want to return it",
-        ],
+        subjects: ["Order {order} arrived damaged", "Crushed box, want to return it"],
         description: "The box for order {order} was crushed and the lid of the {printer} is cracked. We'd like a refund.",
         reply: "A prepaid return label is on its way. We'll refund you as soon as the courier collects it.",
         kind: "Refund",
@@ -178,10 +142,7 @@ pub(super) const TOPICS: [Topic; 14] = [
         category: 9,
     },
     Topic {
-        subjects: [
-            "{printer} keeps dropping off Wi-Fi",
-            "Printer shows offline in the queue",
-        ],
+        subjects: ["{printer} keeps dropping off Wi-Fi", "Printer shows offline in the queue"],
         description: "The {printer} goes offline several times a day and comes back only after a restart.",
         reply: "Firmware 3.2 mends this. You can install it from the printer's page in Acme Cloud.",
         kind: "Problem",

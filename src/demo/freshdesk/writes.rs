@@ -31,17 +31,10 @@ const TICKET_MEMBERS: [(&str, Shape); 14] = [
 ];
 
 pub(super) fn create(desk: &mut Desk, request: &Request) -> Outcome {
-    let only_at_creation = [
-        ("email", Shape::Address),
-        ("name", Shape::Line),
-        ("cc_emails", Shape::Addresses),
-    ];
+    let only_at_creation =
+        [("email", Shape::Address), ("name", Shape::Line), ("cc_emails", Shape::Addresses)];
     let members = [&TICKET_MEMBERS[..], &only_at_creation].concat();
-    let body = input::body(
-        request,
-        &members,
-        &["subject", "description", "status", "priority"],
-    )?;
+    let body = input::body(request, &members, &["subject", "description", "status", "priority"])?;
     let mut unowned = Ticket::default();
     unowned.apply(&body);
     check_closure(&unowned)?;
@@ -56,10 +49,7 @@ pub(super) fn create(desk: &mut Desk, request: &Request) -> Outcome {
 /// An address that the account hasn't seen becomes a contact.
 fn requester(desk: &mut Desk, body: &Value) -> Result<Contact, Answer> {
     if let Some(id) = body["requester_id"].as_u64() {
-        return desk
-            .contact(id)
-            .cloned()
-            .ok_or_else(|| invalid("requester_id", "No contact has this id"));
+        return desk.contact(id).cloned().ok_or_else(|| invalid("requester_id", "No contact has this id"));
     }
     let Some(email) = body["email"].as_str() else {
         return Err(refuse_field(
@@ -68,10 +58,7 @@ fn requester(desk: &mut Desk, body: &Value) -> Result<Contact, Answer> {
             "Either requester_id or email is required",
         ));
     };
-    let name = body["name"]
-        .as_str()
-        .or(email.split('@').next())
-        .unwrap_or(email);
+    let name = body["name"].as_str().or(email.split('@').next()).unwrap_or(email);
     let known = desk.contact_at(email).cloned();
     Ok(known.unwrap_or_else(|| desk.add_contact(name, email, clock::now())))
 }
@@ -79,11 +66,7 @@ fn requester(desk: &mut Desk, body: &Value) -> Result<Contact, Answer> {
 pub(super) fn update(mut ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
     let body = input::body(request, &TICKET_MEMBERS, &[])?;
     if body == json!({}) {
-        return Err(input::refuse(
-            400,
-            "missing_params",
-            "The body names nothing to change",
-        ));
+        return Err(input::refuse(400, "missing_params", "The body names nothing to change"));
     }
     if body.get("requester_id").is_some() {
         requester(desk, &body)?;
@@ -102,11 +85,7 @@ fn check_closure(ticket: &Ticket) -> Result<(), Answer> {
     let unfilled = custom_index(CLOSURE_FIELD).is_some_and(|index| ticket.custom[index].is_null());
     if ticket.is_finished() && unfilled {
         let field = format!("custom_fields.{CLOSURE_FIELD}");
-        return Err(refuse_field(
-            &field,
-            "missing_field",
-            "It is required to resolve or close a ticket",
-        ));
+        return Err(refuse_field(&field, "missing_field", "It is required to resolve or close a ticket"));
     }
     Ok(())
 }
@@ -132,10 +111,7 @@ pub(super) fn note(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcom
 
 pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
     let reply = if ticket.source == WEB_CHAT {
-        let members = [
-            ("structured_body", Shape::StructuredBody),
-            ("user_id", Shape::Id),
-        ];
+        let members = [("structured_body", Shape::StructuredBody), ("user_id", Shape::Id)];
         let body = input::body(request, &members, &["structured_body"])?;
         Conversation {
             source: source::CHAT_FROM_AGENT,
@@ -157,9 +133,7 @@ pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outco
                 .iter()
                 .map(|contact| contact.email.clone())
                 .collect(),
-            cc_emails: body
-                .get("cc_emails")
-                .map_or_else(|| ticket.cc_emails.clone(), addresses),
+            cc_emails: body.get("cc_emails").map_or_else(|| ticket.cc_emails.clone(), addresses),
             bcc_emails: addresses(&body["bcc_emails"]),
             ..conversation(&ticket, &body)
         }
@@ -167,10 +141,7 @@ pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outco
     let mut shown = post(desk, ticket, reply);
     if let Some(members) = shown.as_object_mut() {
         members.retain(|name, _| {
-            !matches!(
-                name.as_str(),
-                "private" | "incoming" | "source" | "delivery_details"
-            )
+            !matches!(name.as_str(), "private" | "incoming" | "source" | "delivery_details")
         });
     }
     Ok(Answer::json(201, &shown))
@@ -189,12 +160,8 @@ fn conversation(ticket: &Ticket, body: &Value) -> Conversation {
 fn post(desk: &mut Desk, ticket: Ticket, mut conversation: Conversation) -> Value {
     let mut shown = desk.conversation_json(&conversation);
     let automation = &desk.conversation_automation;
-    conversation.private = automation["private"]
-        .as_bool()
-        .unwrap_or(conversation.private);
-    conversation.body = automation["body"]
-        .as_str()
-        .map_or(conversation.body, html::stored);
+    conversation.private = automation["private"].as_bool().unwrap_or(conversation.private);
+    conversation.body = automation["body"].as_str().map_or(conversation.body, html::stored);
     desk.save(ticket);
     shown["id"] = desk.add_conversation(conversation).into();
     shown
@@ -211,10 +178,7 @@ pub(super) fn time_entry(ticket: Ticket, desk: &mut Desk, request: &Request) -> 
     ];
     let body = input::body(request, &members, &[])?;
     let now = clock::stamp(clock::now());
-    let executed_at = body["executed_at"]
-        .as_str()
-        .and_then(clock::parse)
-        .map(clock::stamp);
+    let executed_at = body["executed_at"].as_str().and_then(clock::parse).map(clock::stamp);
     let entry = json!({
         "billable": body["billable"] != false,
         "note": body["note"],

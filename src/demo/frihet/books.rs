@@ -43,11 +43,7 @@ pub(super) struct Table {
 
 impl Table {
     fn new(prefix: &'static str) -> Table {
-        Table {
-            rows: Vec::new(),
-            made: 0,
-            prefix,
-        }
+        Table { rows: Vec::new(), made: 0, prefix }
     }
 
     /// Adds a record, with an id and with timestamps unless it has its own.
@@ -81,10 +77,7 @@ impl Table {
     }
 
     fn place(&self, id: &Value) -> Result<usize, Failure> {
-        self.rows
-            .iter()
-            .position(|row| row["id"] == *id)
-            .ok_or(NOT_FOUND)
+        self.rows.iter().position(|row| row["id"] == *id).ok_or(NOT_FOUND)
     }
 }
 
@@ -114,9 +107,5 @@ pub(super) fn number(value: &Value) -> f64 {
 /// An amount to the cent. A whole one has no fraction, as in the JSON that JavaScript writes.
 pub(super) fn money(amount: f64) -> Value {
     let cents = (amount * 100.0).round();
-    if cents % 100.0 == 0.0 {
-        json!((cents / 100.0) as i64)
-    } else {
-        json!(cents / 100.0)
-    }
+    if cents % 100.0 == 0.0 { json!((cents / 100.0) as i64) } else { json!(cents / 100.0) }
 }

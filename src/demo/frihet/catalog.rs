@@ -51,10 +51,7 @@ impl Operation {
         let mut arguments = arguments.clone();
         drop_unknown(&self.input, &mut arguments);
         if arguments["confirm"] == false {
-            return Err(Failure::Refused(format!(
-                "confirm=true is required for {}.",
-                self.name
-            )));
+            return Err(Failure::Refused(format!("confirm=true is required for {}.", self.name)));
         }
         Ok(arguments)
     }
@@ -64,13 +61,9 @@ fn drop_unknown(schema: &Value, value: &mut Value) {
     match value {
         Value::Object(members) => members.retain(|name, member| {
             let known = schema["properties"].get(name);
-            known
-                .inspect(|schema| drop_unknown(schema, member))
-                .is_some()
+            known.inspect(|schema| drop_unknown(schema, member)).is_some()
         }),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| drop_unknown(&schema["items"], item)),
+        Value::Array(items) => items.iter_mut().for_each(|item| drop_unknown(&schema["items"], item)),
         _ => {}
     }
 }

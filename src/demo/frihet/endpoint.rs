@@ -42,14 +42,10 @@ impl Endpoint {
 
     pub fn answer(&mut self, request: &Request) -> Result<Answer, Answer> {
         // Only the prefix is checked here. A wrong key is found out by the first real call.
-        if !request
-            .header("authorization")
-            .is_some_and(|value| value.starts_with("Bearer fri_"))
-        {
-            let refusal = json!({"error": "invalid_token", "error_description": "A bearer token is required"});
-            return Err(
-                Answer::json(401, &refusal).header("www-authenticate", "Bearer realm=\"OAuth\"")
-            );
+        if !request.header("authorization").is_some_and(|value| value.starts_with("Bearer fri_")) {
+            let refusal =
+                json!({"error": "invalid_token", "error_description": "A bearer token is required"});
+            return Err(Answer::json(401, &refusal).header("www-authenticate", "Bearer realm=\"OAuth\""));
         }
         match request.method.as_str() {
             "POST" => self.post(request),
@@ -62,28 +58,18 @@ impl Endpoint {
                 self.sessions.remove(self.session(request)?);
                 Ok(Answer::status(200))
             }
-            _ => {
-                Err(refuse(405, -32000, "Method not allowed").header("allow", "GET, POST, DELETE"))
-            }
+            _ => Err(refuse(405, -32000, "Method not allowed").header("allow", "GET, POST, DELETE")),
         }
     }
 
     fn post(&mut self, request: &Request) -> Result<Answer, Answer> {
         require_accept(request, &["application/json", "text/event-stream"])?;
         if !request.is_json() {
-            return Err(refuse(
-                415,
-                -32000,
-                "Unsupported Media Type: send application/json",
-            ));
+            return Err(refuse(415, -32000, "Unsupported Media Type: send application/json"));
         }
         let message = request.json();
         if message["jsonrpc"] != "2.0" {
-            return Err(refuse(
-                400,
-                -32700,
-                "Parse error: this is not a JSON-RPC message",
-            ));
+            return Err(refuse(400, -32700, "Parse error: this is not a JSON-RPC message"));
         }
         if message["method"] == "initialize" {
             return Ok(self.initialize(&message));
@@ -103,52 +89,35 @@ impl Endpoint {
 
     fn initialize(&mut self, message: &Value) -> Answer {
         let asked = &message["params"]["protocolVersion"];
-        let version = PROTOCOL_VERSIONS
-            .into_iter()
-            .find(|version| asked == version);
+        let version = PROTOCOL_VERSIONS.into_iter().find(|version| asked == version);
         let result = json!({
             "protocolVersion": version.unwrap_or(PROTOCOL_VERSIONS[0]),
             "capabilities": {"tools": {"listChanged": true}},
             "serverInfo": {"name": "frihet-demo", "version": "1.16.6"},
         });
         let session = format!("{:032x}", rand::random::<u128>());
-        let answer = self
-            .respond(&message["id"], Ok(result))
-            .header("mcp-session-id", &session);
+        let answer = self.respond(&message["id"], Ok(result)).header("mcp-session-id", &session);
         self.sessions.insert(session);
         answer
     }
 
     fn session<'a>(&self, request: &'a Request) -> Result<&'a str, Answer> {
         let Some(session) = request.header("mcp-session-id") else {
-            return Err(refuse(
-                400,
-                -32000,
-                "Bad Request: Mcp-Session-Id header is required",
-            ));
+            return Err(refuse(400, -32000, "Bad Request: Mcp-Session-Id header is required"));
         };
         if !self.sessions.contains(session) {
             return Err(refuse(404, -32001, "Session not found"));
         }
-        if request
-            .header("mcp-protocol-version")
-            .is_some_and(|version| !PROTOCOL_VERSIONS.contains(&version))
+        if request.header("mcp-protocol-version").is_some_and(|version| !PROTOCOL_VERSIONS.contains(&version))
         {
-            return Err(refuse(
-                400,
-                -32000,
-                "Bad Request: Unsupported protocol version",
-            ));
+            return Err(refuse(400, -32000, "Bad Request: Unsupported protocol version"));
         }
         Ok(session)
     }
 
     fn list_tools(&self, params: &Value) -> Result<Value, Value> {
-        let start = params["cursor"]
-            .as_str()
-            .map_or(Some(0), |cursor| cursor.parse().ok());
-        let Some((start, rest)) =
-            start.and_then(|start: usize| Some((start, self.advertised.get(start..)?)))
+        let start = params["cursor"].as_str().map_or(Some(0), |cursor| cursor.parse().ok());
+        let Some((start, rest)) = start.and_then(|start: usize| Some((start, self.advertised.get(start..)?)))
         else {
             return Err(json!({"code": -32602, "message": "Invalid cursor"}));
         };
@@ -165,27 +134,18 @@ impl Endpoint {
         if self.calls.len() == CALLS_KEPT {
             self.calls.pop_front();
         }
-        self.calls.push_back(Call {
-            operation: name.to_owned(),
-            arguments: arguments.clone(),
-        });
+        self.calls.push_back(Call { operation: name.to_owned(), arguments: arguments.clone() });
         if !self.advertised.iter().any(|tool| tool["name"] == name) {
             return Err(Failure::Protocol(format!("Tool {name} not found")));
         }
         if !arguments.is_object() {
-            let refusal = format!(
-                "Input validation error: Invalid arguments for tool {name}: expected an object"
-            );
+            let refusal =
+                format!("Input validation error: Invalid arguments for tool {name}: expected an object");
             return Err(Failure::Protocol(refusal));
         }
         let operation = OPERATIONS.iter().find(|operation| operation.name == name);
-        let admitted = operation
-            .map(|operation| operation.admit(arguments))
-            .transpose()?;
-        if request
-            .header("authorization")
-            .and_then(|value| value.strip_prefix("Bearer "))
-            != Some(FRIHET_KEY)
+        let admitted = operation.map(|operation| operation.admit(arguments)).transpose()?;
+        if request.header("authorization").and_then(|value| value.strip_prefix("Bearer ")) != Some(FRIHET_KEY)
         {
             return Err(Failure::Api(401));
         }
@@ -205,25 +165,18 @@ impl Endpoint {
         if self.plain_json {
             Answer::json(200, &message)
         } else {
-            event_stream()
-                .body(format!("event: message\ndata: {message}\n\n"))
-                .chunked()
+            event_stream().body(format!("event: message\ndata: {message}\n\n")).chunked()
         }
     }
 }
 
 /// The answer to a `tools/call` when the API behind the endpoint gave `status`.
 pub(in crate::demo) fn upstream_failure(frihet: &Frihet, request: &Request, status: u16) -> Answer {
-    frihet.endpoint().respond(
-        &request.json()["id"],
-        Ok(tool_result(Err(Failure::Api(status)))),
-    )
+    frihet.endpoint().respond(&request.json()["id"], Ok(tool_result(Err(Failure::Api(status)))))
 }
 
 fn event_stream() -> Answer {
-    Answer::status(200)
-        .header("content-type", "text/event-stream")
-        .header("cache-control", "no-cache")
+    Answer::status(200).header("content-type", "text/event-stream").header("cache-control", "no-cache")
 }
 
 fn require_accept(request: &Request, kinds: &[&str]) -> Result<(), Answer> {
@@ -231,16 +184,9 @@ fn require_accept(request: &Request, kinds: &[&str]) -> Result<(), Answer> {
     if kinds.iter().all(|kind| accepted.contains(kind)) {
         return Ok(());
     }
-    Err(refuse(
-        406,
-        -32000,
-        &format!("Not Acceptable: Accept must name {}", kinds.join(" and ")),
-    ))
+    Err(refuse(406, -32000, &format!("Not Acceptable: Accept must name {}", kinds.join(" and "))))
 }
 
 fn refuse(status: u16, code: i32, message: &str) -> Answer {
-    Answer::json(
-        status,
-        &json!({"jsonrpc": "2.0", "error": {"code": code, "message": message}, "id": null}),
-    )
+    Answer::json(status, &json!({"jsonrpc": "2.0", "error": {"code": code, "message": message}, "id": null}))
 }

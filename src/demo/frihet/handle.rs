@@ -37,23 +37,15 @@ pub struct Mail {
 
 impl Frihet {
     pub(in crate::demo) fn new(seed: u64) -> Frihet {
-        Frihet {
-            seed,
-            endpoint: Arc::default(),
-        }
+        Frihet { seed, endpoint: Arc::default() }
     }
 
     pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
-        self.endpoint()
-            .answer(request)
-            .unwrap_or_else(|refusal| refusal)
+        self.endpoint().answer(request).unwrap_or_else(|refusal| refusal)
     }
 
     pub(super) fn endpoint(&self) -> MutexGuard<'_, Endpoint> {
-        lock(
-            self.endpoint
-                .get_or_init(|| Mutex::new(Endpoint::new(seed::books(self.seed)))),
-        )
+        lock(self.endpoint.get_or_init(|| Mutex::new(Endpoint::new(seed::books(self.seed)))))
     }
 
     /// Every invoice and credit note, oldest first.
@@ -63,12 +55,7 @@ impl Frihet {
 
     /// One invoice, or null.
     pub fn invoice(&self, id: &str) -> Value {
-        self.endpoint()
-            .books
-            .invoices
-            .get(&id.into())
-            .cloned()
-            .unwrap_or_default()
+        self.endpoint().books.invoices.get(&id.into()).cloned().unwrap_or_default()
     }
 
     /// Every client, oldest first.
@@ -93,23 +80,13 @@ impl Frihet {
 
     /// Sets members of an invoice, unchecked, and adds it up again. Panics if there is no such invoice.
     pub fn change_invoice(&self, id: &str, changes: &Value) {
-        let changed = self
-            .endpoint()
-            .books
-            .invoices
-            .change(&id.into(), changes)
-            .map(invoices::add_up);
+        let changed = self.endpoint().books.invoices.change(&id.into(), changes).map(invoices::add_up);
         assert!(changed.is_ok(), "no such invoice");
     }
 
     /// Sets members of a client, unchecked. Panics if there is no such client.
     pub fn change_client(&self, id: &str, changes: &Value) {
-        let changed = self
-            .endpoint()
-            .books
-            .clients
-            .change(&id.into(), changes)
-            .is_ok();
+        let changed = self.endpoint().books.clients.change(&id.into(), changes).is_ok();
         assert!(changed, "no such client");
     }
 

@@ -29,9 +29,7 @@ const COPIED: [&str; 10] = [
 /// The amount that is taxed.
 pub(super) fn base(invoice: &Value) -> f64 {
     let items = invoice["items"].as_array().into_iter().flatten();
-    let sum: f64 = items
-        .map(|item| number(&item["quantity"]) * number(&item["unitPrice"]))
-        .sum();
+    let sum: f64 = items.map(|item| number(&item["quantity"]) * number(&item["unitPrice"])).sum();
     sum * (1.0 - number(&invoice["discountRate"]) / 100.0)
 }
 
@@ -43,22 +41,14 @@ pub(super) fn add_up(invoice: &mut Value) {
 }
 
 fn check_dates(arguments: &Value) -> Result<(), Failure> {
-    let mut dates = ["issueDate", "dueDate", "paidDate"]
-        .into_iter()
-        .filter_map(|name| arguments[name].as_str());
-    if dates.all(|date| clock::parse_day(date).is_some()) {
-        Ok(())
-    } else {
-        Err(BAD_REQUEST)
-    }
+    let mut dates =
+        ["issueDate", "dueDate", "paidDate"].into_iter().filter_map(|name| arguments[name].as_str());
+    if dates.all(|date| clock::parse_day(date).is_some()) { Ok(()) } else { Err(BAD_REQUEST) }
 }
 
 /// Adds an invoice, filling in what `members` leaves out.
 pub(super) fn add(books: &mut Books, members: &Value) -> Value {
-    let issued = members["issueDate"]
-        .as_str()
-        .and_then(clock::parse_day)
-        .unwrap_or_else(clock::now);
+    let issued = members["issueDate"].as_str().and_then(clock::parse_day).unwrap_or_else(clock::now);
     let issue_date = clock::day(issued);
     let mut invoice = json!({
         "documentNumber": format!("F-{}-{:04}", &issue_date[..4], books.invoices.made + 1),
@@ -110,10 +100,7 @@ pub(super) fn create(books: &mut Books, arguments: &Value) -> Outcome {
 }
 
 pub(super) fn update(books: &mut Books, arguments: &Value) -> Outcome {
-    record(
-        "Invoice updated",
-        change(books, &arguments["id"], arguments)?,
-    )
+    record("Invoice updated", change(books, &arguments["id"], arguments)?)
 }
 
 /// Only a draft goes. An issued invoice is cancelled, and stays in the books.
@@ -122,10 +109,7 @@ pub(super) fn delete(books: &mut Books, arguments: &Value) -> Outcome {
     let previous = books.invoices.get(id)?["status"].clone();
     if previous == "draft" {
         books.invoices.remove(id)?;
-        return record(
-            "Draft deleted",
-            json!({"success": true, "id": id, "outcome": "deleted"}),
-        );
+        return record("Draft deleted", json!({"success": true, "id": id, "outcome": "deleted"}));
     }
     change(books, id, &json!({"status": "cancelled"}))?;
     let result = json!({
@@ -142,37 +126,17 @@ pub(super) fn send(books: &mut Books, arguments: &Value) -> Outcome {
     let id = &arguments["id"];
     let invoice = books.invoices.get(id)?;
     if invoice["status"] == "cancelled" {
-        return Err(Failure::Refused(
-            "the invoice is cancelled, so it can't be sent.".into(),
-        ));
+        return Err(Failure::Refused("the invoice is cancelled, so it can't be sent.".into()));
     }
-    let saved = books
-        .clients
-        .get(&invoice["clientId"])
-        .ok()
-        .and_then(|client| client["email"].as_str());
-    let Some(to) = arguments["to"]
-        .as_str()
-        .or(saved)
-        .filter(|to| to.contains('@'))
-        .map(str::to_owned)
-    else {
-        return Err(Failure::Refused(
-            "there is no valid email address to send this invoice to.".into(),
-        ));
+    let saved = books.clients.get(&invoice["clientId"]).ok().and_then(|client| client["email"].as_str());
+    let Some(to) = arguments["to"].as_str().or(saved).filter(|to| to.contains('@')).map(str::to_owned) else {
+        return Err(Failure::Refused("there is no valid email address to send this invoice to.".into()));
     };
-    let status = if invoice["status"] == "draft" {
-        "sent"
-    } else {
-        text(&invoice["status"])
-    };
+    let status = if invoice["status"] == "draft" { "sent" } else { text(&invoice["status"]) };
     let changes = json!({"status": status, "sentAt": instant()});
     change(books, id, &changes)?;
     let result = json!({"success": true, "id": id, "message": format!("Sent to {to}")});
-    books.mails.push(Mail {
-        invoice_id: text(id).to_owned(),
-        to,
-    });
+    books.mails.push(Mail { invoice_id: text(id).to_owned(), to });
     record("Invoice sent", result)
 }
 
@@ -181,21 +145,13 @@ pub(super) fn mark_paid(books: &mut Books, arguments: &Value) -> Outcome {
     if books.invoices.get(id)?["status"] == "cancelled" {
         return Err(BAD_REQUEST);
     }
-    let date = arguments["paidDate"]
-        .as_str()
-        .map_or_else(today, str::to_owned);
+    let date = arguments["paidDate"].as_str().map_or_else(today, str::to_owned);
     change(books, id, &json!({"status": "paid", "paidDate": date}))?;
-    record(
-        "Invoice marked as paid",
-        json!({"success": true, "id": id, "status": "paid", "paidDate": date}),
-    )
+    record("Invoice marked as paid", json!({"success": true, "id": id, "status": "paid", "paidDate": date}))
 }
 
 fn copy_of(invoice: &Value) -> Value {
-    COPIED
-        .into_iter()
-        .filter_map(|name| Some((name, invoice.get(name)?.clone())))
-        .collect()
+    COPIED.into_iter().filter_map(|name| Some((name, invoice.get(name)?.clone()))).collect()
 }
 
 pub(super) fn duplicate(books: &mut Books, arguments: &Value) -> Outcome {
@@ -225,18 +181,14 @@ pub(super) fn get_pdf(books: &mut Books, arguments: &Value) -> Outcome {
 }
 
 pub(super) fn create_credit_note(books: &mut Books, arguments: &Value) -> Outcome {
-    let key = arguments["idempotencyKey"]
-        .as_str()
-        .filter(|key| !key.trim().is_empty());
+    let key = arguments["idempotencyKey"].as_str().filter(|key| !key.trim().is_empty());
     let result = match key.and_then(|key| books.credit_notes.get(key)) {
         Some((earlier, result)) if earlier == arguments => result.clone(),
         Some(_) => return Err(Failure::Api(409)),
         None => credit(books, arguments)?,
     };
     if let Some(key) = key {
-        books
-            .credit_notes
-            .insert(key.to_owned(), (arguments.clone(), result.clone()));
+        books.credit_notes.insert(key.to_owned(), (arguments.clone(), result.clone()));
     }
     record("Credit note created", result)
 }
@@ -245,9 +197,7 @@ pub(super) fn create_credit_note(books: &mut Books, arguments: &Value) -> Outcom
 fn credit(books: &mut Books, arguments: &Value) -> Result<Value, Failure> {
     check_dates(arguments)?;
     let original = books.invoices.get(&arguments["invoiceId"])?;
-    if arguments["fullCredit"] == false
-        || matches!(text(&original["status"]), "draft" | "cancelled")
-    {
+    if arguments["fullCredit"] == false || matches!(text(&original["status"]), "draft" | "cancelled") {
         return Err(BAD_REQUEST);
     }
     let mut note = copy_of(original);
@@ -273,12 +223,8 @@ fn credit(books: &mut Books, arguments: &Value) -> Result<Value, Failure> {
 
 pub(super) fn filing_status(books: &mut Books, arguments: &Value) -> Outcome {
     let id = &books.invoices.get(&arguments["invoiceId"])?["id"];
-    let unfiled =
-        json!({"invoiceId": id, "status": "not_submitted", "accepted": false, "submittedAt": null});
-    record(
-        "VeriFactu status",
-        books.filings.get(text(id)).cloned().unwrap_or(unfiled),
-    )
+    let unfiled = json!({"invoiceId": id, "status": "not_submitted", "accepted": false, "submittedAt": null});
+    record("VeriFactu status", books.filings.get(text(id)).cloned().unwrap_or(unfiled))
 }
 
 pub(super) fn resubmit_filing(books: &mut Books, arguments: &Value) -> Outcome {

@@ -6,52 +6,22 @@ use super::books::{Table, text};
 use super::outcome::{BAD_REQUEST, Outcome, Success};
 
 /// Arguments that a record's member of the same name must equal.
-const EXACT_FILTERS: [&str; 6] = [
-    "status", "clientId", "seriesId", "vendorId", "category", "stage",
-];
-const SEARCHED: [&str; 6] = [
-    "clientName",
-    "documentNumber",
-    "notes",
-    "name",
-    "email",
-    "taxId",
-];
+const EXACT_FILTERS: [&str; 6] = ["status", "clientId", "seriesId", "vendorId", "category", "stage"];
+const SEARCHED: [&str; 6] = ["clientName", "documentNumber", "notes", "name", "email", "taxId"];
 
 /// One page of the records that `arguments` asks for, newest first.
 pub(super) fn list(noun: &str, table: &Table, arguments: &Value) -> Outcome {
-    let rows: Vec<_> = table
-        .rows
-        .iter()
-        .rev()
-        .filter(|row| is_wanted(row, arguments))
-        .collect();
-    let count = |name: &str, default| {
-        arguments[name]
-            .as_f64()
-            .map_or(default, |count| count as usize)
-    };
+    let rows: Vec<_> = table.rows.iter().rev().filter(|row| is_wanted(row, arguments)).collect();
+    let count = |name: &str, default| arguments[name].as_f64().map_or(default, |count| count as usize);
     let (limit, total) = (count("limit", 50), rows.len());
     let offset = match arguments.get("after") {
-        Some(cursor) => {
-            rows.iter()
-                .position(|row| row["id"] == *cursor)
-                .ok_or(BAD_REQUEST)?
-                + 1
-        }
+        Some(cursor) => rows.iter().position(|row| row["id"] == *cursor).ok_or(BAD_REQUEST)? + 1,
         None => count("offset", 0),
     };
-    let data: Vec<_> = rows
-        .iter()
-        .skip(offset)
-        .take(limit)
-        .map(|row| project(row, &arguments["fields"]))
-        .collect();
+    let data: Vec<_> =
+        rows.iter().skip(offset).take(limit).map(|row| project(row, &arguments["fields"])).collect();
 
-    let mut text = format!(
-        "Found {total} {noun} (showing {}, offset {offset}):\n",
-        data.len()
-    );
+    let mut text = format!("Found {total} {noun} (showing {}, offset {offset}):\n", data.len());
     text.extend(data.iter().map(|row| format!("\n{row:#}\n---")));
     let mut structured = json!({"data": data, "total": total, "limit": limit, "offset": offset});
     if offset + limit < total {
@@ -64,21 +34,14 @@ pub(super) fn list(noun: &str, table: &Table, arguments: &Value) -> Outcome {
 fn is_wanted(row: &Value, arguments: &Value) -> bool {
     let date = text(row.get("issueDate").unwrap_or(&row["date"]));
     let words = arguments["query"].as_str().or(arguments["q"].as_str());
-    EXACT_FILTERS.iter().all(|name| {
-        arguments
-            .get(name)
-            .is_none_or(|wanted| row[name] == *wanted)
-    }) && arguments["from"].as_str().is_none_or(|from| date >= from)
+    EXACT_FILTERS.iter().all(|name| arguments.get(name).is_none_or(|wanted| row[name] == *wanted))
+        && arguments["from"].as_str().is_none_or(|from| date >= from)
         && arguments["to"].as_str().is_none_or(|to| date <= to)
         && words.is_none_or(|words| mentions(row, &words.to_lowercase()))
 }
 
 fn mentions(row: &Value, words: &str) -> bool {
-    let lines = row["items"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|item| &item["description"]);
+    let lines = row["items"].as_array().into_iter().flatten().map(|item| &item["description"]);
     SEARCHED
         .iter()
         .map(|name| &row[name])
@@ -89,8 +52,7 @@ fn mentions(row: &Value, words: &str) -> bool {
 fn project(row: &Value, fields: &Value) -> Value {
     let mut shown = row.clone();
     if let (Some(fields), Some(members)) = (fields.as_str(), shown.as_object_mut()) {
-        members
-            .retain(|name, _| name == "id" || fields.split(',').any(|field| field.trim() == name));
+        members.retain(|name, _| name == "id" || fields.split(',').any(|field| field.trim() == name));
     }
     shown
 }

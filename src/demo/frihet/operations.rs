@@ -12,20 +12,12 @@ use super::outcome::record;
 use super::{invoices, records, reports};
 
 pub(super) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-    [
-        invoice_reads(),
-        invoice_writes(),
-        clients(),
-        expenses(),
-        taxes(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    [invoice_reads(), invoice_writes(), clients(), expenses(), taxes()].into_iter().flatten().collect()
 });
 
 fn invoice_reads() -> Vec<Operation> {
-    let filters = || json!({"status": status(), "from": day("Issued on or after"), "to": day("Issued on or before")});
+    let filters =
+        || json!({"status": status(), "from": day("Issued on or after"), "to": day("Issued on or before")});
     vec![
         Operation {
             name: "list_invoices",
@@ -46,9 +38,7 @@ fn invoice_reads() -> Vec<Operation> {
             description: "One invoice, with its lines and total.",
             nature: Reads,
             input: by_id(),
-            run: |books, arguments| {
-                record("Invoice", books.invoices.get(&arguments["id"])?.clone())
-            },
+            run: |books, arguments| record("Invoice", books.invoices.get(&arguments["id"])?.clone()),
         },
         Operation {
             name: "get_invoice_pdf",
@@ -107,33 +97,24 @@ fn invoice_writes() -> Vec<Operation> {
             name: "mark_invoice_paid",
             description: "Records that an invoice has been paid in full.",
             nature: Alters,
-            input: object(
-                [
-                    texts(&["id"]),
-                    json!({"paidDate": day("Today if left out")}),
-                ],
-                &["id"],
-            ),
+            input: object([texts(&["id"]), json!({"paidDate": day("Today if left out")})], &["id"]),
             run: invoices::mark_paid,
         },
         Operation {
             name: "create_credit_note",
             description: "Drafts a credit note for the whole of an issued invoice.",
             nature: Adds,
-            input: object(
-                [texts(&["invoiceId", "reasonDescription"]), credit],
-                &["invoiceId", "reason"],
-            ),
+            input: object([texts(&["invoiceId", "reasonDescription"]), credit], &["invoiceId", "reason"]),
             run: invoices::create_credit_note,
         },
     ]
 }
 
 fn clients() -> Vec<Operation> {
-    let stage =
-        json!({"stage": choice(&["lead", "contacted", "proposal", "active", "inactive", "lost"])});
+    let stage = json!({"stage": choice(&["lead", "contacted", "proposal", "active", "inactive", "lost"])});
     let details = || texts(&["name", "email", "phone", "taxId"]);
-    let address = || json!({"address": object([texts(&["street", "city", "state", "postalCode", "country"])], &[])});
+    let address =
+        || json!({"address": object([texts(&["street", "city", "state", "postalCode", "country"])], &[])});
     vec![
         Operation {
             name: "list_clients",
@@ -169,10 +150,7 @@ fn clients() -> Vec<Operation> {
 fn expenses() -> Vec<Operation> {
     let amounts = json!({"amount": {"type": "number"}, "taxDeductible": {"type": "boolean"}});
     let mut expense = object(
-        [
-            texts(&["description", "category", "date", "vendor", "paidDate"]),
-            amounts,
-        ],
+        [texts(&["description", "category", "date", "vendor", "paidDate"]), amounts],
         &["description", "amount"],
     );
     // Of these operations, this alone refuses an unknown member at the real endpoint.
@@ -182,10 +160,7 @@ fn expenses() -> Vec<Operation> {
             name: "list_expenses",
             description: "Expenses, newest first, a page at a time.",
             nature: Reads,
-            input: object(
-                [texts(&["vendorId", "category", "from", "to"]), paging()],
-                &[],
-            ),
+            input: object([texts(&["vendorId", "category", "from", "to"]), paging()], &[]),
             run: |books, arguments| list("expenses", &books.expenses, arguments),
         },
         Operation {
@@ -193,9 +168,7 @@ fn expenses() -> Vec<Operation> {
             description: "One expense.",
             nature: Reads,
             input: by_id(),
-            run: |books, arguments| {
-                record("Expense", books.expenses.get(&arguments["id"])?.clone())
-            },
+            run: |books, arguments| record("Expense", books.expenses.get(&arguments["id"])?.clone()),
         },
         Operation {
             name: "create_expense",
@@ -215,8 +188,7 @@ fn expenses() -> Vec<Operation> {
 }
 
 fn taxes() -> Vec<Operation> {
-    let quarter =
-        || json!({"type": "string", "description": "As 2026-Q1; this quarter if left out"});
+    let quarter = || json!({"type": "string", "description": "As 2026-Q1; this quarter if left out"});
     vec![
         Operation {
             name: "get_business_context",
@@ -250,10 +222,7 @@ fn taxes() -> Vec<Operation> {
             name: "verifactu_resubmit",
             description: "Files an issued invoice with the tax agency again.",
             nature: ReachesOut,
-            input: object(
-                [texts(&["invoiceId"]), confirm()],
-                &["invoiceId", "confirm"],
-            ),
+            input: object([texts(&["invoiceId"]), confirm()], &["invoiceId", "confirm"]),
             run: invoices::resubmit_filing,
         },
     ]
@@ -262,19 +231,9 @@ fn taxes() -> Vec<Operation> {
 fn invoice_members() -> Value {
     let percentage = json!({"type": "number", "minimum": 0, "maximum": 100});
     let amounts = json!({"quantity": {"type": "number"}, "unitPrice": {"type": "number"}});
-    let item = object(
-        [texts(&["description"]), amounts],
-        &["description", "quantity", "unitPrice"],
-    );
-    let mut members = texts(&[
-        "clientName",
-        "clientId",
-        "clientTaxId",
-        "clientAddress",
-        "notes",
-        "seriesId",
-        "poNumber",
-    ]);
+    let item = object([texts(&["description"]), amounts], &["description", "quantity", "unitPrice"]);
+    let mut members =
+        texts(&["clientName", "clientId", "clientTaxId", "clientAddress", "notes", "seriesId", "poNumber"]);
     let others = json!({
         "items": {"type": "array", "minItems": 1, "items": item},
         "issueDate": day("The date of the invoice"),
@@ -310,10 +269,7 @@ fn by_id() -> Value {
 }
 
 fn texts(names: &[&str]) -> Value {
-    names
-        .iter()
-        .map(|name| (*name, json!({"type": "string"})))
-        .collect()
+    names.iter().map(|name| (*name, json!({"type": "string"}))).collect()
 }
 
 fn day(meaning: &str) -> Value {

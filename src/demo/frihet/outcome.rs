@@ -24,10 +24,7 @@ pub(super) const BAD_REQUEST: Failure = Failure::Api(400);
 pub(super) const NOT_FOUND: Failure = Failure::Api(404);
 
 pub(super) fn record(label: &str, record: Value) -> Outcome {
-    Ok(Success {
-        text: format!("{label}:\n{record:#}"),
-        structured: record,
-    })
+    Ok(Success { text: format!("{label}:\n{record:#}"), structured: record })
 }
 
 pub(super) fn tool_result(outcome: Outcome) -> Value {
@@ -46,9 +43,7 @@ pub(super) fn tool_result(outcome: Outcome) -> Value {
         Failure::Api(404) => "Error: Resource not found.".to_owned(),
         Failure::Api(429) => "Error: Rate limit exceeded. Wait before the next call.".to_owned(),
         Failure::Api(500) => "Error: Internal server error.".to_owned(),
-        Failure::Api(503) => {
-            "Error: Frihet could not confirm the outcome: the network failed.".to_owned()
-        }
+        Failure::Api(503) => "Error: Frihet could not confirm the outcome: the network failed.".to_owned(),
         Failure::Api(status) => format!("Error: API error {status}."),
     };
     let mut result = json!({"content": content(text), "isError": true});

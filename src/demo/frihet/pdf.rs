@@ -7,20 +7,11 @@ use super::books::text;
 pub(super) fn of_invoice(invoice: &Value) -> Vec<u8> {
     let mut lines = vec![
         format!("Invoice {}", text(&invoice["documentNumber"])),
-        format!(
-            "To {}, issued {}",
-            text(&invoice["clientName"]),
-            text(&invoice["issueDate"])
-        ),
+        format!("To {}, issued {}", text(&invoice["clientName"]), text(&invoice["issueDate"])),
     ];
     let items = invoice["items"].as_array().into_iter().flatten();
     lines.extend(items.map(|item| {
-        format!(
-            "{} x {} at {}",
-            item["quantity"],
-            text(&item["description"]),
-            item["unitPrice"]
-        )
+        format!("{} x {} at {}", item["quantity"], text(&item["description"]), item["unitPrice"])
     }));
     lines.push(format!("Total {} EUR", invoice["total"]));
 
@@ -54,6 +45,5 @@ fn document(objects: &[&str]) -> Vec<u8> {
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
     }
     let start = file.len();
-    format!("{file}{index}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n")
-        .into_bytes()
+    format!("{file}{index}trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{start}\n%%EOF\n").into_bytes()
 }

@@ -12,10 +12,7 @@ pub(super) fn create_client(books: &mut Books, arguments: &Value) -> Outcome {
 }
 
 pub(super) fn update_client(books: &mut Books, arguments: &Value) -> Outcome {
-    record(
-        "Client updated",
-        books.clients.change(&arguments["id"], arguments)?.clone(),
-    )
+    record("Client updated", books.clients.change(&arguments["id"], arguments)?.clone())
 }
 
 pub(super) fn create_expense(books: &mut Books, arguments: &Value) -> Outcome {
@@ -26,8 +23,5 @@ pub(super) fn create_expense(books: &mut Books, arguments: &Value) -> Outcome {
 
 pub(super) fn delete_expense(books: &mut Books, arguments: &Value) -> Outcome {
     books.expenses.remove(&arguments["id"])?;
-    record(
-        "Expense deleted",
-        json!({"success": true, "id": arguments["id"]}),
-    )
+    record("Expense deleted", json!({"success": true, "id": arguments["id"]}))
 }

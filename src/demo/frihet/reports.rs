@@ -9,11 +9,7 @@ use super::invoices::{DUE_DAYS, TAX_RATE, base};
 use super::outcome::{BAD_REQUEST, Failure, Outcome, record};
 
 fn issued(books: &Books) -> impl Iterator<Item = &Value> {
-    books
-        .invoices
-        .rows
-        .iter()
-        .filter(|invoice| !matches!(text(&invoice["status"]), "draft" | "cancelled"))
+    books.invoices.rows.iter().filter(|invoice| !matches!(text(&invoice["status"]), "draft" | "cancelled"))
 }
 
 /// The issued invoices and the expenses of some months, each written as `2026-03`.
@@ -26,15 +22,8 @@ impl<'a> Period<'a> {
     fn of(books: &'a Books, months: &[String]) -> Period<'a> {
         let within = |date: &Value| months.iter().any(|month| text(date).starts_with(month));
         Period {
-            invoices: issued(books)
-                .filter(|invoice| within(&invoice["issueDate"]))
-                .collect(),
-            expenses: books
-                .expenses
-                .rows
-                .iter()
-                .filter(|expense| within(&expense["date"]))
-                .collect(),
+            invoices: issued(books).filter(|invoice| within(&invoice["issueDate"])).collect(),
+            expenses: books.expenses.rows.iter().filter(|expense| within(&expense["date"])).collect(),
         }
     }
 
@@ -43,19 +32,14 @@ impl<'a> Period<'a> {
     }
 
     fn spent(&self) -> f64 {
-        self.expenses
-            .iter()
-            .map(|expense| number(&expense["amount"]))
-            .sum()
+        self.expenses.iter().map(|expense| number(&expense["amount"])).sum()
     }
 }
 
 pub(super) fn business_context(books: &mut Books, _: &Value) -> Outcome {
     let today = today();
     let month = Period::of(books, &[today[..7].to_owned()]);
-    let overdue: Vec<_> = issued(books)
-        .filter(|invoice| invoice["status"] == "overdue")
-        .collect();
+    let overdue: Vec<_> = issued(books).filter(|invoice| invoice["status"] == "overdue").collect();
     let usage = |used: usize| json!({"used": used, "limit": "unlimited"});
     let last_invoice = books.invoices.rows.last().map(|invoice| {
         json!({"number": invoice["documentNumber"], "date": invoice["issueDate"], "client": invoice["clientName"]})
@@ -115,10 +99,7 @@ fn top_clients(books: &Books) -> Value {
 }
 
 pub(super) fn quarterly_taxes(books: &mut Books, arguments: &Value) -> Outcome {
-    record(
-        "Quarterly taxes",
-        quarter_summary(books, &arguments["quarter"])?,
-    )
+    record("Quarterly taxes", quarter_summary(books, &arguments["quarter"])?)
 }
 
 pub(super) fn modelo_303(books: &mut Books, arguments: &Value) -> Outcome {
@@ -133,36 +114,19 @@ pub(super) fn modelo_303(books: &mut Books, arguments: &Value) -> Outcome {
 fn parse_quarter(quarter: &Value) -> Option<(u16, u8)> {
     let Some(quarter) = quarter.as_str() else {
         let today = today();
-        return Some((
-            today[..4].parse().ok()?,
-            today[5..7].parse::<u8>().ok()?.div_ceil(3),
-        ));
+        return Some((today[..4].parse().ok()?, today[5..7].parse::<u8>().ok()?.div_ceil(3)));
     };
     let (year, number) = quarter.split_once("-Q")?;
-    Some((
-        year.parse().ok()?,
-        number
-            .parse()
-            .ok()
-            .filter(|number| (1..=4).contains(number))?,
-    ))
+    Some((year.parse().ok()?, number.parse().ok().filter(|number| (1..=4).contains(number))?))
 }
 
 fn quarter_summary(books: &Books, quarter: &Value) -> Result<Value, Failure> {
     let (year, quarter) = parse_quarter(quarter).ok_or(BAD_REQUEST)?;
-    let months: Vec<_> = (quarter * 3 - 2..=quarter * 3)
-        .map(|month| format!("{year}-{month:02}"))
-        .collect();
+    let months: Vec<_> = (quarter * 3 - 2..=quarter * 3).map(|month| format!("{year}-{month:02}")).collect();
     let period = Period::of(books, &months);
-    let charged: f64 = period
-        .invoices
-        .iter()
-        .map(|invoice| base(invoice) * number(&invoice["taxRate"]) / 100.0)
-        .sum();
-    let deductible = period
-        .expenses
-        .iter()
-        .filter(|expense| expense["taxDeductible"] == true);
+    let charged: f64 =
+        period.invoices.iter().map(|invoice| base(invoice) * number(&invoice["taxRate"]) / 100.0).sum();
+    let deductible = period.expenses.iter().filter(|expense| expense["taxDeductible"] == true);
     let deductible: f64 = deductible.map(|expense| number(&expense["amount"])).sum();
     let paid = deductible * TAX_RATE as f64 / 100.0;
     Ok(json!({

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::books::{Books, merge, money, number};
 use super::{
-    CANCELLED_INVOICE, CLIENT_EMAIL, DRAFT_INVOICE, FAILED_FILING_INVOICE, OVERDUE_INVOICE,
-    PAID_INVOICE, PARTIAL_INVOICE, UNADDRESSED_INVOICE, invoices,
+    CANCELLED_INVOICE, CLIENT_EMAIL, DRAFT_INVOICE, FAILED_FILING_INVOICE, OVERDUE_INVOICE, PAID_INVOICE,
+    PARTIAL_INVOICE, UNADDRESSED_INVOICE, invoices,
 };
 use crate::demo::clock::{self, DAY};
 
@@ -15,11 +15,7 @@ const INVOICES: i64 = 60;
 
 const CLIENTS: [(&str, Option<&str>, &str); 8] = [
     ("Northwind Traders", Some(CLIENT_EMAIL), "Madrid"),
-    (
-        "Northwind Logistics",
-        Some("accounts@northwind-logistics.example"),
-        "Zaragoza",
-    ),
+    ("Northwind Logistics", Some("accounts@northwind-logistics.example"), "Zaragoza"),
     ("Bluebird Bakery", Some("emma@bluebird.example"), "Valencia"),
     ("Harbour Pharmacy", Some("invoices@harbour.example"), "Vigo"),
     ("Kestrel Cycles", Some("finance@kestrel.example"), "Girona"),
@@ -65,9 +61,7 @@ pub(super) fn books(seed: u64) -> Books {
     for place in 1..=INVOICES {
         add_invoice(&mut books, &mut dice, place, now);
     }
-    for (place, (description, category, vendor, amount)) in
-        (0..30).zip(EXPENSES.into_iter().cycle())
-    {
+    for (place, (description, category, vendor, amount)) in (0..30).zip(EXPENSES.into_iter().cycle()) {
         let time = now - (292 - 10 * place) * DAY;
         books.expenses.add(&json!({
             "description": description,
@@ -130,11 +124,7 @@ fn add_invoice(books: &mut Books, dice: &mut Xoshiro256PlusPlus, place: i64, now
 
 fn items(dice: &mut Xoshiro256PlusPlus) -> Value {
     let first = dice.random_range(0..PRODUCTS.len());
-    let products = PRODUCTS
-        .into_iter()
-        .cycle()
-        .skip(first)
-        .take(dice.random_range(1..=2));
+    let products = PRODUCTS.into_iter().cycle().skip(first).take(dice.random_range(1..=2));
     let item = |(description, price, most)| {
         let quantity: u64 = dice.random_range(1..=most);
         json!({"description": description, "quantity": quantity, "unitPrice": money(price)})

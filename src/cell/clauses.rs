@@ -1,0 +1,236 @@
+//! Reads the clauses of `define-cell` into a declaration and the functions that it names.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::contract::Contract;
+use super::declaration::{Command, Declaration, Effect, ForModel, Hook, Part, Slot, Table, Tool, Topic};
+use crate::primitives::Options;
+use crate::scheme::{Datum, Function};
+use crate::text;
+
+/// Each clause, and how it is written.
+pub const CLAUSES: [(&str, &str); 12] = [
+    (":section", "(:section (\"name\" :type option …) …)"),
+    (":settings", "(:settings function)"),
+    (":reach", "(:reach (address option …) (:folder path) (:cell \"name\") …)"),
+    (":tool", "(:tool \"name\" contract function option …)"),
+    (":verb", "(:verb \"name\" contract function option …)"),
+    (":help", "(:help :topic \"summary\" primer)"),
+    (":command", "(:command \"name\" function option …)"),
+    (":table", "(:table '(\"column\" …) :labels object :also '(\"column\" …) :keep-last #t)"),
+    (":for-model", "(:for-model :limit characters :untrusted \"which text\" :view function)"),
+    (":doctor", "(:doctor function)"),
+    (":hook", "(:hook :tool function)"),
+    (":start", "(:start function)"),
+];
+
+const TOOL_PARTS: [(&str, Part); 4] = [
+    ("prepare", Part::Prepare),
+    ("target", Part::Target),
+    ("preview", Part::Preview),
+    ("look-up", Part::LookUp),
+];
+
+pub struct Clauses<'a> {
+    cell: &'a str,
+    pub declaration: Declaration,
+    pub functions: HashMap<Slot, Function>,
+}
+
+impl<'a> Clauses<'a> {
+    pub fn new(cell: &'a str) -> Self {
+        Self { cell, declaration: Declaration::default(), functions: HashMap::new() }
+    }
+
+    /// How the clause is written, or the refusal of one that doesn't exist.
+    pub fn usage(kind: &str) -> Result<&'static str, String> {
+        let usage = CLAUSES.iter().find(|(known, _)| known[1..] == *kind).map(|(_, usage)| *usage);
+        usage.ok_or_else(|| {
+            format!(
+                ":{kind} isn't a clause of define-cell.{}",
+                text::suggest(kind, CLAUSES.map(|(known, _)| known))
+            )
+        })
+    }
+
+    pub fn add(&mut self, kind: &str, parts: &[Datum]) -> Result<(), String> {
+        let added = match (kind, parts) {
+            ("section", entries) => self.declaration.section.add(entries),
+            ("settings", [function]) => {
+                self.declaration.resolves = true;
+                self.keep(Slot::Settings, function)
+            }
+            ("start", [function]) => {
+                self.declaration.starts = true;
+                self.keep(Slot::Start, function)
+            }
+            ("doctor", [function]) => {
+                self.declaration.has_doctor = true;
+                self.keep(Slot::Doctor, function)
+            }
+            ("for-model", options) => self.add_for_model(options),
+            ("tool" | "verb", [name, contract, body, options @ ..]) => {
+                self.add_tool(kind == "tool", name, contract, body, options)
+            }
+            ("command", [name, function, options @ ..]) => self.add_command(name, function, options),
+            ("help", [topic, summary, primer]) => self.add_topic(topic, summary, primer),
+            ("table", [columns, options @ ..]) => self.add_table(columns, options),
+            ("hook", [kind, function]) => self.add_hook(kind, function),
+            _ => Err(format!("write it as {}", Self::usage(kind)?)),
+        };
+        added.map_err(|problem| format!("in the :{kind} clause: {problem}"))
+    }
+
+    fn keep(&mut self, slot: Slot, value: &Datum) -> Result<(), String> {
+        let function = value
+            .as_function()
+            .ok_or_else(|| format!("expected a function, and got {}", value.describe()))?;
+        self.functions.insert(slot, function).map_or(Ok(()), |_| Err("this is declared twice".into()))
+    }
+
+    fn add_tool(
+        &mut self,
+        is_listed: bool,
+        name: &Datum,
+        contract: &Datum,
+        body: &Datum,
+        options: &[Datum],
+    ) -> Result<(), String> {
+        let name = plain_name(name)?;
+        let known = [
+            "effect",
+            "prepare",
+            "target",
+            "preview",
+            "look-up",
+            "repeatable",
+            "always-writes",
+            "always",
+            "operations",
+            "alias",
+        ];
+        let options = Options::read(options, &known)?;
+        let mut parts = vec![(Part::Body, body)];
+        parts.extend(TOOL_PARTS.iter().filter_map(|(keyword, part)| Some((*part, options.any(keyword)?))));
+        let effect = match options.any("effect") {
+            None => Some(Effect::Unclassified),
+            Some(function) if function.as_function().is_some() => {
+                parts.push((Part::Effect, function));
+                None
+            }
+            Some(_) => options.get(
+                "effect",
+                ":read, :write, :irreversible, :unclassified or a function",
+                |effect| Effect::named(effect.as_keyword()?),
+            )?,
+        };
+        parts.iter().try_for_each(|(part, function)| self.keep(Slot::Tool(name.clone(), *part), function))?;
+        let own_name = name.strip_prefix(&format!("{}_", self.cell.replace('-', "_"))).unwrap_or(&name);
+        let verbs = [own_name.to_owned()].into_iter().chain(options.text("alias")?);
+        let tool = Tool {
+            verbs: verbs.map(|verb| format!("{}:{}", self.cell, verb.replace('_', "-"))).collect(),
+            is_listed,
+            contract: Contract::from_datum(contract).ok_or_else(|| {
+                format!("expected a contract from define-contract, and got {}", contract.describe())
+            })?,
+            effect,
+            always_writes: options.flag("always-writes")?,
+            repeatable: options.flag("repeatable")?,
+            always: options.flag("always")?,
+            operations: options.names("operations")?,
+            parts: parts.into_iter().map(|(part, _)| part).collect(),
+            name,
+        };
+        if let Some(verb) = self
+            .declaration
+            .tools
+            .iter()
+            .flat_map(|other| &other.verbs)
+            .find(|verb| tool.verbs.contains(verb))
+        {
+            return Err(format!("the verb {verb} is declared twice"));
+        }
+        self.declaration.tools.push(tool);
+        Ok(())
+    }
+
+    fn add_command(&mut self, name: &Datum, function: &Datum, options: &[Datum]) -> Result<(), String> {
+        let (name, options) = (
+            plain_name(name)?,
+            Options::read(options, &["description", "completions", "unrecorded", "always"])?,
+        );
+        self.keep(Slot::Command(name.clone()), function)?;
+        self.declaration.commands.push(Command {
+            name,
+            description: options.text("description")?.unwrap_or_default(),
+            completions: options.names("completions")?,
+            unrecorded: options.names("unrecorded")?,
+            always: options.flag("always")?,
+        });
+        Ok(())
+    }
+
+    fn add_topic(&mut self, topic: &Datum, summary: &Datum, primer: &Datum) -> Result<(), String> {
+        let text = |value: &Datum| {
+            value
+                .as_str()
+                .map(str::to_owned)
+                .ok_or_else(|| format!("expected a string, and got {}", value.describe()))
+        };
+        self.declaration.topics.push(Topic {
+            name: plain_name(topic)?,
+            summary: text(summary)?,
+            primer: text(primer)?,
+        });
+        Ok(())
+    }
+
+    fn add_table(&mut self, columns: &Datum, options: &[Datum]) -> Result<(), String> {
+        let columns = columns
+            .as_items()
+            .and_then(|columns| Datum::names(&columns))
+            .filter(|columns| !columns.is_empty());
+        let options = Options::read(options, &["labels", "also", "keep-last"])?;
+        self.declaration.tables.push(Table {
+            columns: columns.ok_or("the columns are a list of strings")?,
+            labels: options.object("labels")?,
+            also: options.names("also")?,
+            keeps_last: options.flag("keep-last")?,
+        });
+        Ok(())
+    }
+
+    fn add_for_model(&mut self, options: &[Datum]) -> Result<(), String> {
+        let options = Options::read(options, &["limit", "untrusted", "view"])?;
+        let characters =
+            |limit: &Datum| usize::try_from(limit.as_integer()?).ok().filter(|limit| *limit >= 4000);
+        let limit = options.get("limit", "4000 characters or more", characters)?;
+        self.declaration.for_model = ForModel {
+            limit,
+            untrusted: options.text("untrusted")?,
+            has_view: options.any("view").is_some(),
+        };
+        options.any("view").map_or(Ok(()), |view| self.keep(Slot::ModelView, view))
+    }
+
+    fn add_hook(&mut self, kind: &Datum, function: &Datum) -> Result<(), String> {
+        let hook = Hook::deserialize(Value::from(kind.as_keyword()))
+            .map_err(|error| format!("{} isn't a hook: {error}", kind.describe()))?;
+        self.declaration.hooks.push(hook);
+        self.keep(Slot::Hook(hook), function)
+    }
+}
+
+/// A name that every MCP client and model provider takes.
+fn plain_name(name: &Datum) -> Result<String, String> {
+    let is_plain = |name: &&str| {
+        (1..=64).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    };
+    let plain = name.as_name().filter(is_plain).map(str::to_owned);
+    plain.ok_or_else(|| {
+        format!("{} can't be a name. Use up to 64 letters, digits, underscores and dashes", name.describe())
+    })
+}

@@ -1,0 +1,103 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::host::Options;
+
+/// An agent shell that embeds Scheme and is extended by cells. With no command, it opens the shell.
+#[derive(Parser)]
+#[command(name = "cellsh", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// Use built-in stand-ins for the services: no account, key or network, and nothing of yours
+    #[arg(long, global = true)]
+    demo: bool,
+
+    /// Run calls of this tool without asking, for this run; `*` matches anything
+    #[arg(long, global = true, value_name = "NAME")]
+    allow: Vec<String>,
+
+    /// Refuse everything but reads
+    #[arg(long, global = true)]
+    read_only: bool,
+
+    /// Load the shipped cells alone, without your cells or your layer
+    #[arg(long, global = true)]
+    pristine: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Evaluate Scheme and print the last value
+    Eval {
+        /// One or more forms
+        #[arg(allow_negative_numbers = true)]
+        expression: String,
+        /// Print the value as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Evaluate a file of Scheme and print the last value
+    Run {
+        /// The file
+        file: PathBuf,
+        /// Print the value as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Call one tool and print its answer as JSON
+    Call {
+        /// Its name, as `cellsh tools` lists it
+        tool: String,
+        /// The arguments, as a JSON object; `-` reads them from stdin
+        #[arg(default_value = "{}", value_name = "JSON")]
+        arguments: String,
+    },
+    /// List the tools
+    Tools {
+        /// Print an array of MCP tool objects
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show each cell's state, and the reason for it
+    Cells {
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the calls that wait for a person
+    Approvals,
+    /// Show a waiting call's question, at a terminal
+    Approve {
+        /// The call's `approval_id`
+        id: String,
+    },
+    /// Deny a waiting call
+    Deny {
+        /// The call's `approval_id`
+        id: String,
+    },
+    /// List every write, those with an unknown outcome first
+    Journal {
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+impl Arguments {
+    pub fn options(&self) -> Options {
+        Options {
+            home: None,
+            demo: self.demo,
+            allow: self.allow.clone(),
+            read_only: self.read_only,
+            pristine: self.pristine,
+            launcher: crate::process::launcher(),
+        }
+    }
+}

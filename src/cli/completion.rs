@@ -1,0 +1,103 @@
+//! Tab completion of verbs, keywords and commands, and the rule for multi-line input.
+
+use std::sync::Arc;
+
+use rustyline::completion::Completer;
+use rustyline::highlight::Highlighter;
+use rustyline::hint::Hinter;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{Context, Helper};
+
+use super::input::Input;
+use super::slash;
+use crate::host::Catalog;
+use crate::scheme::reader;
+
+pub struct Completion {
+    pub catalog: Arc<Catalog>,
+    /// The names that the person has defined.
+    pub defined: Vec<String>,
+}
+
+impl Completion {
+    /// What could stand as the word that follows `before`.
+    fn candidates(&self, before: &str, word: &str) -> Vec<String> {
+        let topics = || self.catalog.topics();
+        match Input::of(before) {
+            Input::Nothing => slash::all(&self.catalog).iter().map(|(name, _)| format!("/{name}")).collect(),
+            Input::Command { name: "help", .. } => topics(),
+            Input::Command { name, argument: "" } => self
+                .catalog
+                .commands()
+                .filter(|command| command.name == name)
+                .flat_map(|command| command.completions.clone())
+                .collect(),
+            Input::Scheme(_) => {
+                let head = open_call(before);
+                let tool = self
+                    .catalog
+                    .callable()
+                    .find(|tool| tool.verbs.iter().any(|verb| Some(verb.as_str()) == head));
+                match tool {
+                    Some(tool) if word.is_empty() || word.starts_with(':') => {
+                        tool.contract.members.iter().map(|member| member.keyword()).collect()
+                    }
+                    _ if head == Some("help") => topics(),
+                    _ => topics()
+                        .into_iter()
+                        .filter(|name| !name.starts_with(':'))
+                        .chain(self.defined.iter().cloned())
+                        .collect(),
+                }
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The first word of the innermost list that is still open.
+fn open_call(source: &str) -> Option<&str> {
+    let open = reader::read(source).err().filter(|error| error.incomplete)?.offset;
+    source[open..].strip_prefix('(')?.split_whitespace().next()
+}
+
+impl Completer for Completion {
+    type Candidate = String;
+
+    fn complete(
+        &self,
+        line: &str,
+        position: usize,
+        _: &Context<'_>,
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let before =
+            line[..position].trim_end_matches(|c: char| !c.is_whitespace() && !"()[]'\"".contains(c));
+        let word = &line[before.len()..position];
+        let mut candidates = self.candidates(before, word);
+        candidates.retain(|candidate| candidate.starts_with(word));
+        candidates.sort();
+        candidates.dedup();
+        if let [only] = candidates.as_mut_slice() {
+            only.push(' ');
+        }
+        Ok((before.len(), candidates))
+    }
+}
+
+impl Validator for Completion {
+    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
+        Ok(if Input::of(context.input()).goes_on() {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
+    }
+}
+
+impl Hinter for Completion {
+    type Hint = String;
+}
+
+impl Highlighter for Completion {}
+
+impl Helper for Completion {}

@@ -1,0 +1,83 @@
+//! The commands that list things: `tools`, `cells` and `journal`.
+
+use serde_json::{Value, json};
+
+use super::approvals::unusable;
+use super::shell::Shell;
+use super::{print, render, say};
+use crate::answer::Failure;
+use crate::cell::Tool;
+use crate::store::Entry;
+use crate::text;
+
+pub fn tools(shell: &Shell, as_json: bool) {
+    let catalog = shell.core().catalog();
+    let tools: Vec<&Tool> = catalog.listed(shell.core().options.read_only).collect();
+    if as_json {
+        print(&render::json(&tools.iter().map(|tool| tool.to_mcp()).collect()));
+    } else if !tools.is_empty() {
+        let summary =
+            |tool: &Tool| tool.contract.doc.split_inclusive(". ").next().unwrap_or_default().to_owned();
+        let rows: Vec<Value> = tools
+            .iter()
+            .map(|tool| json!({ "tool": tool.name, "effect": tool.effect_name(), "does": summary(tool) }))
+            .collect();
+        print(&render::table(&rows));
+    }
+    if catalog.started().next().is_none() {
+        say(&how_to_start(shell));
+    }
+}
+
+pub fn cells(shell: &Shell, as_json: bool) {
+    let catalog = shell.core().catalog();
+    catalog.notices_apart_from_states().iter().for_each(|notice| say(&format!("warning: {notice}")));
+    if as_json {
+        print(&render::json(&catalog.states()));
+        return;
+    }
+    let width = catalog.entries.iter().map(|entry| entry.cell.name().len()).max().unwrap_or(0);
+    for entry in &catalog.entries {
+        let tools =
+            || text::count(entry.cell.declaration.tools.iter().filter(|tool| tool.is_listed).count(), "tool");
+        print(&format!(
+            "{:width$}  {:12}  {}",
+            entry.cell.name(),
+            entry.status.name(),
+            entry.status.reason().map_or_else(tools, str::to_owned)
+        ));
+    }
+}
+
+pub fn journal(shell: &Shell, as_json: bool) -> Result<(), Failure> {
+    let entries = shell.core().store.journal().map_err(unusable)?;
+    let row = |entry: &Entry| {
+        json!({
+            "id": entry.id, "time": entry.time, "outcome": entry.outcome, "tool": entry.tool, "target": entry.target,
+            "from": entry.source, "approved by": entry.approved_by,
+        })
+    };
+    if as_json {
+        print(&render::json(&json!(entries)));
+    } else if entries.is_empty() {
+        say("No write has been made.");
+    } else {
+        print(&render::table(&entries.iter().map(row).collect::<Vec<_>>()));
+    }
+    Ok(())
+}
+
+/// For a host in which no cell has started.
+pub fn how_to_start(shell: &Shell) -> String {
+    let catalog = shell.core().catalog();
+    let needs: String = catalog
+        .entries
+        .iter()
+        .filter(|entry| !entry.status.is_broken())
+        .map(|entry| format!("\n  {}", entry.describe()))
+        .collect();
+    format!(
+        "No cell is running yet. To look around with no account, run `cellsh --demo`.{needs}\nSettings can also go in {}.",
+        shell.core().home.config_file().display()
+    )
+}

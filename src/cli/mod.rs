@@ -1,0 +1,103 @@
+//! The `cellsh` program. This is the only part of the crate that prints: results on stdout, all else on stderr.
+
+mod approvals;
+mod args;
+mod completion;
+mod input;
+mod listings;
+mod prompt;
+mod render;
+mod repl;
+mod shell;
+mod slash;
+mod terminal;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::answer::{Failure, State};
+use crate::scheme::SourceFile;
+use crate::{answer, dispatch, json, limits, text};
+use args::{Arguments, Command};
+use shell::Shell;
+
+pub fn main() -> ExitCode {
+    ExitCode::from(run(Arguments::parse()).unwrap_or_else(|failure| report(&failure)))
+}
+
+/// Returns the exit code.
+fn run(arguments: Arguments) -> Result<u8, Failure> {
+    let mut shell = Shell::start(arguments.options())?;
+    let Some(command) = arguments.command else { return repl::run(&mut shell) };
+    if !matches!(command, Command::Cells { .. }) {
+        shell.show_notices();
+    }
+    match command {
+        Command::Eval { expression, json } => {
+            return Ok(shell.eval("eval", &SourceFile::new("the expression", expression), json));
+        }
+        Command::Run { file, json } => {
+            return Ok(shell.eval("run", &*SourceFile::read(&file).map_err(Failure::failed)?, json));
+        }
+        Command::Call { tool, arguments } => return Ok(call(&shell, &tool, &arguments)),
+        Command::Tools { json } => listings::tools(&shell, json),
+        Command::Cells { json } => listings::cells(&shell, json),
+        Command::Journal { json } => listings::journal(&shell, json)?,
+        Command::Approvals => approvals::list(&shell)?,
+        Command::Approve { id } => approvals::approve(&shell, &id)?,
+        Command::Deny { id } => approvals::deny(&shell, &id)?,
+    }
+    Ok(0)
+}
+
+fn call(shell: &Shell, tool: &str, arguments: &str) -> u8 {
+    let answer = read_arguments(arguments).and_then(|arguments| {
+        shell.work("call", |caller| dispatch::call(shell.core(), caller, tool, arguments))
+    });
+    let code = answer.as_ref().err().map_or(0, exit_code);
+    if print(&render::json(&answer::into_json(answer))) {
+        shell.core().answers_delivered();
+    }
+    code
+}
+
+fn read_arguments(argument: &str) -> Result<serde_json::Value, Failure> {
+    let read = if argument == "-" {
+        text::read(std::io::stdin(), limits::ARGUMENT_BYTES)
+    } else {
+        Ok(argument.to_owned())
+    };
+    let text =
+        read.map_err(|error| Failure::invalid(format!("the arguments on stdin can't be read: {error}")))?;
+    let repair = r#"Give one object, in single quotes for the shell: '{"name": 1}'"#;
+    json::parse(text.as_bytes())
+        .map_err(|problem| Failure::invalid(format!("the arguments aren't valid JSON: {problem}. {repair}")))
+}
+
+fn exit_code(failure: &Failure) -> u8 {
+    match failure.state {
+        State::Rejected | State::Failed => 1,
+        State::InvalidArguments => 2,
+        State::NeedsApproval | State::Denied => 3,
+        State::WriteMayHaveSucceeded => 4,
+    }
+}
+
+/// Says what went wrong, and returns the exit code for it.
+fn report(failure: &Failure) -> u8 {
+    let label = if failure.state == State::Failed { "error" } else { failure.state.name() };
+    say(&format!("{label}: {}", failure.error));
+    exit_code(failure)
+}
+
+/// Prints a result, and returns whether anyone was there to take it. A closed pipe is no error.
+fn print(text: &str) -> bool {
+    writeln!(std::io::stdout().lock(), "{}", text::visible(text)).is_ok()
+}
+
+/// Prints anything that isn't a result.
+fn say(text: &str) {
+    let _ = writeln!(std::io::stderr().lock(), "{}", text::visible(text));
+}

@@ -1,0 +1,138 @@
+//! The shell's loop, at a terminal or over piped input.
+
+use std::io::{BufRead, IsTerminal, Read};
+
+use rustyline::config::Behavior;
+use rustyline::error::ReadlineError;
+use rustyline::history::FileHistory;
+use rustyline::{CompletionType, Config, Editor};
+
+use super::completion::Completion;
+use super::input::Input;
+use super::shell::Shell;
+use super::{listings, report, say, slash};
+use crate::answer::Failure;
+use crate::limits::{MIB, SOURCE_BYTES};
+use crate::scheme::SourceFile;
+use crate::{home, secrets};
+
+const HISTORY_LINES: usize = 2000;
+
+/// Returns the exit code.
+pub fn run(shell: &mut Shell) -> Result<u8, Failure> {
+    shell.evaluator.warm_up()?;
+    let is_terminal = std::io::stdin().is_terminal();
+    if shell.core().catalog().started().next().is_none() {
+        say(&listings::how_to_start(shell));
+    } else if is_terminal {
+        say(&greeting(shell));
+    }
+    shell.show_notices();
+    if is_terminal {
+        converse(shell)
+            .map(|()| 0)
+            .map_err(|error| Failure::failed(format!("the terminal can't be read: {error}")))
+    } else {
+        read_piped(shell).map_err(|error| Failure::failed(format!("the input can't be read: {error}")))
+    }
+}
+
+fn greeting(shell: &Shell) -> String {
+    let catalog = shell.core().catalog();
+    let cells: Vec<&str> = catalog.started().map(|cell| cell.name()).collect();
+    let demo = if shell.core().is_demo() {
+        "\nThis is the demo: nothing here is real, and nothing is kept."
+    } else {
+        ""
+    };
+    format!(
+        "cellsh {}, with {}.{demo}\n(help) lists what you can call, and /help the commands.",
+        env!("CARGO_PKG_VERSION"),
+        cells.join(", ")
+    )
+}
+
+fn converse(shell: &mut Shell) -> rustyline::Result<()> {
+    let config = Config::builder()
+        .completion_type(CompletionType::List)
+        .behavior(Behavior::PreferTerm)
+        .max_history_size(HISTORY_LINES)?
+        .build();
+    let mut editor: Editor<Completion, FileHistory> = Editor::with_config(config)?;
+    // The shell works without a history, so one that can't be kept is no error.
+    let history = shell.core().home.history_file();
+    let _ = home::open_private(&history).map(|_| editor.load_history(&history));
+    loop {
+        editor.set_helper(Some(Completion {
+            catalog: shell.core().catalog(),
+            defined: shell.evaluator.defined().map(str::to_owned).collect(),
+        }));
+        let typed = match editor.readline("cellsh> ") {
+            Ok(typed) => typed,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(error) => return Err(error),
+        };
+        if may_be_recorded(shell, &typed) {
+            editor.add_history_entry(&typed)?;
+            let _ = editor.append_history(&history);
+        }
+        if act(shell, &typed).is_none() {
+            return Ok(());
+        }
+    }
+}
+
+/// A line that holds a key, or might, stays out of the history.
+fn may_be_recorded(shell: &Shell, typed: &str) -> bool {
+    let is_unrecorded = |name: &str, argument: &str| {
+        let catalog = shell.core().catalog();
+        let mut words =
+            catalog.commands().filter(|command| command.name == name).flat_map(|command| &command.unrecorded);
+        words.any(|word| argument.to_lowercase().starts_with(word))
+    };
+    let is_private_command =
+        matches!(Input::of(typed), Input::Command { name, argument } if is_unrecorded(name, argument));
+    !is_private_command && !secrets::holds_key(typed) && shell.core().vault.mask(typed) == typed
+}
+
+/// Goes on after an error, as a person would, and ends with the code of the last one.
+fn read_piped(shell: &mut Shell) -> std::io::Result<u8> {
+    let (mut typed, mut code) = (String::new(), 0);
+    loop {
+        let is_end = std::io::stdin().lock().take(SOURCE_BYTES as u64 + 1).read_line(&mut typed)? == 0;
+        if typed.len() > SOURCE_BYTES {
+            return Err(std::io::Error::other(format!(
+                "one form or line is over the limit of {} MiB",
+                SOURCE_BYTES / MIB
+            )));
+        }
+        if Input::of(&typed).goes_on() && !is_end {
+            continue;
+        }
+        let outcome = act(shell, &std::mem::take(&mut typed).replace("\r\n", "\n"));
+        code = outcome.filter(|code| *code != 0).unwrap_or(code);
+        if is_end || outcome.is_none() {
+            return Ok(code);
+        }
+    }
+}
+
+/// Does what was typed. Returns its exit code, or none to leave the shell.
+fn act(shell: &mut Shell, typed: &str) -> Option<u8> {
+    let code = match Input::of(typed) {
+        Input::Nothing => 0,
+        Input::Command { name: slash::QUIT | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => {
+            return None;
+        }
+        Input::Scheme(source) => shell.eval("repl", &SourceFile::new("the input", source), false),
+        Input::Command { name, argument } => {
+            slash::run(shell, name, argument).err().map_or(0, |failure| report(&failure))
+        }
+        Input::Words(_) => {
+            report(&Failure::failed("Scheme opens with ( and a command with /. Try (help) or /help"))
+        }
+    };
+    shell.show_notices();
+    Some(code)
+}

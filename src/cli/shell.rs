@@ -1,0 +1,93 @@
+//! A started host with a person at it: their terminal, their Ctrl-C, and their own eval.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::terminal::Terminal;
+use super::{print, render, report, say};
+use crate::answer::Failure;
+use crate::dispatch::Caller;
+use crate::eval::{Evaluation, Evaluator};
+use crate::host::{Core, Options, Running};
+use crate::scheme::SourceFile;
+
+/// Some Scheme can't be interrupted. If work ignores Ctrl-C for this long, another press ends the program.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Shell {
+    pub evaluator: Evaluator,
+    pub terminal: Arc<Terminal>,
+    shown_notices: Mutex<HashSet<String>>,
+    host: Running,
+}
+
+impl Shell {
+    pub fn start(options: Options) -> Result<Self, Failure> {
+        let host = Core::start(options).map_err(|error| Failure::failed(error.to_string()))?;
+        Ok(Self {
+            evaluator: Evaluator::new(&host.0),
+            terminal: Terminal::new(),
+            shown_notices: Mutex::default(),
+            host,
+        })
+    }
+
+    pub fn core(&self) -> &Arc<Core> {
+        &self.host.0
+    }
+
+    /// Shows each standing notice once.
+    pub fn show_notices(&self) {
+        let notices = self.core().catalog().notices();
+        let mut shown = self.shown_notices.lock().unwrap();
+        let news =
+            notices.iter().filter(|notice| !shown.contains(*notice) && !self.terminal.has_noted(notice));
+        news.for_each(|notice| say(&format!("warning: {notice}")));
+        *shown = notices.into_iter().collect();
+    }
+
+    /// Does one piece of work, with a spinner while it is slow, until it ends or Ctrl-C stops it.
+    pub fn work<T>(&self, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
+        attended(self.core(), &self.terminal, source, work)
+    }
+
+    /// Evaluates, prints the value or the error, and returns the exit code.
+    pub fn eval(&mut self, source_name: &str, source: &SourceFile, as_json: bool) -> u8 {
+        let Evaluation { result, printed, .. } =
+            attended(&self.host.0, &self.terminal, source_name, |caller| self.evaluator.eval(caller, source));
+        match printed.strip_suffix('\n').unwrap_or(&printed) {
+            _ if printed.is_empty() => {}
+            // With --json, stdout is the value alone.
+            printed if as_json => say(printed),
+            printed => _ = print(printed),
+        }
+        let shown = result.and_then(|value| match as_json {
+            true => Ok(Some(render::json(&value.json.map_err(Failure::failed)?))),
+            false => Ok(value.written.or_else(|| render::value(&value.json.ok()?, &self.core().catalog()))),
+        });
+        let code = shown
+            .map_or_else(|failure| report(&failure), |text| u8::from(text.is_some_and(|text| !print(&text))));
+        self.core().answers_delivered();
+        code
+    }
+}
+
+fn attended<T>(core: &Core, terminal: &Arc<Terminal>, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
+    let caller = Caller::new(source, terminal.clone());
+    let listener = core.runtime().spawn(stop_on_ctrl_c(caller.cancel.clone()));
+    let result = terminal.while_busy(|| work(&caller));
+    listener.abort();
+    result
+}
+
+async fn stop_on_ctrl_c(cancel: CancellationToken) -> std::io::Result<()> {
+    tokio::signal::ctrl_c().await?;
+    cancel.cancel();
+    tokio::time::sleep(PATIENCE).await;
+    say("This work can't be stopped. Ctrl-C again ends cellsh.");
+    tokio::signal::ctrl_c().await?;
+    std::process::exit(130)
+}

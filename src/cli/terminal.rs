@@ -1,0 +1,149 @@
+//! The operator who sits at the terminal: questions, notes, and a spinner for slow work.
+
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{prompt, say};
+use crate::dispatch::{Decision, Event, Operator, Question};
+use crate::text;
+
+/// Quicker work shows no spinner, which would only flicker.
+const SLOW: Duration = Duration::from_millis(300);
+const TICK: Duration = Duration::from_millis(80);
+const NOTES_REMEMBERED: usize = 16;
+
+pub struct Terminal {
+    /// A person can both read a question and type the answer.
+    pub can_ask: bool,
+    draws: bool,
+    screen: Mutex<Screen>,
+    /// Held for the length of a question, so that they come one at a time.
+    asking: Mutex<()>,
+}
+
+#[derive(Default)]
+struct Screen {
+    busy_since: Option<Instant>,
+    activity: Option<(Event, Instant)>,
+    bar: Option<ProgressBar>,
+    /// Present while a question is open, so that nothing is written across it.
+    held_notes: Option<Vec<String>>,
+    recent_notes: Vec<String>,
+}
+
+impl Terminal {
+    pub fn new() -> Arc<Self> {
+        let draws = std::io::stderr().is_terminal();
+        let terminal = Arc::new(Self {
+            can_ask: draws && std::io::stdin().is_terminal(),
+            draws,
+            screen: Mutex::default(),
+            asking: Mutex::default(),
+        });
+        if draws {
+            let weak = Arc::downgrade(&terminal);
+            std::thread::spawn(move || keep_drawing(&weak));
+        }
+        terminal
+    }
+
+    pub fn while_busy<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.screen.lock().unwrap().busy_since = Some(Instant::now());
+        let result = work();
+        let mut screen = self.screen.lock().unwrap();
+        (screen.busy_since, screen.activity) = (None, None);
+        screen.clear();
+        result
+    }
+
+    pub fn has_noted(&self, note: &str) -> bool {
+        self.screen.lock().unwrap().recent_notes.iter().any(|recent| recent == note)
+    }
+}
+
+impl Operator for Terminal {
+    fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision {
+        if !self.can_ask {
+            return Decision::NobodyToAsk;
+        }
+        let _alone = self.asking.lock().unwrap();
+        self.screen.lock().unwrap().hold();
+        let decision = prompt::ask(question, is_open);
+        self.screen.lock().unwrap().release();
+        decision
+    }
+
+    fn tell(&self, event: Event) {
+        let mut screen = self.screen.lock().unwrap();
+        match event {
+            Event::Note(note) => screen.note(note),
+            Event::Waiting { reason, duration } if !self.draws => {
+                screen.note(format!("waiting {:.1} s: {reason}", duration.as_secs_f64()))
+            }
+            activity => screen.activity = Some((activity, Instant::now())),
+        }
+    }
+}
+
+fn keep_drawing(terminal: &Weak<Terminal>) {
+    while terminal.upgrade().map(|terminal| terminal.screen.lock().unwrap().draw()).is_some() {
+        std::thread::sleep(TICK);
+    }
+}
+
+impl Screen {
+    fn clear(&mut self) {
+        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+    }
+
+    fn hold(&mut self) {
+        self.clear();
+        self.held_notes = Some(Vec::new());
+    }
+
+    fn release(&mut self) {
+        self.held_notes.take().iter().flatten().for_each(|note| say(note));
+        self.busy_since = self.busy_since.map(|_| Instant::now());
+    }
+
+    fn note(&mut self, note: String) {
+        self.clear();
+        match &mut self.held_notes {
+            Some(held) => held.push(note.clone()),
+            None => say(&note),
+        }
+        self.recent_notes.insert(0, note);
+        self.recent_notes.truncate(NOTES_REMEMBERED);
+    }
+
+    fn draw(&mut self) {
+        if self.held_notes.is_some() || self.busy_since.is_none_or(|since| since.elapsed() < SLOW) {
+            return;
+        }
+        let (message, steps) = match &self.activity {
+            Some((Event::Progress { message, steps }, _)) => (message.clone(), *steps),
+            Some((Event::Waiting { reason, duration }, since)) if since.elapsed() < *duration => (
+                format!(
+                    "waiting {} s: {reason}",
+                    duration.saturating_sub(since.elapsed()).as_secs_f64().ceil()
+                ),
+                None,
+            ),
+            _ => ("working".to_owned(), None),
+        };
+        let template =
+            if steps.is_some() { "{spinner} [{bar:20}] {wide_msg}" } else { "{spinner} {wide_msg}" };
+        let bar = self.bar.get_or_insert_with(ProgressBar::new_spinner);
+        bar.set_message(format!("{} (Ctrl-C stops it)", text::visible(&text::one_line(&message))));
+        bar.set_style(
+            ProgressStyle::with_template(template).expect("the template is valid").progress_chars("=> "),
+        );
+        let (done, total) = steps.unwrap_or_default();
+        bar.set_length(total);
+        bar.set_position(done);
+        bar.tick();
+    }
+}

@@ -1,0 +1,56 @@
+//! Changes to the config file. Each is atomic, and keeps the user's comments and layout.
+
+use std::io::ErrorKind;
+
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
+use serde_json::Value;
+
+use super::{Config, syntax};
+use crate::home::{self, Home};
+
+/// Sets the member at `path`, making the objects on the way to it. `null` removes it.
+pub fn set(home: &Home, path: &[&str], value: Value) -> Result<(), String> {
+    // A config that is a link, into a folder of dotfiles say, stays one.
+    let file = home.config_file().canonicalize().unwrap_or_else(|_| home.config_file());
+    let describe = |problem: String| format!("{} wasn't changed: {problem}", file.display());
+    let _alone = home::open_private(&home.write_lock(".config"))
+        .and_then(|lock| lock.lock().map(|()| lock))
+        .map_err(|error| describe(error.to_string()))?;
+    let old = match std::fs::read_to_string(&file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => "{\n}\n".to_owned(),
+        read => read.map_err(|error| describe(error.to_string()))?,
+    };
+    let new = edited(old.trim_start_matches('\u{feff}'), path, value).map_err(describe)?;
+    home::replace(&file, new.as_bytes()).map_err(|error| describe(error.to_string()))
+}
+
+fn edited(text: &str, path: &[&str], value: Value) -> Result<String, String> {
+    Config::parse(text)?;
+    let root = CstRootNode::parse(text, &syntax()).map_err(|error| error.to_string())?;
+    let (name, parents) = path.split_last().ok_or("no setting was named")?;
+    let descend = |object: jsonc_parser::cst::CstObject, parent: &&str| {
+        object.object_value_or_create(parent).ok_or_else(|| format!("{parent} isn't an object"))
+    };
+    let object = parents.iter().try_fold(root.object_value_or_set(), descend)?;
+    match (object.get(name), value) {
+        (Some(member), Value::Null) => member.remove(),
+        (None, Value::Null) => {}
+        (Some(member), value) => member.set_value(input(value)),
+        (None, value) => _ = object.append(name, input(value)),
+    }
+    let new = root.to_string();
+    Config::parse(&new).map(|_| new)
+}
+
+fn input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(truth) => CstInputValue::Bool(truth),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.into_iter().map(|(key, member)| (key, input(member))).collect())
+        }
+    }
+}

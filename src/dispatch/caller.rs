@@ -1,0 +1,155 @@
+//! Who makes a call, and who answers for it.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::Question;
+use crate::answer::Failure;
+
+/// The person behind the calls, as the host reaches them.
+pub trait Operator: Send + Sync {
+    /// Puts a question to the person. It is called on a thread that may block, and should give up
+    /// once `is_open` returns false: an answer after that counts as a denial, and so does a panic.
+    fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision;
+
+    /// Hears how the work is going.
+    fn tell(&self, _event: Event) {}
+}
+
+/// A person's answer to a question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    /// Run this call, once.
+    AllowOnce,
+    /// Run calls of this name until the turn or eval ends. It counts only where the question offers it.
+    AllowForNow,
+    /// Send nothing.
+    Deny,
+    /// There is no person to ask. The call answers `needs_approval`.
+    NobodyToAsk,
+}
+
+/// News of work under way. Its text may come from a cell or a service.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// What is being done now.
+    Progress {
+        /// In a few words.
+        message: String,
+        /// The steps done, and the most that there will be.
+        steps: Option<(u64, u64)>,
+    },
+    /// The work is held up.
+    Waiting {
+        /// What it waits for.
+        reason: String,
+        /// For how long.
+        duration: Duration,
+    },
+    /// Something that the person should know, or that a cell printed.
+    Note(String),
+}
+
+/// The operator of a program with no person at hand.
+pub struct Nobody;
+
+impl Operator for Nobody {
+    fn ask(&self, _: &Question, _: &dyn Fn() -> bool) -> Decision {
+        Decision::NobodyToAsk
+    }
+}
+
+/// One piece of work, such as an eval, a turn or a single call. Its clones share its fate.
+#[derive(Clone)]
+pub struct Caller {
+    /// Where it comes from, as the journal says it.
+    pub source: Arc<str>,
+    pub operator: Arc<dyn Operator>,
+    pub cancel: CancellationToken,
+    pub(super) bulk: Arc<Mutex<Bulk>>,
+    pub(crate) chain: Chain,
+}
+
+/// The names that the person has been asked about in this piece of work, and those allowed until its end.
+#[derive(Default)]
+pub(super) struct Bulk {
+    pub asked: HashSet<String>,
+    pub allowed: HashSet<String>,
+}
+
+/// What the calls that led to this one have set up.
+#[derive(Clone, Default)]
+pub(crate) struct Chain {
+    pub depth: usize,
+    /// The cells whose hooks made a call on the way here. A hook doesn't see its own calls.
+    pub inside_hooks: Vec<String>,
+    /// The cells whose turn to write is held further up.
+    pub writing: Vec<String>,
+    pub reads_only: bool,
+    writes_made: Arc<AtomicUsize>,
+}
+
+impl Caller {
+    pub fn new(source: &str, operator: Arc<dyn Operator>) -> Self {
+        Self {
+            source: source.into(),
+            operator,
+            cancel: CancellationToken::new(),
+            bulk: Arc::default(),
+            chain: Chain::default(),
+        }
+    }
+
+    pub fn tell(&self, event: Event) {
+        self.operator.tell(event);
+    }
+
+    pub async fn unless_cancelled<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(Failure::cancelled()),
+            outcome = work => outcome,
+        }
+    }
+
+    /// Sleeps, and says why.
+    pub async fn wait(&self, duration: Duration, reason: String) {
+        self.tell(Event::Waiting { reason, duration });
+        tokio::time::sleep(duration).await;
+    }
+
+    pub(crate) fn is_outermost(&self) -> bool {
+        self.chain.depth <= 1
+    }
+
+    pub(super) fn entering(&self) -> Self {
+        let mut caller = self.clone();
+        if caller.chain.depth == 0 {
+            caller.chain.writes_made = Arc::default();
+        }
+        caller.chain.depth += 1;
+        caller
+    }
+
+    pub(crate) fn reading_only(&self) -> Self {
+        let mut caller = self.clone();
+        caller.chain.reads_only = true;
+        caller
+    }
+
+    pub(super) fn writes_made(&self) -> usize {
+        self.chain.writes_made.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn count_write(&self) {
+        self.chain.writes_made.fetch_add(1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,92 @@
+//! Gets a person's word: from the operator now, or from `cellsh approve` since the last try.
+//!
+//! Anything but a clear and timely yes is a no.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use super::{Caller, Decision, Question};
+use crate::answer::{Failure, State};
+use crate::cell::Effect;
+use crate::host::Core;
+use crate::limits::{APPROVAL_LIFE, QUESTION_TIME};
+use crate::store::Verdict;
+use crate::text;
+
+/// Asks about one of the host's own tools. The consent covers all that the question shows.
+pub fn confirm(core: &Core, caller: &Caller, question: Question) -> Result<(), Failure> {
+    let digest = text::digest([serde_json::json!(question).to_string()]);
+    let in_bulk =
+        caller.bulk.lock().unwrap().allowed.contains(&question.name) && question.warnings.is_empty();
+    if in_bulk { Ok(()) } else { obtain(core, caller, question, &digest, &[]).map(drop) }
+}
+
+/// Returns who gave it, as the journal says that.
+pub(super) fn obtain(
+    core: &Core,
+    caller: &Caller,
+    mut question: Question,
+    digest: &str,
+    despite: &[i64],
+) -> Result<String, Failure> {
+    // A read needs no store, so one that can't be used mustn't keep its question from the person.
+    let is_read = question.effect == Effect::Read;
+    if let Some(id) = core
+        .store
+        .take_approval(digest, despite)
+        .or_else(|error| if is_read { Ok(None) } else { Err(error) })?
+    {
+        return Ok(format!("a person, by approval {id}"));
+    }
+    let is_asked_again = !caller.bulk.lock().unwrap().asked.insert(question.name.clone());
+    question.offers_bulk = is_asked_again && question.warnings.is_empty();
+    let deadline = Instant::now() + QUESTION_TIME;
+    let is_open = || !caller.cancel.is_cancelled() && Instant::now() < deadline;
+    match catch_unwind(AssertUnwindSafe(|| caller.operator.ask(&question, &is_open)))
+        .unwrap_or(Decision::Deny)
+    {
+        Decision::NobodyToAsk => return Err(leave_for_later(core, &question, digest, despite)?),
+        _ if caller.cancel.is_cancelled() => {
+            return Err(denied(&question, "it was stopped while the question was open"));
+        }
+        _ if !is_open() => {
+            return Err(denied(&question, &format!("nobody answered within {} s", QUESTION_TIME.as_secs())));
+        }
+        Decision::Deny => return Err(denied(&question, SAID_NO)),
+        Decision::AllowForNow if question.offers_bulk => {
+            _ = caller.bulk.lock().unwrap().allowed.insert(question.name)
+        }
+        Decision::AllowOnce | Decision::AllowForNow => {}
+    }
+    let _ = core.store.forget_approvals(digest);
+    Ok("a person".into())
+}
+
+const SAID_NO: &str = "a person denied it. Don't try it again unless they ask";
+
+fn denied(question: &Question, why: &str) -> Failure {
+    Failure::new(State::Denied, format!("{} wasn't run: {why}", question.name))
+}
+
+fn leave_for_later(
+    core: &Core,
+    question: &Question,
+    digest: &str,
+    despite: &[i64],
+) -> Result<Failure, Failure> {
+    let (id, verdict) = core.store.request_approval(digest, despite, question)?;
+    if verdict == Verdict::Denied {
+        return Ok(denied(question, SAID_NO));
+    }
+    let why: String = question.warnings.iter().map(|warning| format!("{warning} ")).collect();
+    let minutes = APPROVAL_LIFE.as_secs() / 60;
+    let way = match core.is_demo() {
+        true => "The demo keeps nothing between runs, so to be asked, make the call at a terminal".to_owned(),
+        false => format!(
+            "Ask them to run `cellsh approve {id}` at a terminal, then make the same call again within {minutes} minutes"
+        ),
+    };
+    let error =
+        format!("{} needs a person's approval, and this call sent nothing. {why}{way}", question.name);
+    Ok(Failure::new(State::NeedsApproval, error).with("approval_id", id))
+}

@@ -1,0 +1,201 @@
+//! Runs one of a cell's functions, and holds the authority that its primitives act with meanwhile.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::watchdog::Watchdog;
+use super::{Caller, Event, Nobody, VerbCall};
+use crate::answer::{Answer, Failure};
+use crate::cell::{Cell, Engine, Slot};
+use crate::host::Core;
+use crate::limits::LOAD_TIME;
+use crate::net::Link;
+use crate::scheme::{self, Datum, Function, Outcome};
+use crate::secrets::Vault;
+
+thread_local! {
+    /// An engine runs on the thread that called it, so this is the frame of whichever primitive asks.
+    static CURRENT: RefCell<Option<Rc<Frame>>> = const { RefCell::new(None) };
+}
+
+pub struct Frame {
+    pub core: Arc<Core>,
+    pub cell: Arc<Cell>,
+    pub link: Link,
+    /// In a look-up, the records that other writes are known to have made.
+    pub claimed_records: Vec<String>,
+    waiting: Arc<AtomicBool>,
+    turn: RefCell<Option<OwnedSemaphorePermit>>,
+    /// Present during `:start` alone.
+    stoppers: Option<RefCell<Vec<Function>>>,
+}
+
+impl Frame {
+    pub(super) fn new(core: &Arc<Core>, cell: &Arc<Cell>, caller: Caller) -> Self {
+        Self {
+            link: Link { transport: core.transport.clone(), grant: cell.grant.clone(), caller, ledger: None },
+            core: core.clone(),
+            cell: cell.clone(),
+            claimed_records: Vec::new(),
+            waiting: Arc::default(),
+            turn: RefCell::default(),
+            stoppers: None,
+        }
+    }
+
+    pub fn with_current(primitive: &str, work: impl FnOnce(&Self) -> Outcome) -> Outcome {
+        let frame = CURRENT.with_borrow(Clone::clone);
+        work(
+            &*frame.ok_or_else(|| {
+                format!("{primitive} works only inside a call, and not while the cell loads")
+            })?,
+        )
+    }
+
+    pub(super) fn run(self, slot: &Slot, arguments: Vec<Datum>) -> Result<Datum, Failure> {
+        // A nested call never waits for the pool, whose engines may all be waiting for it.
+        if self.link.caller.is_outermost() {
+            let turn = self.link.caller.unless_cancelled(async { Ok(self.cell.pool.turn().await) });
+            self.turn.replace(self.core.block_on(turn)?);
+        }
+        let frame = Rc::new(self);
+        let engine = frame.cell.pool.take(&frame.cell.source, &frame.cell.settings)?;
+        let (engine, result) = frame.drive(engine, |engine| engine.call(slot, arguments));
+        engine.into_iter().for_each(|engine| frame.cell.pool.give_back(engine));
+        result
+    }
+
+    /// Returns the engine too, unless it had to be interrupted.
+    fn drive(
+        self: &Rc<Self>,
+        mut engine: Engine,
+        work: impl FnOnce(&mut Engine) -> Result<Datum, Failure>,
+    ) -> (Option<Engine>, Result<Datum, Failure>) {
+        let caller = &self.link.caller;
+        let watchdog = Watchdog::watch(
+            self.core.runtime(),
+            engine.vm.interrupter(),
+            caller.cancel.clone(),
+            self.waiting.clone(),
+        );
+        let outer = CURRENT.replace(Some(self.clone()));
+        let result = work(&mut engine);
+        CURRENT.set(outer);
+        self.pass_on_printed();
+        match watchdog.dismiss() {
+            Some(reason) if caller.cancel.is_cancelled() => (None, result.or(Err(reason))),
+            Some(reason) => (None, result.map_err(|failure| self.overran(&reason, &failure))),
+            None => (Some(engine), result),
+        }
+    }
+
+    fn pass_on_printed(&self) {
+        let printed = scheme::take_printed();
+        if !printed.is_empty() {
+            self.link.caller.tell(Event::Note(format!(
+                "{}: {}",
+                self.cell.name(),
+                self.vault().mask(printed.trim_end())
+            )));
+        }
+    }
+
+    fn overran(&self, reason: &Failure, interruption: &Failure) -> Failure {
+        let place = interruption.error.find("\n  at ").map_or("", |start| &interruption.error[start..]);
+        Failure::failed(format!("the {} cell may be in a loop: {reason}{place}", self.cell.name()))
+    }
+
+    pub fn vault(&self) -> &Vault {
+        &self.core.vault
+    }
+
+    /// Waits without the time counting against the cell.
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.while_waiting(|| self.core.block_on(work))
+    }
+
+    fn while_waiting<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.waiting.store(true, Ordering::Relaxed);
+        let result = work();
+        self.waiting.store(false, Ordering::Relaxed);
+        result
+    }
+
+    /// Goes back into dispatch. That may mean an open question, so this frame's turn is given up.
+    pub fn reenter<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.turn.take();
+        self.pass_on_printed();
+        self.while_waiting(work)
+    }
+
+    pub fn call_verb(&self, call: VerbCall) -> Answer {
+        let owner = call.verb.split(':').next().unwrap_or_default();
+        if owner != self.cell.name() && !self.cell.grant.reach.cells.iter().any(|cell| cell == owner) {
+            return Err(Failure::failed(format!(
+                "the {} cell can't call {}: its :reach has no (:cell \"{owner}\")",
+                self.cell.name(),
+                call.verb
+            )));
+        }
+        self.reenter(|| super::call_verb(&self.core, &self.link.caller, call))
+    }
+
+    pub fn on_stop(&self, stopper: Function) -> Result<(), &'static str> {
+        self.stoppers.as_ref().ok_or("on-stop belongs in the cell's :start")?.borrow_mut().push(stopper);
+        Ok(())
+    }
+}
+
+/// Runs a cell's `:start`. If that fails, whatever it had set up is stopped again.
+pub fn start(core: &Arc<Core>, cell: &Arc<Cell>) -> Result<(), Failure> {
+    if !cell.declaration.starts {
+        return Ok(());
+    }
+    let engine = cell.pool.take(&cell.source, &cell.settings)?;
+    let started = on_a_leash(core, cell, |frame| {
+        let frame = Rc::new(Frame { stoppers: Some(RefCell::default()), ..frame });
+        let (engine, result) = frame.drive(engine, |engine| engine.call(&Slot::Start, Vec::new()));
+        *frame.cell.pool.stopper.lock().unwrap() = engine.zip(frame.stoppers.as_ref().map(RefCell::take));
+        result.map(drop)
+    });
+    if started.is_err() {
+        let _ = stop(core, cell);
+    }
+    started
+}
+
+/// Runs what `:start` named with `on-stop`, last first. A second stop finds nothing to do.
+pub fn stop(core: &Arc<Core>, cell: &Arc<Cell>) -> Result<(), Failure> {
+    let Some((engine, stoppers)) = cell.pool.stopper.lock().unwrap().take() else { return Ok(()) };
+    let stopped = on_a_leash(core, cell, move |frame| {
+        let stop_all = |engine: &mut Engine| {
+            let results: Vec<_> =
+                stoppers.iter().rev().map(|stopper| engine.vm.call(stopper, Vec::new())).collect();
+            results.into_iter().try_fold(Datum::VOID, |_, result| Ok(result?))
+        };
+        Rc::new(frame).drive(engine, stop_all).1.map(drop)
+    });
+    cell.state.lock().unwrap().clear();
+    stopped
+}
+
+/// Runs work that no person asked for. It may only read, and isn't waited for beyond the time
+/// for loading, since some Scheme can't be interrupted.
+fn on_a_leash(
+    core: &Arc<Core>,
+    cell: &Arc<Cell>,
+    work: impl FnOnce(Frame) -> Result<(), Failure> + Send + 'static,
+) -> Result<(), Failure> {
+    let mut caller = Caller::new("start", Arc::new(Nobody)).reading_only();
+    caller.chain.depth = 2;
+    let _stops_it = caller.cancel.clone().drop_guard();
+    let (shared, cell) = (core.clone(), cell.clone());
+    let task = core.runtime().spawn_blocking(move || work(Frame::new(&shared, &cell, caller)));
+    let finished = core.block_on(async { tokio::time::timeout(LOAD_TIME, task).await });
+    let too_slow = || Failure::failed(format!("it didn't finish within {} s", LOAD_TIME.as_secs()));
+    finished.map_err(|_| too_slow())?.map_err(|error| Failure::failed(error.to_string()))?
+}

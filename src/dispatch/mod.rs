@@ -1,0 +1,175 @@
+//! The one way into a cell's tools, whoever calls: contract → hooks → contract → gate → journal → body.
+
+mod caller;
+mod consent;
+mod frame;
+mod gate;
+mod hooks;
+mod question;
+mod turn;
+mod verb;
+mod watchdog;
+mod write;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+pub use caller::{Caller, Decision, Event, Nobody, Operator};
+pub use consent::confirm;
+pub use frame::{Frame, start, stop};
+pub use question::Question;
+pub use verb::VerbCall;
+
+use crate::answer::{Answer, Failure, State, Success};
+use crate::cell::{Cell, Part, Slot, Tool};
+use crate::host::Core;
+use crate::json;
+use crate::limits::{ARGUMENT_BYTES, JSON_DEPTH, MIB, NESTED_CALLS};
+use crate::scheme::Datum;
+
+/// One call of one tool, on its way through dispatch.
+#[derive(Clone)]
+struct Call {
+    core: Arc<Core>,
+    cell: Arc<Cell>,
+    tool: usize,
+    caller: Caller,
+}
+
+/// Calls a tool by its name.
+pub fn call(core: &Arc<Core>, caller: &Caller, name: &str, arguments: Value) -> Answer {
+    enter(core, caller, name, |_| Ok(arguments))
+}
+
+/// Calls a tool as Scheme does: by its verb, with one object or with keywords.
+pub fn call_verb(core: &Arc<Core>, caller: &Caller, call: VerbCall) -> Answer {
+    enter(core, caller, &call.verb.clone(), |tool| call.bind(&tool.contract))
+}
+
+/// Runs a cell's slash command.
+pub fn command(core: &Arc<Core>, caller: &Caller, name: &str, text: &str) -> Answer {
+    let cell = core.catalog_for(caller).find_command(name)?;
+    run(core, caller, &cell, &Slot::Command(name.to_owned()), vec![text.into()])
+}
+
+/// Runs one of a cell's functions that isn't a tool's. By itself it can only read.
+pub fn run(
+    core: &Arc<Core>,
+    caller: &Caller,
+    cell: &Arc<Cell>,
+    slot: &Slot,
+    arguments: Vec<Value>,
+) -> Answer {
+    outermost(core, caller, |caller| {
+        let _under_way = cell.pool.enter();
+        let answer = Frame::new(core, cell, caller.clone())
+            .run(slot, arguments.into_iter().map(Datum::from).collect())?;
+        Ok(json_of(&answer)?.into())
+    })
+}
+
+/// Has a cell test its connection. The verdict has `ok` and `message`, and whatever the cell adds.
+pub fn test_connection(core: &Arc<Core>, caller: &Caller, name: &str) -> Result<Value, Failure> {
+    let catalog = core.catalog_for(caller);
+    let entry = catalog.entry(name).ok_or_else(|| Failure::invalid(format!("there is no cell {name}")))?;
+    Ok(match &entry.cell {
+        _ if !entry.is_started() => {
+            json!({ "ok": false, "problem": entry.status.name(), "message": entry.describe() })
+        }
+        cell if !cell.declaration.has_doctor => json!({ "ok": true, "message": "it has no connection test" }),
+        cell => match run(core, &caller.reading_only(), cell, &Slot::Doctor, Vec::new()) {
+            Ok(Success { data, .. }) if data["ok"].is_boolean() && data["message"].is_string() => data,
+            Ok(_) => {
+                json!({ "ok": false, "message": "its :doctor must return an object with \"ok\" and \"message\"" })
+            }
+            Err(failure) => json!({ "ok": false, "message": failure.error }),
+        },
+    })
+}
+
+fn enter(
+    core: &Arc<Core>,
+    caller: &Caller,
+    name: &str,
+    arguments: impl FnOnce(&Tool) -> Result<Value, Failure>,
+) -> Answer {
+    outermost(core, caller, |caller| {
+        let catalog = core.catalog_for(caller);
+        let (cell, tool) = catalog.find_tool(name)?;
+        let call = Call { core: core.clone(), cell, tool, caller: caller.clone() };
+        let _under_way = call.cell.pool.enter();
+        let arguments = call.check(arguments(call.tool())?)?;
+        hooks::around(call, catalog.hooked(caller), arguments)
+    })
+}
+
+/// What holds for every way in: the nesting is bounded, a failure owns up to the writes that
+/// were made on the way to it, and no key gets out.
+fn outermost(core: &Core, caller: &Caller, work: impl FnOnce(&Caller) -> Answer) -> Answer {
+    let caller = caller.entering();
+    if caller.chain.depth > NESTED_CALLS {
+        return Err(Failure::failed(format!(
+            "cells have called each other {NESTED_CALLS} deep, which is the limit"
+        )));
+    }
+    let writes_before = caller.writes_made();
+    match work(&caller) {
+        Ok(mut success) => {
+            core.vault.mask_json(&mut success.data);
+            Ok(success)
+        }
+        Err(mut failure) => {
+            if caller.writes_made() > writes_before && failure.retry_safe() {
+                failure.state = State::WriteMayHaveSucceeded;
+                failure.error = format!(
+                    "this call made a write and then failed: {}. `cellsh journal` shows the write",
+                    failure.error
+                );
+            }
+            failure.error = core.vault.mask(&failure.error).into_owned();
+            failure.details.values_mut().for_each(|detail| core.vault.mask_json(detail));
+            Err(failure)
+        }
+    }
+}
+
+impl Call {
+    fn tool(&self) -> &Tool {
+        &self.cell.declaration.tools[self.tool]
+    }
+
+    fn check(&self, arguments: Value) -> Result<Value, Failure> {
+        if json::depth(&arguments) > JSON_DEPTH {
+            return Err(Failure::invalid(format!("the arguments are {}", json::too_deep())));
+        }
+        if arguments.to_string().len() > ARGUMENT_BYTES {
+            return Err(Failure::invalid(format!(
+                "the arguments are over the limit of {} MiB",
+                ARGUMENT_BYTES / MIB
+            )));
+        }
+        self.tool().contract.check(arguments)
+    }
+
+    fn slot(&self, part: Part) -> Slot {
+        Slot::Tool(self.tool().name.clone(), part)
+    }
+
+    /// A frame for code that hasn't passed the gate as a write, and may make none through others.
+    fn reading_frame(&self) -> Frame {
+        Frame::new(&self.core, &self.cell, self.caller.reading_only())
+    }
+
+    /// Runs one of the functions that describe the call, if the tool has it.
+    fn consult(&self, part: Part, arguments: &Value) -> Result<Option<Datum>, Failure> {
+        self.tool()
+            .has(part)
+            .then(|| self.reading_frame().run(&self.slot(part), vec![arguments.clone().into()]))
+            .transpose()
+    }
+}
+
+fn json_of(result: &Datum) -> Result<Value, Failure> {
+    result.to_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
+}

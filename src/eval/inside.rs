@@ -1,0 +1,143 @@
+//! A worker process, from the inside. It confines itself before it reads its first order.
+
+use std::io::{BufReader, Read, Write};
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex};
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::confine;
+use super::protocol::{self, Evaluated, Order, Report};
+use crate::answer::Failure;
+use crate::cell::Engine;
+use crate::dispatch::VerbCall;
+use crate::primitives;
+use crate::scheme::{self, Datum, Outcome, SourceFile, Unit, Vm};
+
+pub const WORKER_ARGUMENT: &str = "--cellsh-eval-worker";
+
+struct Host {
+    orders: Receiver<Vec<u8>>,
+    output: Box<dyn Write + Send>,
+}
+
+pub fn serve() -> ! {
+    let (input, output) =
+        confine::confine().unwrap_or_else(|error| die(&format!("it couldn't be confined: {error}")));
+    let host = Arc::new(Mutex::new(Host { orders: listen(input), output }));
+    let mut vm = Some(primitives::eval_vm());
+    let mut cell = None;
+    host.lock().unwrap().send(&"ready");
+    loop {
+        let order = host.lock().unwrap().next_order();
+        match order {
+            Order::Eval { source, now, new_verbs, wants_value } => {
+                let vm = vm.get_or_insert_with(primitives::eval_vm);
+                new_verbs.into_iter().for_each(|verb| bind_verb(vm, &host, verb));
+                primitives::freeze_clock(Timestamp::from_second(now).unwrap_or_default());
+                let result = evaluate(vm, source)
+                    .map(|value| if wants_value { show(&value) } else { Evaluated::default() });
+                host.lock().unwrap().send(&Report::Done { result, printed: scheme::take_printed() });
+            }
+            Order::Load(source) => {
+                let vm = vm.take().unwrap_or_else(primitives::eval_vm);
+                let declared = Engine::load_into(vm, &source).map(|(engine, declaration)| {
+                    cell = Some(engine);
+                    declaration
+                });
+                host.lock().unwrap().send(&declared);
+            }
+            Order::Resolve(settings) => {
+                let resolved = cell.as_mut().unwrap_or_else(|| die("no cell is loaded")).resolve(&settings);
+                host.lock().unwrap().send(&resolved);
+            }
+            Order::Answer(_) => die("an answer came to no call"),
+        }
+    }
+}
+
+/// Reads on a thread of its own, so that the worker ends with its host even while Scheme loops.
+fn listen(input: Box<dyn Read + Send>) -> Receiver<Vec<u8>> {
+    let (sender, orders) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut input = BufReader::new(input);
+        let _ = std::iter::from_fn(|| protocol::next_line(&mut input)).try_for_each(|line| sender.send(line));
+        std::process::exit(0)
+    });
+    orders
+}
+
+impl Host {
+    fn next_order(&self) -> Order {
+        let line = self.orders.recv().unwrap_or_else(|_| die("the host is gone"));
+        protocol::parse(&line).unwrap_or_else(|problem| die(&problem))
+    }
+
+    fn send(&mut self, message: &impl Serialize) {
+        protocol::send(&mut self.output, message).unwrap_or_else(|_| die("the host is gone"));
+    }
+
+    fn call(&mut self, call: VerbCall) -> Outcome {
+        self.send(&Report::Call(call));
+        let Order::Answer(answer) = self.next_order() else { die("a call got no answer") };
+        Ok(answer?.into())
+    }
+}
+
+fn bind_verb(vm: &mut Vm, host: &Arc<Mutex<Host>>, verb: String) {
+    let host = host.clone();
+    vm.bind(&verb.clone(), move |arguments| {
+        // The host's own functions take names, and a keyword or a function stands for its name.
+        let named = |value: &Datum| {
+            value.as_name().or(value.native_name()).map_or_else(|| value.clone(), Datum::from)
+        };
+        let arguments: Vec<Datum> =
+            if verb.contains(':') { arguments.to_vec() } else { arguments.iter().map(named).collect() };
+        let call = VerbCall::read(&verb, &arguments)?;
+        host.lock().unwrap().call(call)
+    });
+}
+
+fn evaluate(vm: &mut Vm, source: String) -> Result<Datum, Failure> {
+    let file = SourceFile::new("form", source);
+    let forms = file.forms().map_err(Failure::failed)?;
+    let unit = Unit::of(&file, &forms);
+    let defines_function = forms.iter().all(|form| {
+        form.defined_name().is_some()
+            && (form.items()[1].symbol().is_none() || form.items()[2].head() == Some("lambda"))
+    });
+    loop {
+        let outcome = match forms.first().and_then(|form| form.defined_name()) {
+            Some(name) => vm.run_definition(&unit, name),
+            None => vm.run(&unit),
+        };
+        match outcome {
+            // `set!` returns the old value, which would only confuse.
+            Ok(_) if forms.iter().all(|form| form.head() == Some("set!")) => return Ok(Datum::VOID),
+            Ok(value) => return Ok(value),
+            // The host starts another worker, which is the only way to a sound engine.
+            Err(fault) if vm.is_broken() => die(&fault.failure.error),
+            // As in any Lisp, a function may mention what is defined only later.
+            Err(fault) => match fault.unbound.filter(|name| defines_function && !vm.is_declared(name)) {
+                Some(name) => vm.declare(&name),
+                None => return Err(fault.failure),
+            },
+        }
+    }
+}
+
+fn show(value: &Datum) -> Evaluated {
+    fn has_object(value: &Value) -> bool {
+        value.is_object() || value.as_array().is_some_and(|items| items.iter().any(has_object))
+    }
+    let json = value.to_json();
+    let reads_as_json = value.is_void() || value.as_str().is_some() || json.as_ref().is_ok_and(has_object);
+    Evaluated { written: (!reads_as_json).then(|| value.written()), json }
+}
+
+fn die(reason: &str) -> ! {
+    let _ = writeln!(std::io::stderr(), "{reason}");
+    std::process::exit(1)
+}

@@ -1,0 +1,48 @@
+//! The whole of each answer that a model was sent only part of, for `(result N)`.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use serde_json::Value;
+
+use crate::answer::Failure;
+use crate::limits::MIB;
+
+/// The oldest results go once there are more than this, or more bytes. The newest always stays.
+const MOST_RESULTS: usize = 32;
+const MOST_BYTES: usize = 64 * MIB;
+
+/// Results are kept as text, which takes a fifth of the memory.
+#[derive(Default)]
+pub struct Results(Mutex<VecDeque<(u64, String)>>);
+
+impl Results {
+    /// Keeps JSON text, and returns its number.
+    pub fn keep(&self, json: String) -> u64 {
+        let mut kept = self.0.lock().unwrap();
+        let number = kept.back().map_or(1, |(last, _)| last + 1);
+        kept.push_back((number, json));
+        while kept.len() > MOST_RESULTS
+            || (kept.len() > 1 && kept.iter().map(|(_, json)| json.len()).sum::<usize>() > MOST_BYTES)
+        {
+            kept.pop_front();
+        }
+        number
+    }
+
+    pub fn get(&self, number: Option<u64>) -> Result<Value, Failure> {
+        let kept = self.0.lock().unwrap();
+        let found = kept
+            .iter()
+            .find(|(kept, _)| Some(*kept) == number)
+            .and_then(|(_, json)| crate::json::parse(json.as_bytes()).ok());
+        found.ok_or_else(|| match kept.front().zip(kept.back()) {
+            Some(((first, _), (last, _))) => {
+                Failure::invalid(format!("there is no such result; {first} to {last} are kept"))
+            }
+            None => {
+                Failure::invalid("there is no result yet: one is kept when an answer is too long for a model")
+            }
+        })
+    }
+}

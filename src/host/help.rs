@@ -1,0 +1,117 @@
+//! What `(help)` says: the cells' primers, their verbs, and the table of primitives.
+
+use std::fmt::Write;
+
+use super::Catalog;
+use crate::answer::Failure;
+use crate::cell::{CLAUSES, Tool};
+use crate::primitives::{GROUPS, Group, Primitive};
+use crate::text;
+
+impl Catalog {
+    pub fn help(&self, topic: Option<&str>) -> Result<String, Failure> {
+        let Some(topic) = topic.map(|topic| topic.trim_start_matches(':')) else {
+            return Ok(self.overview());
+        };
+        let primer = || {
+            self.entries
+                .iter()
+                .flat_map(|entry| &entry.cell.declaration.topics)
+                .find(|known| known.name == topic)
+        };
+        let tool =
+            || self.declared().find(|tool| tool.name == topic || tool.verbs.iter().any(|verb| verb == topic));
+        let found = primer()
+            .map(|topic| topic.primer.clone())
+            .or_else(|| tool().map(tool_page))
+            .or_else(|| GROUPS.iter().find(|group| group.topic == topic).map(group_page))
+            .or_else(|| {
+                GROUPS.iter().flat_map(documented).find(|primitive| primitive.name() == topic).map(entry)
+            })
+            .or_else(|| (topic == "verbs").then(|| self.callable().map(usage).collect::<Vec<_>>().join("\n")))
+            .or_else(|| (topic == "cells").then(cells_page));
+        found.ok_or_else(|| {
+            let topics = self.topics();
+            Failure::invalid(format!(
+                "there is no help on {topic}.{} (help) lists the topics",
+                text::did_you_mean(topic, topics.iter().map(String::as_str))
+            ))
+        })
+    }
+
+    /// Everything that `help` can be asked about.
+    pub fn topics(&self) -> Vec<String> {
+        let primers = self
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.cell.declaration.topics)
+            .map(|topic| topic.name.as_str());
+        let general = GROUPS.iter().map(|group| group.topic).chain(["verbs", "cells"]);
+        let primitives = GROUPS.iter().flat_map(documented).map(|primitive| primitive.name().to_owned());
+        primers
+            .chain(general)
+            .map(|topic| format!(":{topic}"))
+            .chain(self.callable().flat_map(|tool| tool.verbs.clone()))
+            .chain(primitives)
+            .collect()
+    }
+
+    fn overview(&self) -> String {
+        let mut page = String::from("Cells\n");
+        for entry in &self.entries {
+            for topic in entry.cell.declaration.topics.iter().filter(|_| entry.is_started()) {
+                let _ = writeln!(page, "  (help :{})  {}", topic.name, topic.summary);
+            }
+            if !entry.is_started() {
+                let _ = writeln!(page, "  {}", entry.describe().lines().next().unwrap_or_default());
+            }
+        }
+        page +=
+            "  (help :verbs)  every verb. One takes a JSON object or keywords, and returns data or raises\n";
+        for (in_eval, heading) in
+            [(true, "Primitives"), (false, "For writing cells\n  (help :cells)  the clauses of define-cell")]
+        {
+            let _ = writeln!(page, "{heading}");
+            for group in GROUPS.iter().filter(|group| group.in_eval == in_eval) {
+                let names: Vec<&str> = documented(group).map(Primitive::name).collect();
+                let _ = writeln!(page, "  (help :{})  {}", group.topic, names.join(" "));
+            }
+        }
+        page + "(help \"NAME\") is about one verb or primitive."
+    }
+}
+
+/// The primitives of a group that are meant to be called by name.
+pub fn documented(group: &Group) -> impl Iterator<Item = &Primitive> {
+    group.primitives.iter().filter(|primitive| !primitive.doc.is_empty())
+}
+
+fn entry(primitive: &Primitive) -> String {
+    format!("{}\n    {}", primitive.usage, primitive.doc)
+}
+
+fn group_page(group: &Group) -> String {
+    let scope = if group.in_eval { "" } else { " (for cells; eval doesn't have these)" };
+    format!("{}{scope}\n{}", group.title, documented(group).map(entry).collect::<Vec<_>>().join("\n"))
+}
+
+fn cells_page() -> String {
+    format!("(define-cell name clause …)\n{}", CLAUSES.map(|(_, usage)| format!("  {usage}")).join("\n"))
+}
+
+fn usage(tool: &Tool) -> String {
+    let keywords = tool.contract.members.iter().map(|member| match member.required {
+        true => format!(" {} …", member.keyword()),
+        false => format!(" [{} …]", member.keyword()),
+    });
+    format!("({}{})", tool.verbs.last().map_or("", String::as_str), keywords.collect::<String>())
+}
+
+fn tool_page(tool: &Tool) -> String {
+    let mut page =
+        format!("{}\n{}\nEffect: {}", usage(tool), tool.contract.description(), tool.effect_name());
+    for member in &tool.contract.members {
+        let _ = write!(page, "\n  {}  {}. {}", member.keyword(), member.expected(), member.doc);
+    }
+    page
+}

@@ -1,0 +1,30 @@
+//! Every stated limit. Input past one is refused, never cut.
+
+use std::time::Duration;
+
+pub const MIB: usize = 1024 * 1024;
+
+pub const API_ANSWER_BYTES: usize = 16 * MIB;
+pub const DOWNLOAD_BYTES: usize = 25 * MIB;
+pub const ARGUMENT_BYTES: usize = MIB;
+pub const SOURCE_BYTES: usize = MIB;
+pub const PRINTED_BYTES: usize = MIB;
+/// The most that a model is sent of one answer.
+pub const MODEL_CHARACTERS: usize = 32_000;
+pub const JSON_DEPTH: usize = 128;
+pub const SCHEME_DEPTH: usize = 256;
+
+/// How long Scheme may compute in one eval or one call. Waits for a person or a service are free.
+pub const RUNNING_TIME: Duration = Duration::from_secs(30);
+pub const WORKER_MEMORY_BYTES: usize = 512 * MIB;
+/// How long a cell's source may take to load, and its `:start` to run.
+pub const LOAD_TIME: Duration = Duration::from_secs(5);
+
+pub const ENGINES_PER_CELL: usize = 8;
+pub const NESTED_CALLS: usize = 16;
+
+pub const QUESTION_TIME: Duration = Duration::from_secs(120);
+pub const APPROVAL_LIFE: Duration = Duration::from_secs(15 * 60);
+/// For this long after a write succeeded, the same write is taken for an accident.
+pub const REPEAT_WINDOW: Duration = Duration::from_secs(10 * 60);
+pub const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);

@@ -1,0 +1,88 @@
+//! An answer read to its end, and the form in which Scheme gets it.
+
+use http::{HeaderMap, StatusCode, header};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::transport::root_cause;
+use crate::json;
+use crate::limits::MIB;
+use crate::secrets::Vault;
+
+pub struct Response {
+    pub url: Url,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+/// Why a body couldn't be read to its end.
+pub enum BodyError {
+    TooLarge(usize),
+    Cut(String),
+    Unstored(std::io::Error),
+}
+
+impl std::fmt::Display for BodyError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::TooLarge(limit) => {
+                write!(f, "its answer is over the limit of {} MiB; ask for less at a time", limit / MIB)
+            }
+            Self::Cut(cause) => write!(f, "its answer was cut short ({cause})"),
+            Self::Unstored(error) => write!(f, "its answer couldn't be saved ({error})"),
+        }
+    }
+}
+
+/// Streams a body into `sink`, and stops as soon as it is known to be over `limit`.
+pub async fn drain(
+    response: &mut reqwest::Response,
+    limit: usize,
+    sink: &mut (impl std::io::Write + ?Sized),
+) -> Result<(), BodyError> {
+    if response.content_length().is_some_and(|length| length > limit as u64) {
+        return Err(BodyError::TooLarge(limit));
+    }
+    let mut length = 0;
+    while let Some(chunk) = response.chunk().await.map_err(|error| BodyError::Cut(root_cause(&error)))? {
+        length += chunk.len();
+        if length > limit {
+            return Err(BodyError::TooLarge(limit));
+        }
+        sink.write_all(&chunk).map_err(BodyError::Unstored)?;
+    }
+    Ok(())
+}
+
+impl Response {
+    /// `{url, status, headers, next, json}`, with `text` and `not_json` where the body isn't JSON.
+    /// A key that the service echoed is masked before Scheme can see it.
+    pub fn into_json(self, vault: &Vault) -> Value {
+        let headers: Map<String, Value> = self
+            .headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()))
+            .collect();
+        let mut response =
+            json!({ "url": self.url.as_str(), "status": self.status.as_u16(), "next": self.next_page() });
+        response["headers"] = headers.into();
+        match json::parse(&self.body) {
+            Ok(body) => response["json"] = body,
+            Err(problem) => {
+                response["text"] = String::from_utf8_lossy(&self.body).into();
+                response["not_json"] = problem.into();
+            }
+        }
+        vault.mask_json(&mut response);
+        response
+    }
+
+    fn next_page(&self) -> Option<&str> {
+        let links = self.headers.get_all(header::LINK).into_iter().filter_map(|value| value.to_str().ok());
+        links.flat_map(|value| value.split('<')).find_map(|link| {
+            let (url, parameters) = link.split_once('>')?;
+            parameters.split([';', ',']).any(|part| part.trim().replace('"', "") == "rel=next").then_some(url)
+        })
+    }
+}

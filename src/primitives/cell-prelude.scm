@@ -1,0 +1,60 @@
+;; What only a cell has. The table in Rust documents each name.
+
+;; Each clause is kept as a thunk. The host calls it once the layer has loaded,
+;; so it sees what the layer redefined, and calls :reach once the settings are known.
+(define #%clauses #f)
+
+(define-syntax define-cell
+  (syntax-rules ()
+    [(_ name (kind part ...) ...)
+     (set! #%clauses (list (lambda () (#%clause kind part ...)) ...))]))
+
+(define-syntax #%clause
+  (syntax-rules ()
+    [(_ :section (part ...) ...) (list (list part ...) ...)]
+    [(_ :reach (part ...) ...) (list (list part ...) ...)]
+    [(_ kind part ...) (list part ...)]))
+
+(define-syntax define-contract
+  (syntax-rules ()
+    [(_ name) (set! name (#%contract 'name))]
+    [(_ name (part ...) ...) (set! name (#%contract 'name (list part ...) ...))]))
+
+(define (nlk:response-json response)
+  (let ([status (nlk:json-ref response "status")]
+        [host (nlk:json-ref (nlk:parse-url (nlk:json-ref response "url")) "host")]
+        [text (nlk:json-ref response "text")])
+    (cond
+      [(not (<= 200 status 299))
+       (nlk:fail (if (and (<= 400 status 499) (not (member status '(408 429)))) :rejected :failed)
+                 (nlk:text host " answered " status ": "
+                           (nlk:excerpt (nlk:squeeze (or text (nlk:encode-json (nlk:json-ref response "json")))) 500)))]
+      [(not text) (nlk:json-ref response "json")]
+      [(= status 204) nlk:null]
+      [else
+       (nlk:fail :failed
+                 (nlk:text host " answered with something that isn't JSON (" (nlk:json-ref response "not_json")
+                           "). A proxy or a sign-in page may be in the way. It began: "
+                           (nlk:excerpt (nlk:squeeze text) 80)))])))
+
+(define (nlk:pages get url max-pages)
+  (let more ([url url] [pages '()] [count 1])
+    (let* ([response (get url)]
+           [rows (nlk:response-json response)]
+           [next (nlk:json-ref response "next")])
+      (unless (list? rows)
+        (nlk:fail :failed "the service answered with something other than the array of rows that was expected"))
+      (cond
+        [(and next (< count max-pages))
+         (nlk:progress (nlk:text "reading page " (+ count 1)) count max-pages)
+         (more next (cons rows pages) (+ count 1))]
+        [else (nlk:json-object "rows" (apply append (reverse (cons rows pages))) "truncated" (if next #t #f))]))))
+
+(define (nlk:remember key seconds make)
+  (let ([kept (nlk:state-ref key)]
+        [now (nlk:seconds (nlk:now))])
+    (if (and kept (< now (nlk:json-ref kept "until")))
+        (nlk:json-ref kept "value")
+        (let ([value (make)])
+          (nlk:state-set! key (nlk:json-object "until" (+ now seconds) "value" value))
+          value))))

@@ -1,0 +1,89 @@
+//! Raising and catching failures, list helpers, and what the shell itself offers to eval.
+
+use super::{Args, Group, elsewhere, pure};
+use crate::answer::{Failure, State};
+use crate::scheme::{Datum, Outcome};
+
+pub const GROUP: Group = Group {
+    topic: "errors",
+    title: "Errors and lists",
+    in_eval: true,
+    primitives: &[
+        pure(
+            "(error message value …)",
+            "Raises a mistake, which is reported with its place in the source.",
+            |args| Err(args.rest(0).iter().map(Datum::displayed).collect::<Vec<_>>().join(" ").into()),
+        ),
+        pure(
+            "(nlk:fail state message [details])",
+            "Ends the call with this answer. The state is `:invalid-arguments`, `:denied`, `:rejected`, `:failed` or `:write-may-have-succeeded`; `details` is an object of further members.",
+            fail,
+        ),
+        elsewhere("(with-handler handler body …)", "The body's value or, if it raises, `(handler error)`."),
+        pure("(raise error)", "Raises a caught error again.", |args| {
+            let error = args.any(0)?;
+            Err(error.as_failure().map_or_else(|| error.displayed().into(), Into::into))
+        }),
+        pure("(error-object-message error)", "What a caught error says.", |args| {
+            Ok(caught(args)?.error.into())
+        }),
+        pure(
+            "(nlk:error-answer error)",
+            "The answer that a caught error carries: `{state, error, retry_safe, …}`.",
+            |args| Ok(caught(args)?.into_json().into()),
+        ),
+        elsewhere("(find keep? list)", "The first item that `keep?` takes, or #f."),
+        elsewhere("(any keep? list)", "Whether `keep?` takes any item."),
+        elsewhere("(every keep? list)", "Whether `keep?` takes every item."),
+        elsewhere("(filter-map function list)", "The function's results that aren't #f."),
+        elsewhere("(append-map function list)", "The function's results, which are lists, joined."),
+    ],
+};
+
+pub const SHELL: Group = Group {
+    topic: "shell",
+    title: "The shell",
+    in_eval: true,
+    primitives: &[
+        elsewhere(
+            "(help [topic])",
+            "What there is or, given a topic, a verb or a primitive, all about that. In eval only.",
+        ),
+        elsewhere(
+            "(result number)",
+            "The whole of an answer that a model was sent only part of. In eval only.",
+        ),
+        elsewhere(
+            "(restart-cells [name])",
+            "Rereads the config and the source of every cell, or of one. In eval only.",
+        ),
+    ],
+};
+
+fn caught(args: &Args) -> Result<Failure, String> {
+    args.get(0, "a caught error", Datum::as_failure)
+}
+
+fn fail(args: &Args) -> Outcome {
+    Err(failure(args)?.into())
+}
+
+/// Reads `state message [details]`.
+pub(super) fn failure(args: &Args) -> Result<Failure, String> {
+    use State::*;
+    let state = args.get(
+        0,
+        ":invalid-arguments, :denied, :rejected, :failed or :write-may-have-succeeded",
+        |state| {
+            let name = state.as_name()?.replace('-', "_");
+            [InvalidArguments, Denied, Rejected, Failed, WriteMayHaveSucceeded]
+                .into_iter()
+                .find(|state| state.name() == name)
+        },
+    )?;
+    let mut failure = Failure::new(state, args.text(1)?);
+    if !args.rest(2).is_empty() {
+        failure.details = args.object(2)?.value().as_object().cloned().unwrap_or_default();
+    }
+    Ok(failure)
+}

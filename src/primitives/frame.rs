@@ -1,0 +1,120 @@
+//! What a cell's code can know of itself and of the call that it is in.
+
+use super::control::failure;
+use super::time::time;
+use super::{Group, elsewhere, in_call};
+use crate::dispatch::Event;
+use crate::json::Handle;
+use crate::scheme::Datum;
+
+pub const GROUP: Group = Group {
+    topic: "cell",
+    title: "The cell and its call",
+    in_eval: false,
+    primitives: &[
+        elsewhere("(define-cell name clause …)", "Declares the cell. `(help :cells)` lists the clauses."),
+        elsewhere(
+            "(define-contract name member …)",
+            "Declares a tool's arguments, as the one source of their schema and their check.",
+        ),
+        elsewhere("(include \"file.scm\")", "Reads another file of the cell's folder in this place."),
+        elsewhere(
+            "(setting :name)",
+            "A setting's value, or #f. A key comes as a handle that can't be printed, compared or converted.",
+        ),
+        in_call("(nlk:secret-source handle)", "Where a key was read from, in words.", |frame, args| {
+            Ok(frame
+                .cell
+                .settings
+                .secret_sources
+                .get(&args.get(0, "a key's handle", Datum::as_secret)?)
+                .cloned()
+                .into())
+        }),
+        in_call(
+            "(nlk:mask text)",
+            "The text with every key masked. Answers are masked without this.",
+            |frame, args| Ok(frame.vault().mask(args.text(0)?).as_ref().into()),
+        ),
+        in_call(
+            "(nlk:state-ref key)",
+            "What nlk:state-set! stored, or #f. Keep state here and not in a variable: a cell runs on several engines.",
+            |frame, args| Ok(frame.cell.state.lock().unwrap().get(args.name(0)?).cloned().into()),
+        ),
+        in_call(
+            "(nlk:state-set! key value)",
+            "Stores any JSON value until the cell stops. #f removes it.",
+            |frame, args| {
+                let (key, value) = (args.name(0)?, args.any(1)?);
+                let value = value.as_object().map_or_else(|| value.to_json().map(Handle::new), Ok)?;
+                let mut state = frame.cell.state.lock().unwrap();
+                if value.value() == false {
+                    state.remove(key)
+                } else {
+                    state.insert(key.to_owned(), value)
+                };
+                Ok(Datum::VOID)
+            },
+        ),
+        elsewhere(
+            "(nlk:remember key seconds make)",
+            "The value of `(make)`, which is kept in the cell's state for that long.",
+        ),
+        in_call(
+            "(nlk:progress message [done total])",
+            "Tells whoever waits for the call how it is going.",
+            |frame, args| {
+                let steps = if args.rest(1).is_empty() {
+                    None
+                } else {
+                    Some((args.count(1)? as u64, args.count(2)? as u64))
+                };
+                frame
+                    .link
+                    .caller
+                    .tell(Event::Progress { message: frame.vault().mask(args.text(0)?).into_owned(), steps });
+                Ok(Datum::VOID)
+            },
+        ),
+        in_call(
+            "(nlk:notice key message)",
+            "Sets a standing notice for the person and the model. #f takes it down.",
+            |frame, args| {
+                let (key, mut notices) = (args.name(0)?, frame.cell.notices.lock().unwrap());
+                if args.any(1)?.is_false() {
+                    notices.remove(key)
+                } else {
+                    notices.insert(key.to_owned(), args.text(1)?.to_owned())
+                };
+                Ok(Datum::VOID)
+            },
+        ),
+        in_call(
+            "(on-stop thunk)",
+            "In `:start`, names work to do when the cell stops. The last named runs first.",
+            |frame, args| {
+                frame.on_stop(args.get(0, "a function", Datum::as_function)?)?;
+                Ok(Datum::VOID)
+            },
+        ),
+        in_call(
+            "(nlk:fail-unwritten state message [details])",
+            "As nlk:fail, for a write that got a 2xx and is known to have changed nothing. Any other failure after a 2xx is an unclear outcome.",
+            |frame, args| {
+                let failure = failure(args)?;
+                frame.link.ledger.iter().for_each(|ledger| ledger.last_was_refused(&failure.error));
+                Err(failure.into())
+            },
+        ),
+        in_call(
+            "(nlk:made-since? sent-at id created-at)",
+            "In `:look-up`: whether a record could be this write. It is no older, by the service's own clock, and no other write in the journal made it.",
+            |frame, args| {
+                let is_claimed = frame.claimed_records.contains(&args.any(1)?.displayed());
+                Ok((!is_claimed
+                    && time(args, 2)?.as_second() >= frame.link.service_time(time(args, 0)?).as_second())
+                .into())
+            },
+        ),
+    ],
+};

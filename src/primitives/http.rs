@@ -1,0 +1,113 @@
+//! HTTP for cells. Scheme describes a request; the host checks it and adds the credential.
+
+use std::time::Duration;
+
+use futures::{StreamExt, stream};
+use http::{HeaderName, HeaderValue, Method, header};
+
+use super::{Args, Group, Options, elsewhere, in_call};
+use crate::answer::Failure;
+use crate::dispatch::Frame;
+use crate::net::{self, Request};
+use crate::scheme::{Datum, Outcome, Raise};
+
+const USAGE: &str = "(nlk:http method url [:json value] [:body text] [:headers object] [:timeout seconds] [:only-reads #t] [:anonymous #t])";
+const SIDE_BY_SIDE: usize = 8;
+
+pub const GROUP: Group = Group {
+    topic: "http",
+    title: "HTTP",
+    in_eval: false,
+    primitives: &[
+        in_call(
+            USAGE,
+            "Makes a request within the cell's `:reach`, and returns `{url, status, headers, next, json}`; a body that isn't JSON comes as `text`. Any status is a value. `next` is the next page that a `Link` header names. `:only-reads` marks a POST in a write's body that only reads; `:anonymous` leaves the credential off.",
+            |frame, args| {
+                Ok(frame.block_on(frame.link.fetch(request(args)?))?.into_json(frame.vault()).into())
+            },
+        ),
+        in_call(
+            "(nlk:http-all requests)",
+            "Makes reads side by side, eight at a time. Each request is a list of arguments for nlk:http; the responses come in the same order.",
+            batch,
+        ),
+        elsewhere(
+            "(nlk:response-json response)",
+            "The JSON of a 2xx response. Any other fails the call with the service's own words.",
+        ),
+        elsewhere(
+            "(nlk:pages get url max-pages)",
+            "Calls `(get url)` for each page of a JSON array, following `next`, and returns `{rows, truncated}`.",
+        ),
+    ],
+};
+
+fn batch(frame: &Frame, args: &Args) -> Outcome {
+    let read = |arguments: &Datum| {
+        let arguments = arguments.as_items().ok_or("each request must be a list, such as (list :get url)")?;
+        let request = request(&Args::checked(USAGE, &arguments)?)?;
+        match frame.link.ledger_for(&request)? {
+            Some(_) => Err(Raise::from("nlk:http-all only reads; send writes one at a time")),
+            None => Ok(request),
+        }
+    };
+    let requests = args.list(0)?.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let fetched = stream::iter(requests).map(|request| frame.link.fetch(request)).buffered(SIDE_BY_SIDE);
+    let responses: Vec<_> = frame.block_on(futures::TryStreamExt::try_collect(fetched))?;
+    Ok(Datum::list(responses.into_iter().map(|response| response.into_json(frame.vault()))))
+}
+
+fn request(args: &Args) -> Result<Request, Raise> {
+    let methods = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
+    let method = args.get(0, ":get, :head, :post, :put, :patch or :delete", |method| {
+        let name = method.as_name()?;
+        methods.into_iter().find(|method| method.as_str().eq_ignore_ascii_case(name))
+    })?;
+    let options = args.options(2, &["json", "body", "headers", "timeout", "only-reads", "anonymous"])?;
+    let mut request = timed_request(method, args.text(1)?, &options)?;
+    request.only_reads = options.flag("only-reads")?;
+    request.anonymous = options.flag("anonymous")?;
+    request.body = options.text("body")?.map(Into::into);
+    request.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json"));
+    if let Some(json) = options.json("json")? {
+        request.body = Some(json.to_string().into());
+        request.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    }
+    if request.body.is_some() && request.method.is_safe() {
+        return Err("a GET has no body".into());
+    }
+    for (name, value) in options.object("headers")? {
+        let value = HeaderValue::from_str(&crate::json::plain(&value))
+            .map_err(|_| format!("the header {name} has a value that no header can hold"))?;
+        request.headers.insert(header_name(&name)?, value);
+    }
+    Ok(request)
+}
+
+pub(super) fn timed_request(method: Method, url: &str, options: &Options) -> Result<Request, Raise> {
+    let mut request = Request::new(method, net::parse_url(url).map_err(Failure::failed)?);
+    let seconds = |value: &Datum| value.as_number().filter(|seconds| (0.001..=3600.0).contains(seconds));
+    if let Some(seconds) = options.get("timeout", "seconds, up to 3600", seconds)? {
+        request.timeout = Duration::from_secs_f64(seconds);
+    }
+    Ok(request)
+}
+
+/// Refuses the headers that would send a request elsewhere, turn a GET into a write, or
+/// bring a key back in pieces or packed, where masking wouldn't find it.
+fn header_name(name: &str) -> Result<HeaderName, String> {
+    let name: HeaderName = name.parse().map_err(|_| format!("{name:?} isn't the name of a header"))?;
+    let is_hosts = [
+        header::HOST,
+        header::CONTENT_LENGTH,
+        header::TRANSFER_ENCODING,
+        header::ACCEPT_ENCODING,
+        header::RANGE,
+    ]
+    .contains(&name);
+    if is_hosts || name.as_str().contains("method") {
+        Err(format!("a cell can't set the header {name}"))
+    } else {
+        Ok(name)
+    }
+}

@@ -1,0 +1,27 @@
+;; What every engine has besides the native primitives. The table in Rust documents each name.
+
+(define nlk:null void)
+
+;; Steel's own with-handler breaks the engine when a nested handler raises.
+;; This one runs the handler only after it has left the protected body.
+(define (#%try handler body)
+  (let ([outcome (call-with-exception-handler
+                  (lambda (problem) (list #f problem))
+                  (lambda () (list #t (body))))])
+    (if (car outcome) (cadr outcome) (handler (cadr outcome)))))
+
+(define-syntax with-handler
+  (syntax-rules ()
+    [(_ handler body ...) (#%try handler (lambda () body ...))]))
+
+(define (nlk:field . path)
+  (lambda (value) (apply nlk:json-ref (cons value path))))
+
+(define (nlk:sort-by key rows) (#%sort-by-keys (map key rows) rows))
+(define (nlk:count-by key rows) (#%count-keys (map key rows)))
+
+(define find findf)
+(define any contains?)
+(define (every keep? items) (not (contains? (lambda (item) (not (keep? item))) items)))
+(define (filter-map function items) (filter (lambda (result) result) (map function items)))
+(define (append-map function items) (apply append (map function items)))

@@ -1,0 +1,87 @@
+//! Text helpers and regular expressions.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use regex::{Captures, Regex};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::{Group, pure};
+use crate::scheme::Datum;
+use crate::text;
+
+pub const GROUP: Group = Group {
+    topic: "text",
+    title: "Text",
+    in_eval: true,
+    primitives: &[
+        pure("(nlk:text value …)", "The values as `display` shows them, joined into one string.", |args| {
+            Ok(args.rest(0).iter().map(Datum::displayed).collect::<String>().into())
+        }),
+        pure(
+            "(nlk:join values separator)",
+            "The values as `display` shows them, with the separator between.",
+            |args| {
+                Ok(args.list(0)?.iter().map(Datum::displayed).collect::<Vec<_>>().join(args.text(1)?).into())
+            },
+        ),
+        pure(
+            "(nlk:squeeze text)",
+            "The text on one line, with each run of white space as one space.",
+            |args| Ok(text::one_line(args.text(0)?).into()),
+        ),
+        pure("(nlk:fold text)", "The text in lower case and without accents, for comparing.", |args| {
+            Ok(fold(args.text(0)?).into())
+        }),
+        pure(
+            "(nlk:excerpt text length)",
+            "The first `length` characters, and … if there are more.",
+            |args| Ok(text::excerpt(args.text(0)?, args.count(1)?).into()),
+        ),
+        pure("(nlk:nearest name names)", "The names that `name` may be a slip for, best first.", |args| {
+            let names = args.get(1, "a list of strings", |names| Datum::names(&names.as_items()?))?;
+            Ok(Datum::list(text::nearest(args.text(0)?, names.iter().map(String::as_str))))
+        }),
+        pure(
+            "(nlk:match pattern text)",
+            "The first match of a regular expression and its groups, as a list, or #f.",
+            |args| Ok(compiled(args.text(0)?)?.captures(args.text(1)?).map(groups).into()),
+        ),
+        pure("(nlk:match-all pattern text)", "Every match, each as nlk:match gives it.", |args| {
+            Ok(Datum::list(compiled(args.text(0)?)?.captures_iter(args.text(1)?).map(groups)))
+        }),
+        pure(
+            "(nlk:replace pattern text replacement)",
+            "Replaces every match. `${1}` stands for its first group.",
+            |args| Ok(compiled(args.text(0)?)?.replace_all(args.text(1)?, args.text(2)?).as_ref().into()),
+        ),
+    ],
+};
+
+fn fold(text: &str) -> String {
+    text.nfkd().filter(|character| !is_combining_mark(*character)).flat_map(char::to_lowercase).collect()
+}
+
+fn groups(captures: Captures) -> Datum {
+    Datum::list(captures.iter().map(|group| group.map(|group| group.as_str())))
+}
+
+/// Compiling costs far more than matching, and a pattern is mostly used in a loop.
+fn compiled(pattern: &str) -> Result<Rc<Regex>, String> {
+    const KEPT: usize = 64;
+    thread_local! {
+        static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default();
+    }
+    COMPILED.with_borrow_mut(|compiled| {
+        if !compiled.contains_key(pattern) {
+            if compiled.len() == KEPT {
+                compiled.clear();
+            }
+            compiled
+                .insert(pattern.to_owned(), Regex::new(pattern).map_err(|error| error.to_string())?.into());
+        }
+        Ok(compiled[pattern].clone())
+    })
+}

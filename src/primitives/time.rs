@@ -1,0 +1,64 @@
+//! Dates and times. They are ISO 8601 strings in UTC, which sort and compare as text.
+
+use std::cell::Cell;
+
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Args, Group, pure};
+
+pub const GROUP: Group = Group {
+    topic: "time",
+    title: "Dates",
+    in_eval: true,
+    primitives: &[
+        pure(
+            "(nlk:now)",
+            "The time, as `2026-01-31T09:30:00Z`. In eval it stands still for each form.",
+            |_| Ok(written(now()).into()),
+        ),
+        pure("(nlk:today)", "The day in UTC, as `2026-01-31`.", |_| {
+            Ok(now().strftime("%F").to_string().into())
+        }),
+        pure(
+            "(nlk:time text)",
+            "A day or a timestamp as nlk:now writes it, or #f if it is neither.",
+            |args| Ok(parse(args.text(0)?).map(written).into()),
+        ),
+        pure("(nlk:add-days time days)", "The time that many days later, or earlier if negative.", |args| {
+            let later = time(args, 0)?
+                .checked_add(SignedDuration::from_secs(args.integer(1)?.saturating_mul(86_400)));
+            Ok(written(later.map_err(|_| "that is beyond the calendar")?).into())
+        }),
+        pure("(nlk:seconds time)", "The time as seconds since 1970.", |args| {
+            Ok(time(args, 0)?.as_second().into())
+        }),
+    ],
+};
+
+thread_local! {
+    static FROZEN: Cell<Option<Timestamp>> = const { Cell::new(None) };
+}
+
+/// Fixes this thread's clock, so that a form gives the same result when it is replayed.
+pub fn freeze_clock(time: Timestamp) {
+    FROZEN.set(Some(time));
+}
+
+fn now() -> Timestamp {
+    FROZEN.get().unwrap_or_else(Timestamp::now)
+}
+
+fn written(time: Timestamp) -> String {
+    format!("{time:.0}")
+}
+
+/// A time without an offset is taken as UTC, and a day as its start.
+fn parse(text: &str) -> Option<Timestamp> {
+    text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+}
+
+pub(super) fn time(args: &Args, index: usize) -> Result<Timestamp, String> {
+    args.get(index, "a day or a timestamp", |value| parse(value.as_str()?))
+}

@@ -1,0 +1,278 @@
+//! Values crossing between Scheme and Rust, and the one mapping between Scheme and JSON.
+//!
+//! An object is a handle, an array a list, and `null` is void.
+
+use serde_json::{Map, Number, Value};
+use steel::rerrs::SteelErr;
+use steel::rvals::{Custom, CustomType, IntoSteelVal, as_underlying_type};
+use steel::{RootedSteelVal, SteelVal};
+
+use crate::answer::Failure;
+use crate::json::{self, Handle, Step};
+use crate::limits::JSON_DEPTH;
+use crate::text;
+
+/// Any Scheme value.
+#[derive(Clone)]
+pub struct Datum(pub(super) SteelVal);
+
+/// A Scheme function that Rust keeps. The root stops Steel from collecting what it closes over.
+pub struct Function(pub(super) RootedSteelVal);
+
+impl Custom for Handle {
+    fn fmt(&self) -> Option<Result<String, std::fmt::Error>> {
+        Some(Ok(self.value().to_string()))
+    }
+
+    fn equality_hint(&self, other: &dyn CustomType) -> bool {
+        as_underlying_type::<Self>(other).is_some_and(|other| self.value() == other.value())
+    }
+}
+
+/// Stands for a key, and holds only the name of its setting.
+#[derive(Clone)]
+struct SecretHandle(String);
+
+impl Custom for SecretHandle {
+    fn fmt(&self) -> Option<Result<String, std::fmt::Error>> {
+        Some(Ok("#<secret>".into()))
+    }
+
+    fn equality_hint(&self, _: &dyn CustomType) -> bool {
+        false
+    }
+}
+
+/// What a name holds between its declaration and its definition.
+#[derive(Clone)]
+pub(super) struct Undefined(pub String);
+
+impl Custom for Undefined {
+    fn fmt(&self) -> Option<Result<String, std::fmt::Error>> {
+        Some(Ok(format!("#<undefined {}>", self.0)))
+    }
+}
+
+impl Datum {
+    pub const VOID: Self = Self(SteelVal::Void);
+
+    pub fn list(items: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        Self(SteelVal::ListV(items.into_iter().map(|item| item.into().0).collect()))
+    }
+
+    pub fn secret(setting: &str) -> Self {
+        Self::custom(SecretHandle(setting.to_owned()))
+    }
+
+    pub(super) fn custom(value: impl IntoSteelVal) -> Self {
+        Self(value.into_steelval().unwrap_or(SteelVal::Void))
+    }
+
+    pub(super) fn downcast<T: Clone + 'static>(&self) -> Option<T> {
+        let SteelVal::Custom(custom) = &self.0 else { return None };
+        as_underlying_type::<T>(custom.read().as_ref()).cloned()
+    }
+
+    pub fn is_void(&self) -> bool {
+        matches!(self.0, SteelVal::Void)
+    }
+
+    pub fn is_false(&self) -> bool {
+        matches!(self.0, SteelVal::BoolV(false))
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        self.0.as_bool()
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        self.0.as_string().map(|text| text.as_str())
+    }
+
+    pub fn as_keyword(&self) -> Option<&str> {
+        self.0.as_symbol()?.strip_prefix("#:")
+    }
+
+    /// The text of a string, a symbol or a keyword.
+    pub fn as_name(&self) -> Option<&str> {
+        self.as_str().or_else(|| self.as_keyword()).or_else(|| self.0.as_symbol().map(|name| name.as_str()))
+    }
+
+    /// The text of each, if all are strings, symbols or keywords.
+    pub fn names(items: &[Self]) -> Option<Vec<String>> {
+        items.iter().map(|item| item.as_name().map(str::to_owned)).collect()
+    }
+
+    pub fn as_integer(&self) -> Option<i64> {
+        self.0.as_isize().map(|number| number as i64)
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        match &self.0 {
+            SteelVal::IntV(number) => Some(*number as f64),
+            SteelVal::NumV(number) => Some(*number),
+            SteelVal::Rational(ratio) => Some(f64::from(*ratio.numer()) / f64::from(*ratio.denom())),
+            _ => None,
+        }
+    }
+
+    pub fn as_object(&self) -> Option<Handle> {
+        self.downcast()
+    }
+
+    pub fn as_items(&self) -> Option<Vec<Self>> {
+        match &self.0 {
+            SteelVal::ListV(items) => Some(items.iter().cloned().map(Self).collect()),
+            SteelVal::VectorV(items) => Some(items.iter().cloned().map(Self).collect()),
+            SteelVal::MutableVector(items) => Some(items.get().into_iter().map(Self).collect()),
+            _ => None,
+        }
+    }
+
+    /// The setting that a secret handle stands for.
+    pub fn as_secret(&self) -> Option<String> {
+        self.downcast().map(|SecretHandle(setting)| setting)
+    }
+
+    pub fn as_function(&self) -> Option<Function> {
+        self.0.is_function().then(|| Function(self.0.as_rooted()))
+    }
+
+    /// The name that a native function was bound to.
+    pub fn native_name(&self) -> Option<&str> {
+        let SteelVal::BoxedFunction(function) = &self.0 else { return None };
+        function.name.as_deref().map(String::as_str)
+    }
+
+    /// The failure that a caught error stands for.
+    pub fn as_failure(&self) -> Option<Failure> {
+        self.downcast::<SteelErr>().map(|error| super::vm::failure_of(&error))
+    }
+
+    /// The value as `write` shows it.
+    pub fn written(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// The value as `display` shows it.
+    pub fn displayed(&self) -> String {
+        match &self.0 {
+            SteelVal::CharV(character) => character.to_string(),
+            _ => self
+                .as_name()
+                .map(str::to_owned)
+                .or_else(|| Some(self.as_failure()?.error))
+                .unwrap_or_else(|| self.written()),
+        }
+    }
+
+    /// What came, for a message.
+    pub fn describe(&self) -> String {
+        match &self.0 {
+            _ if self.0.is_function() => "a function".into(),
+            _ => self
+                .as_keyword()
+                .map_or_else(|| text::excerpt(&self.written(), 60), |word| format!(":{word}")),
+        }
+    }
+
+    pub fn to_json(&self) -> Result<Value, String> {
+        self.to_json_within(JSON_DEPTH)
+    }
+
+    /// The value as JSON that nests no deeper than `levels`.
+    pub fn to_json_within(&self, levels: usize) -> Result<Value, String> {
+        let inner = || levels.checked_sub(1).ok_or_else(json::too_deep);
+        if let Some(handle) = self.as_object() {
+            let fits = json::depth(handle.value()) <= levels;
+            return if fits { Ok(handle.value().clone()) } else { Err(json::too_deep()) };
+        }
+        if let Some(items) = self.as_items() {
+            let inner = inner()?;
+            return items.iter().map(|item| item.to_json_within(inner)).collect();
+        }
+        let scalar = match &self.0 {
+            SteelVal::Void => Some(Value::Null),
+            SteelVal::BoolV(truth) => Some((*truth).into()),
+            SteelVal::IntV(number) => Some((*number).into()),
+            SteelVal::BigNum(number) => number.to_string().parse::<u64>().ok().map(Value::from),
+            SteelVal::CharV(character) => Some(character.to_string().into()),
+            SteelVal::HashMapV(map) => {
+                let inner = inner()?;
+                let member = |(key, value): (&SteelVal, &SteelVal)| {
+                    Ok((Self(key.clone()).displayed(), Self(value.clone()).to_json_within(inner)?))
+                };
+                let mut members = map.iter().map(member).collect::<Result<Map<_, _>, String>>()?;
+                members.sort_keys();
+                Some(members.into())
+            }
+            _ => self
+                .as_name()
+                .map(Value::from)
+                .or_else(|| Number::from_f64(self.as_number()?).map(Value::from)),
+        };
+        scalar.ok_or_else(|| format!("{} can't be written as JSON", self.describe()))
+    }
+}
+
+impl From<Handle> for Datum {
+    fn from(handle: Handle) -> Self {
+        match handle.value() {
+            Value::Null => Self::VOID,
+            Value::Bool(truth) => (*truth).into(),
+            Value::String(text) => text.as_str().into(),
+            Value::Number(number) => match (number.as_i64(), number.as_u64()) {
+                (Some(number), _) => number.into(),
+                (_, Some(number)) => Self::custom(u128::from(number)),
+                _ => number.as_f64().unwrap_or(f64::NAN).into(),
+            },
+            Value::Array(items) => {
+                Self::list((0..items.len()).filter_map(|index| handle.child(Step::Index(index))))
+            }
+            Value::Object(_) => Self::custom(handle),
+        }
+    }
+}
+
+impl From<Value> for Datum {
+    fn from(value: Value) -> Self {
+        Handle::new(value).into()
+    }
+}
+
+impl From<bool> for Datum {
+    fn from(truth: bool) -> Self {
+        Self(SteelVal::BoolV(truth))
+    }
+}
+
+impl From<i64> for Datum {
+    fn from(number: i64) -> Self {
+        Self::custom(number)
+    }
+}
+
+impl From<f64> for Datum {
+    fn from(number: f64) -> Self {
+        Self(SteelVal::NumV(number))
+    }
+}
+
+impl From<&str> for Datum {
+    fn from(text: &str) -> Self {
+        Self(SteelVal::StringV(text.into()))
+    }
+}
+
+impl From<String> for Datum {
+    fn from(text: String) -> Self {
+        Self(SteelVal::StringV(text.into()))
+    }
+}
+
+/// Nothing is `#f`, as is usual in Scheme.
+impl<T: Into<Datum>> From<Option<T>> for Datum {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(false.into(), Into::into)
+    }
+}

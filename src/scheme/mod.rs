@@ -1,0 +1,15 @@
+//! Steel, and the ways round its traps. No other module names a Steel type.
+//!
+//! Every engine made here has only pure builtins. What else Scheme can do is what its maker binds.
+
+mod datum;
+mod output;
+pub mod reader;
+mod sandbox;
+mod unit;
+mod vm;
+
+pub use datum::{Datum, Function};
+pub use output::take_printed;
+pub use unit::{SourceFile, Unit};
+pub use vm::{Fault, Interrupter, Outcome, Raise, Vm, is_running};

@@ -1,0 +1,36 @@
+//! Collects what Scheme prints, so that none of it reaches a real file descriptor.
+
+use std::cell::RefCell;
+use std::io;
+
+use crate::limits::{MIB, PRINTED_BYTES};
+
+thread_local! {
+    static PRINTED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+pub(super) struct Collector;
+
+impl io::Write for Collector {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        PRINTED.with_borrow_mut(|printed| {
+            if printed.len() + bytes.len() > PRINTED_BYTES {
+                return Err(io::Error::other(format!(
+                    "printed more than the limit of {} MiB",
+                    PRINTED_BYTES / MIB
+                )));
+            }
+            printed.extend_from_slice(bytes);
+            Ok(bytes.len())
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// What Scheme has printed on this thread since the last call.
+pub fn take_printed() -> String {
+    String::from_utf8_lossy(&PRINTED.take()).into_owned()
+}

@@ -1,0 +1,158 @@
+//! Rewrites forms into the text that Steel compiles, and maps places in it back to the source.
+//!
+//! `:word` becomes `#:word`. Every top-level definition becomes a `set!` of a name declared
+//! beforehand, so nothing is inlined, old callers see a redefinition, and a failed one changes nothing.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::reader::{self, Form, ReadError, Shape, closing_bracket};
+use crate::limits::SOURCE_BYTES;
+use crate::text;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: String,
+}
+
+impl SourceFile {
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into() })
+    }
+
+    pub fn read(path: &Path) -> Result<Arc<Self>, String> {
+        let text =
+            text::read_file(path, SOURCE_BYTES).map_err(|error| format!("{}: {error}", path.display()))?;
+        Ok(Self::new(path.to_string_lossy(), text))
+    }
+
+    pub fn forms(&self) -> Result<Vec<Form>, String> {
+        reader::read(&self.text)
+            .map_err(|ReadError { offset, message, .. }| format!("{message}\n{}", self.point_at(offset)))
+    }
+
+    /// The file, line and column of `offset`, over that line and a pointer into it.
+    pub fn point_at(&self, offset: usize) -> String {
+        const CONTEXT: usize = 70;
+        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
+        let line = before.matches('\n').count() + 1;
+        let left: Vec<char> = before.rsplit('\n').next().unwrap_or_default().chars().collect();
+        let column = left.len() + 1;
+        let left: String = left[left.len().saturating_sub(CONTEXT)..].iter().collect();
+        let right = text::excerpt(after.lines().next().unwrap_or_default(), CONTEXT);
+        let indent: String = left.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let margin = " ".repeat(line.to_string().len());
+        format!("  at {}:{line}:{column}\n  {line} | {left}{right}\n  {margin} | {indent}^", self.name)
+    }
+}
+
+/// Forms from any number of files, compiled as one.
+#[derive(Default)]
+pub struct Unit {
+    pub(super) text: String,
+    pub(super) defined: Vec<String>,
+    files: Vec<Arc<SourceFile>>,
+    marks: Vec<Mark>,
+}
+
+/// Where a token of the rewritten text came from.
+struct Mark {
+    written: usize,
+    file: usize,
+    source: usize,
+}
+
+impl Unit {
+    pub fn of(file: &Arc<SourceFile>, forms: &[Form]) -> Self {
+        let mut unit = Self::default();
+        forms.iter().for_each(|form| unit.push(file, form));
+        unit
+    }
+
+    pub fn push(&mut self, file: &Arc<SourceFile>, form: &Form) {
+        if !self.files.last().is_some_and(|last| Arc::ptr_eq(last, file)) {
+            self.files.push(file.clone());
+        }
+        self.top_level(form);
+    }
+
+    pub(super) fn point_at(&self, written: usize) -> Option<String> {
+        let mark = self.marks[..self.marks.partition_point(|mark| mark.written <= written)].last()?;
+        Some(self.files[mark.file].point_at(mark.source))
+    }
+
+    fn top_level(&mut self, form: &Form) {
+        let items = form.items();
+        self.defined.extend(form.defined_name().map(str::to_owned));
+        match (form.head(), form.defined_name()) {
+            (Some("begin"), _) if items.len() > 1 => items[1..].iter().for_each(|item| self.top_level(item)),
+            (Some("define"), Some(name)) => self.definition(form, name),
+            (Some("define-cell" | "define-contract"), _) => self.declaration(form),
+            _ => self.form(form),
+        }
+    }
+
+    fn definition(&mut self, form: &Form, name: &str) {
+        let (subject, body) = (&form.items()[1], &form.items()[2..]);
+        self.token(form, &format!("(set! {name}"));
+        let is_function = subject.symbol().is_none();
+        if is_function {
+            self.token(form, "(lambda");
+            match &subject.items()[1..] {
+                [dot, rest] if dot.symbol() == Some(".") => self.form(rest),
+                parameters => self.list(subject, "(", parameters),
+            }
+        }
+        body.iter().for_each(|item| self.form(item));
+        // `set!` returns the old value, which a definition shouldn't.
+        self.token(form, if is_function { ")) void" } else { ") void" });
+    }
+
+    /// Inside a declaration, `:options ("a" "b")` is a list and needs no quote.
+    fn declaration(&mut self, form: &Form) {
+        let Shape::List(open, items) = &form.shape else { return self.form(form) };
+        self.token(form, open);
+        let mut follows_options = false;
+        for item in items {
+            let first = item.items().first().map(|first| &first.shape);
+            if follows_options && matches!(first, Some(Shape::Text(_) | Shape::Literal(_))) {
+                self.list(item, "(list", item.items());
+            } else {
+                self.declaration(item);
+            }
+            follows_options = matches!(&item.shape, Shape::Keyword(word) if word == "options");
+        }
+        self.text.push(closing_bracket(open));
+    }
+
+    fn form(&mut self, form: &Form) {
+        match &form.shape {
+            Shape::List(open, items) => self.list(form, open, items),
+            Shape::Marked(mark, inner) => {
+                self.token(form, mark);
+                self.form(inner);
+            }
+            Shape::Keyword(word) => self.token(form, &format!("#:{word}")),
+            Shape::Symbol(word) | Shape::Text(word) | Shape::Literal(word) => self.token(form, word),
+        }
+    }
+
+    fn list(&mut self, form: &Form, open: &str, items: &[Form]) {
+        self.token(form, open);
+        items.iter().for_each(|item| self.form(item));
+        self.text.push(closing_bracket(open));
+    }
+
+    fn token(&mut self, form: &Form, word: &str) {
+        self.marks.push(Mark {
+            written: self.text.len(),
+            file: self.files.len() - 1,
+            source: form.span.start,
+        });
+        self.text.push_str(word);
+        self.text.push(' ');
+    }
+}

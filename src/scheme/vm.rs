@@ -1,0 +1,281 @@
+//! One Steel engine: running units and functions in it, and turning its errors into failures.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use steel::SteelVal;
+use steel::gc::Gc;
+use steel::rerrs::{ErrorKind, SteelErr};
+use steel::steel_vm::ThreadStateController;
+use steel::steel_vm::engine::Engine;
+
+use super::datum::{Datum, Function, Undefined};
+use super::sandbox;
+use super::unit::{SourceFile, Unit};
+use crate::answer::Failure;
+use crate::text;
+
+thread_local! {
+    static RUNNING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is inside an engine, where a panic is caught and reported as an error.
+pub fn is_running() -> bool {
+    RUNNING.get()
+}
+
+pub struct Vm {
+    engine: Engine,
+    /// Names with a slot of their own, which a definition assigns to.
+    declared: HashSet<String>,
+    /// Kept so that an error in one of their functions can be pointed at.
+    loaded: Vec<Arc<Unit>>,
+    broken: bool,
+}
+
+/// Why Scheme stopped.
+#[derive(Debug)]
+pub struct Fault {
+    pub failure: Failure,
+    /// A pointer into the source. A failure that was raised on purpose has none.
+    pub place: Option<String>,
+    /// The name that was used without being defined, if that is the mistake.
+    pub unbound: Option<String>,
+}
+
+impl From<Fault> for Failure {
+    fn from(Fault { mut failure, place, .. }: Fault) -> Self {
+        failure.error.extend(place.map(|place| format!("\n{place}")));
+        failure
+    }
+}
+
+/// What a native function returns to Scheme.
+pub type Outcome = Result<Datum, Raise>;
+
+/// An error that a native function raises.
+#[derive(Debug)]
+pub enum Raise {
+    /// The Scheme code is wrong.
+    Mistake(String),
+    /// The code is right, and this is the answer of the call.
+    Failure(Failure),
+}
+
+impl From<String> for Raise {
+    fn from(message: String) -> Self {
+        Self::Mistake(message)
+    }
+}
+
+impl From<&str> for Raise {
+    fn from(message: &str) -> Self {
+        Self::Mistake(message.to_owned())
+    }
+}
+
+impl From<Failure> for Raise {
+    fn from(failure: Failure) -> Self {
+        Self::Failure(failure)
+    }
+}
+
+/// Stops an engine from another thread. One request can be lost, so repeat it.
+#[derive(Clone)]
+pub struct Interrupter(ThreadStateController);
+
+impl Interrupter {
+    pub fn interrupt(&self) {
+        self.0.interrupt();
+    }
+}
+
+impl Vm {
+    pub fn new() -> Self {
+        let mut engine = sandbox::new_engine();
+        // These are functions here, and a macro of the same name would win.
+        for name in ["help", "with-handler"] {
+            engine.in_scope_macros_mut().remove(&name.into());
+        }
+        Self { engine, declared: HashSet::new(), loaded: Vec::new(), broken: false }
+    }
+
+    /// Whether a panic has left the engine unfit for more work.
+    pub fn is_broken(&self) -> bool {
+        self.broken
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.engine.get_thread_state_controller())
+    }
+
+    /// Binds `name` to a native function. Whoever already uses the name gets the new function.
+    pub fn bind(&mut self, name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) {
+        let function = Self::native(name, native);
+        self.declare(name);
+        self.engine.update_value(name, function.0);
+    }
+
+    /// A native function as a value.
+    pub fn native(name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) -> Datum {
+        let call = move |arguments: &[SteelVal]| {
+            let arguments: Vec<Datum> = arguments.iter().cloned().map(Datum).collect();
+            native(&arguments).map(|result| result.0).map_err(raise)
+        };
+        let mut function = SteelVal::anonymous_boxed_function(Arc::new(call));
+        if let SteelVal::BoxedFunction(boxed) = &mut function {
+            Gc::make_mut(boxed).name = Some(Arc::new(name.to_owned()));
+        }
+        Datum(function)
+    }
+
+    /// Gives `name` a slot, so that code can mention it before it is defined.
+    /// A builtin of that name keeps its old slot, and the code that was compiled against it.
+    pub fn declare(&mut self, name: &str) {
+        if self.declared.insert(name.to_owned()) {
+            let value = self.engine.extract_value(name);
+            self.engine
+                .register_value(name, value.unwrap_or_else(|_| Datum::custom(Undefined(name.to_owned())).0));
+        }
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.declared.contains(name)
+    }
+
+    /// Runs one of the embedded preludes.
+    pub fn load_prelude(&mut self, source: &'static str) {
+        let file = SourceFile::new("prelude", source);
+        let unit = Unit::of(&file, &file.forms().expect("the prelude reads"));
+        self.run(&unit).expect("the prelude loads");
+        // Later definitions of these names get new slots, and so can't break the prelude.
+        self.declared.clear();
+    }
+
+    /// Runs a unit whose functions will be called later.
+    pub fn load(&mut self, unit: Arc<Unit>) -> Result<Datum, Fault> {
+        self.loaded.push(unit.clone());
+        self.run(&unit)
+    }
+
+    /// Runs a unit and returns its last value.
+    pub fn run(&mut self, unit: &Unit) -> Result<Datum, Fault> {
+        unit.defined.iter().for_each(|name| self.declare(name));
+        self.guarded(Some(unit), |engine| Ok(engine.run(unit.text.clone())?.pop().unwrap_or(SteelVal::Void)))
+    }
+
+    /// As `run`, but a first definition that fails leaves its name unknown, and not merely declared.
+    pub fn run_definition(&mut self, unit: &Unit, name: &str) -> Result<Datum, Fault> {
+        let before = self.global(name).is_none().then(|| self.engine.environment_offset());
+        let outcome = self.run(unit);
+        if let Some(before) = before.filter(|_| outcome.is_err() && !self.broken) {
+            let _ = self.engine.rollback_to_checkpoint(before);
+            self.declared.remove(name);
+        }
+        outcome
+    }
+
+    pub fn call(&mut self, function: &Function, arguments: Vec<Datum>) -> Result<Datum, Fault> {
+        let arguments = arguments.into_iter().map(|argument| argument.0).collect();
+        self.guarded(None, |engine| engine.call_function_with_args(function.0.value().clone(), arguments))
+    }
+
+    pub fn global(&self, name: &str) -> Option<Datum> {
+        self.engine.extract_value(name).ok().map(Datum)
+    }
+
+    fn guarded(
+        &mut self,
+        unit: Option<&Unit>,
+        work: impl FnOnce(&mut Engine) -> Result<SteelVal, SteelErr>,
+    ) -> Result<Datum, Fault> {
+        let was_running = RUNNING.replace(true);
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut self.engine)));
+        RUNNING.set(was_running);
+        match outcome {
+            Ok(Ok(value)) => match Datum(value.clone()).downcast() {
+                Some(Undefined(name)) => Err(self.unbound(name, None)),
+                None => Ok(Datum(value)),
+            },
+            Ok(Err(error)) => Err(self.fault(&error, unit)),
+            Err(panic) => {
+                self.broken = true;
+                let reason = panic
+                    .downcast_ref::<String>()
+                    .map(String::as_str)
+                    .or(panic.downcast_ref::<&str>().copied());
+                let failure = Failure::failed(format!(
+                    "Scheme's engine broke down ({})",
+                    reason.unwrap_or("no reason given")
+                ));
+                Err(Fault { failure, place: None, unbound: None })
+            }
+        }
+    }
+
+    fn fault(&mut self, error: &SteelErr, unit: Option<&Unit>) -> Fault {
+        let message = message_of(error);
+        if let Some(failure) = Failure::from_json(&message) {
+            return Fault { failure, place: None, unbound: None };
+        }
+        let place = self.place(error, unit);
+        let undefined = message
+            .split_once("#<undefined ")
+            .and_then(|(_, rest)| rest.split_once('>'))
+            .map(|(name, _)| name);
+        let free = (error.kind() == ErrorKind::FreeIdentifier).then(|| message.rsplit(' ').next()).flatten();
+        match undefined.or(free) {
+            Some(name) => self.unbound(name.trim_start_matches("##").to_owned(), place),
+            None => Fault { failure: failure_of(error), place, unbound: None },
+        }
+    }
+
+    fn unbound(&self, name: String, place: Option<String>) -> Fault {
+        let globals: Vec<String> =
+            self.engine.globals().iter().map(|global| global.resolve().to_owned()).collect();
+        let is_offered = |global: &&str| *global != name && !global.contains(['#', '%']);
+        let near = text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered));
+        Fault {
+            failure: Failure::failed(format!("{name} is not defined.{near}")),
+            place,
+            unbound: Some(name),
+        }
+    }
+
+    /// The innermost place on the way to the error that is in the user's source.
+    fn place(&self, error: &SteelErr, unit: Option<&Unit>) -> Option<String> {
+        let frames = error
+            .stack_trace()
+            .iter()
+            .flat_map(|trace| trace.trace().iter().rev())
+            .filter_map(|frame| *frame.span());
+        error.span().into_iter().chain(frames.take(64)).find_map(|span| {
+            let source = self.engine.get_source(&span.source_id?)?;
+            let mut units = unit.into_iter().chain(self.loaded.iter().map(Arc::as_ref));
+            units.find(|unit| unit.text == **source)?.point_at(span.start as usize)
+        })
+    }
+}
+
+/// A Steel error holds only a string, so a failure travels through Scheme as its JSON.
+/// A plain mistake travels as its words, and so gets a pointer into the source.
+fn raise(raised: Raise) -> SteelErr {
+    let message = match raised {
+        Raise::Mistake(message) => message,
+        Raise::Failure(failure) => failure.into_json().to_string(),
+    };
+    SteelErr::new(ErrorKind::Generic, message)
+}
+
+pub(super) fn failure_of(error: &SteelErr) -> Failure {
+    let message = message_of(error);
+    // A failed `hash-ref` prints the whole map.
+    Failure::from_json(&message).unwrap_or_else(|| Failure::failed(text::excerpt(&message, 1000)))
+}
+
+fn message_of(error: &SteelErr) -> String {
+    let text = error.to_string();
+    text.strip_prefix(&format!("Error: {:?}:", error.kind())).unwrap_or(&text).trim().to_owned()
+}
