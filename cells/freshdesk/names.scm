@@ -1,0 +1,55 @@
+;; Statuses and priorities, each as a list of (code name other-name …).
+
+(define priorities '((1 "Low") (2 "Medium") (3 "High") (4 "Urgent")))
+
+;; Every account has these. The rest are its own, and cost a request.
+(define fixed-statuses '((2 "Open") (3 "Pending") (4 "Resolved") (5 "Closed")))
+
+(define fixed-names
+  (let ([by-code (lambda (choices)
+                   (apply nlk:json-object (append-map (lambda (choice) (list (nlk:text (car choice)) (cadr choice))) choices)))])
+    (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities))))
+
+(define (ticket-fields)
+  (nlk:remember "ticket_fields" 600 (lambda () (fetch "ticket_fields"))))
+
+(define (account-statuses)
+  (let* ([field (find (lambda (field) (equal? (nlk:json-ref field "name") "status")) (ticket-fields))]
+         [choices (nlk:json-ref field "choices")])
+    (unless (nlk:json-object? choices)
+      (nlk:fail :failed "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
+    (map (lambda (code) (cons (string->number code) (nlk:json-ref choices code)))
+         (nlk:json-keys choices))))
+
+(define (choice-for wanted choices)
+  (let* ([plain (lambda (word) (nlk:squeeze (nlk:fold (nlk:text word))))]
+         [named? (lambda (word) (equal? (plain word) (plain wanted)))])
+    ;; The name that agents see outranks the one that customers see.
+    (or (find (lambda (choice) (any named? (take choice 2))) choices)
+        (let ([others (filter (lambda (choice) (any named? choice)) choices)])
+          (and (= (length others) 1) (car others))))))
+
+(define (code-for what wanted choices)
+  (let ([choice (choice-for wanted choices)])
+    (unless choice
+      (nlk:fail :invalid-arguments
+                (nlk:text what ": the account has no " what " " (nlk:encode-json wanted) ". Use one of "
+                          (nlk:join (map (lambda (choice) (nlk:text (car choice) " " (cadr choice))) choices) ", "))))
+    (car choice)))
+
+(define (statuses-with wanted)
+  (if (choice-for wanted fixed-statuses) fixed-statuses (account-statuses)))
+
+;; The object with its status and priority as codes, where it has them.
+(define (with-codes object)
+  (let ([status (nlk:json-ref object "status")]
+        [priority (nlk:json-ref object "priority")])
+    (nlk:json-merge object
+                    (nlk:json-present "status" (and status (code-for "status" status (statuses-with status)))
+                                      "priority" (and priority (code-for "priority" priority priorities))))))
+
+;; The name of a ticket's "status" or "priority".
+(define (name-of key ticket)
+  (let* ([code (nlk:json-ref ticket key)]
+         [choice (and code (assoc code (if (equal? key "status") (statuses-with code) priorities)))])
+    (if choice (cadr choice) (or code "none"))))

@@ -1,0 +1,58 @@
+;; No write is a success until it has been read back. What was sent is compared as an object of
+;; the members that the stored record should have.
+
+;; The stored record, with `differs` where it isn't as expected. (stored) fetches it, or returns #f.
+(define (read-back created expected stored)
+  (let* ([id (nlk:json-ref created "id")]
+         [unconfirmed (lambda (why)
+                        (nlk:fail :write-may-have-succeeded
+                                  (nlk:text "Freshdesk took the write as " id ", but reading it back failed: " why
+                                            ". Don't send it again in other words")
+                                  (nlk:json-object "created_id" id)))]
+         [found (with-handler (lambda (problem) (unconfirmed (error-object-message problem))) (stored))])
+    (if found
+        (with-differences found expected)
+        (unconfirmed "it isn't there"))))
+
+(define (with-id id rows)
+  (find (lambda (row) (equal? (nlk:json-ref row "id") id)) rows))
+
+(define (with-differences stored expected)
+  (let* ([bounced (nlk:json-ref stored "delivery_details" "failed_emails")]
+         [differs (nlk:json-merge (differences stored expected)
+                                  (nlk:json-present "failed_emails" (and (pair? bounced) bounced)))])
+    (if (null? (nlk:json-keys differs)) stored (nlk:json-set stored "differs" differs))))
+
+;; {member: {sent, stored}} for each member that isn't as expected.
+(define (differences stored expected)
+  (apply nlk:json-object
+         (append-map (lambda (key)
+                       (let ([sent (nlk:json-ref expected key)] [kept (nlk:json-ref stored key)])
+                         (if (same? sent kept) '() (list key (nlk:json-object "sent" sent "stored" kept)))))
+                     (nlk:json-keys expected))))
+
+(define (matches? stored expected)
+  (null? (nlk:json-keys (differences stored expected))))
+
+;; Freshdesk changes the white space in text, and returns every custom field where one was sent.
+(define (same? sent kept)
+  (cond
+    [(and (string? sent) (string? kept)) (equal? (nlk:replace "\\s+" sent "") (nlk:replace "\\s+" kept ""))]
+    [(and (number? sent) (number? kept)) (= sent kept)]
+    [(nlk:json-object? sent) (and (nlk:json-object? kept) (matches? kept sent))]
+    [else (equal? sent kept)]))
+
+;;; After an unclear outcome
+
+;; The row that this write made, or #f. An older row with the same words isn't it.
+(define (made-by-this-write rows expected sent-at)
+  (let ([found (find (lambda (row)
+                       (and (nlk:json-ref row "created_at")
+                            (nlk:made-since? sent-at (nlk:json-ref row "id") (nlk:json-ref row "created_at"))
+                            (matches? row expected)))
+                     rows)])
+    (and found (with-differences found expected))))
+
+;; Whose key this is, so that another agent's write isn't taken for ours.
+(define (own-agent-id)
+  (nlk:remember "me" 3600 (lambda () (nlk:json-ref (record (fetch "agents" "me")) "id"))))
