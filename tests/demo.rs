@@ -18,39 +18,24 @@ struct Demo {
 
 impl Demo {
     async fn start() -> Demo {
-        Demo::start_with(Options {
-            log_requests: true,
-            ..Options::default()
-        })
-        .await
+        Demo::start_with(Options { log_requests: true, ..Options::default() }).await
     }
 
     async fn start_with(options: Options) -> Demo {
-        let client = Client::builder()
-            .no_proxy()
-            .redirect(redirect::Policy::none())
-            .tls_certs_only([]);
-        Demo {
-            services: Services::start_with(options).await.unwrap(),
-            client: client.build().unwrap(),
-        }
+        let client = Client::builder().no_proxy().redirect(redirect::Policy::none()).tls_certs_only([]);
+        Demo { services: Services::start_with(options).await.unwrap(), client: client.build().unwrap() }
     }
 
     /// A request that goes to the services on loopback, whichever host `url` names.
     fn request(&self, method: Method, url: &str) -> RequestBuilder {
-        let (host, target) = url
-            .strip_prefix("https://")
-            .unwrap()
-            .split_once('/')
-            .unwrap();
+        let (host, target) = url.strip_prefix("https://").unwrap().split_once('/').unwrap();
         let direct = format!("http://{}/{target}", self.services.address());
         self.client.request(method, direct).header("host", host)
     }
 
     fn api(&self, method: Method, path: &str) -> RequestBuilder {
         let url = format!("https://acme.freshdesk.com/api/v2/{path}");
-        self.request(method, &url)
-            .basic_auth(FRESHDESK_KEY, Some("X"))
+        self.request(method, &url).basic_auth(FRESHDESK_KEY, Some("X"))
     }
 
     async fn get(&self, path: &str) -> (u16, Value) {
@@ -69,13 +54,9 @@ impl Demo {
 /// The status, and the body as JSON or else null.
 async fn answer(request: RequestBuilder) -> (u16, Value) {
     let response = request.send().await.unwrap();
-    (
-        response.status().as_u16(),
-        response.json().await.unwrap_or_default(),
-    )
+    (response.status().as_u16(), response.json().await.unwrap_or_default())
 }
 
 fn rows(list: &Value) -> &[Value] {
-    list.as_array()
-        .unwrap_or_else(|| panic!("not an array: {list}"))
+    list.as_array().unwrap_or_else(|| panic!("not an array: {list}"))
 }

@@ -44,9 +44,7 @@ async fn eventually(holds: impl Fn() -> bool) {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     };
-    tokio::time::timeout(Duration::from_secs(30), wait)
-        .await
-        .expect("it never came true");
+    tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it never came true");
 }
 
 #[tokio::test]
@@ -55,32 +53,10 @@ async fn each_fault_answers_and_stores_as_it_says() {
     let cases = [
         (Fault::DropBeforeStoring, "", 0),
         (Fault::DropAfterStoring, "", 1),
-        (
-            Fault::Answer(Answer::status(429).retry_after(7)),
-            "HTTP/1.1 429 Too Many Requests",
-            0,
-        ),
-        (
-            Fault::StoreThenAnswer(gateway()),
-            "HTTP/1.1 502 Bad Gateway",
-            1,
-        ),
-        (
-            Fault::LateStore {
-                delay: AGES,
-                answer: None,
-            },
-            "",
-            0,
-        ),
-        (
-            Fault::LateStore {
-                delay: AGES,
-                answer: Some(gateway()),
-            },
-            "HTTP/1.1 502 Bad Gateway",
-            0,
-        ),
+        (Fault::Answer(Answer::status(429).retry_after(7)), "HTTP/1.1 429 Too Many Requests", 0),
+        (Fault::StoreThenAnswer(gateway()), "HTTP/1.1 502 Bad Gateway", 1),
+        (Fault::LateStore { delay: AGES, answer: None }, "", 0),
+        (Fault::LateStore { delay: AGES, answer: Some(gateway()) }, "HTTP/1.1 502 Bad Gateway", 0),
         (Fault::DelayBeforeStoring(MOMENT), "HTTP/1.1 201 Created", 1),
         (Fault::DelayAfterStoring(MOMENT), "HTTP/1.1 201 Created", 1),
     ];
@@ -113,12 +89,8 @@ async fn a_cut_body_is_half_of_what_was_promised() {
 #[tokio::test]
 async fn a_whole_request_is_stored_though_its_client_has_left() {
     let demo = Demo::start().await;
-    demo.services
-        .inject(Rule::new(Fault::DelayBeforeStoring(5 * MOMENT)));
-    demo.services.inject(Rule::new(Fault::LateStore {
-        delay: MOMENT,
-        answer: None,
-    }));
+    demo.services.inject(Rule::new(Fault::DelayBeforeStoring(5 * MOMENT)));
+    demo.services.inject(Rule::new(Fault::LateStore { delay: MOMENT, answer: None }));
     demo.services.inject(Rule::new(Fault::StoreThenHang));
     for _ in 0..20 {
         drop(send_note(&demo).await);
@@ -141,10 +113,7 @@ async fn a_hang_is_silent_until_the_services_stop() {
 #[tokio::test]
 async fn rules_skip_count_and_clear() {
     let demo = Demo::start().await;
-    let rule = Rule::new(Fault::status(503))
-        .method("GET")
-        .host("freshdesk")
-        .path("/tickets/1");
+    let rule = Rule::new(Fault::status(503)).method("GET").host("freshdesk").path("/tickets/1");
     demo.services.inject(rule.skip(1).times(2));
     let mut statuses = Vec::new();
     for id in [1, 2, 1, 1, 1] {
@@ -152,18 +121,12 @@ async fn rules_skip_count_and_clear() {
     }
     assert_eq!(statuses, [200, 200, 503, 503, 200]);
 
-    demo.services
-        .inject_with(|request| request.path().ends_with("/me").then(|| Fault::status(500)));
+    demo.services.inject_with(|request| request.path().ends_with("/me").then(|| Fault::status(500)));
     assert_eq!(demo.get("agents/me").await.0, 500);
     demo.services.clear_faults();
     demo.services.clear_requests();
     assert_eq!(demo.get("agents/me").await.0, 200);
-    let targets: Vec<_> = demo
-        .services
-        .requests()
-        .into_iter()
-        .map(|request| request.target)
-        .collect();
+    let targets: Vec<_> = demo.services.requests().into_iter().map(|request| request.target).collect();
     assert_eq!(targets, ["/api/v2/agents/me"]);
 }
 
@@ -176,31 +139,16 @@ async fn the_proxy_carries_real_tls_and_passes_on_a_dropped_connection() {
     let client = client.tls_certs_only([authority]).build().unwrap();
     let note = || {
         let url = format!("https://acme.freshdesk.com/api/v2/tickets/{PLAIN_TICKET}/notes");
-        client
-            .post(url)
-            .basic_auth(FRESHDESK_KEY, Some("X"))
-            .json(&json!({"body": "Hi"}))
-            .send()
+        client.post(url).basic_auth(FRESHDESK_KEY, Some("X")).json(&json!({"body": "Hi"})).send()
     };
 
     assert_eq!(note().await.unwrap().status(), 201);
     demo.services.inject(Rule::new(Fault::DropAfterStoring));
     assert!(note().await.is_err());
     assert_eq!(notes(&demo), 2);
-    assert_eq!(
-        client
-            .post("https://mcp.frihet.io/mcp")
-            .send()
-            .await
-            .unwrap()
-            .status(),
-        401
-    );
+    assert_eq!(client.post("https://mcp.frihet.io/mcp").send().await.unwrap().status(), 401);
 
     assert_eq!(proxy.hosts().last().unwrap(), "mcp.frihet.io");
     let last = demo.services.requests().pop().unwrap();
-    assert_eq!(
-        (last.host.as_str(), last.connection),
-        ("mcp.frihet.io", proxy.connections() as u64)
-    );
+    assert_eq!((last.host.as_str(), last.connection), ("mcp.frihet.io", proxy.connections() as u64));
 }

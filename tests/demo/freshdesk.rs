@@ -14,10 +14,7 @@ const EVER: &str = "updated_since=2000-01-01";
 /// The fields that a 400 names.
 fn refused((status, body): (u16, Value)) -> Vec<String> {
     assert_eq!(status, 400, "{body}");
-    rows(&body["errors"])
-        .iter()
-        .map(|error| error["field"].as_str().unwrap().to_owned())
-        .collect()
+    rows(&body["errors"]).iter().map(|error| error["field"].as_str().unwrap().to_owned()).collect()
 }
 
 async fn search(demo: &Demo, query: &str) -> (u16, Value) {
@@ -43,90 +40,47 @@ async fn a_wrong_key_a_wrong_account_and_a_non_admin_are_told_apart() {
 async fn a_listing_is_thirty_days_of_bare_rows_unless_asked() {
     let demo = Demo::start().await;
     let first = demo.api(Method::GET, "tickets").send().await.unwrap();
-    assert_eq!(
-        first.headers()["link"],
-        "<https://acme.freshdesk.com/api/v2/tickets?page=2>; rel=\"next\""
-    );
+    assert_eq!(first.headers()["link"], "<https://acme.freshdesk.com/api/v2/tickets?page=2>; rel=\"next\"");
     assert!(first.headers().contains_key("date"));
     let recent = demo.get("tickets?per_page=100").await.1;
     assert!((31..60).contains(&rows(&recent).len()));
     assert!(recent[0].get("description").is_none() && recent[0].get("attachments").is_none());
 
-    let older = demo
-        .get(&format!(
-            "tickets?{EVER}&per_page=100&page=2&include=description,requester"
-        ))
-        .await
-        .1;
+    let older =
+        demo.get(&format!("tickets?{EVER}&per_page=100&page=2&include=description,requester")).await.1;
     assert_eq!(older[49]["id"], FAX_TICKET);
-    assert!(
-        older[49]["description_text"].is_string() && older[49]["requester"]["name"].is_string()
-    );
+    assert!(older[49]["description_text"].is_string() && older[49]["requester"]["name"].is_string());
 
-    for bad in [
-        "status=2",
-        "include=conversations",
-        "per_page=101",
-        "page=301",
-        "company_id=1",
-        "order_by=priority",
-    ] {
-        assert_eq!(
-            refused(demo.get(&format!("tickets?{bad}")).await),
-            [bad.split('=').next().unwrap()]
-        );
+    for bad in
+        ["status=2", "include=conversations", "per_page=101", "page=301", "company_id=1", "order_by=priority"]
+    {
+        assert_eq!(refused(demo.get(&format!("tickets?{bad}")).await), [bad.split('=').next().unwrap()]);
     }
 }
 
 #[tokio::test]
 async fn planted_words_are_in_one_ticket_each() {
     let demo = Demo::start().await;
-    for (word, id) in [
-        ("fax", FAX_TICKET),
-        (DESCRIPTION_WORD, DESCRIPTION_WORD_TICKET),
-    ] {
+    for (word, id) in [("fax", FAX_TICKET), (DESCRIPTION_WORD, DESCRIPTION_WORD_TICKET)] {
         let mut tickets = demo.services.freshdesk().tickets();
         tickets.retain(|ticket| ticket.to_string().to_lowercase().contains(word));
-        assert_eq!(
-            tickets
-                .iter()
-                .map(|ticket| &ticket["id"])
-                .collect::<Vec<_>>(),
-            [id]
-        );
+        assert_eq!(tickets.iter().map(|ticket| &ticket["id"]).collect::<Vec<_>>(), [id]);
     }
     let found = demo.get("companies/autocomplete?name=northw").await.1;
     assert_eq!(
-        rows(&found["companies"])
-            .iter()
-            .map(|company| &company["name"])
-            .collect::<Vec<_>>(),
+        rows(&found["companies"]).iter().map(|company| &company["name"]).collect::<Vec<_>>(),
         SIMILAR_COMPANIES
     );
 }
 
 #[tokio::test]
 async fn a_large_account_outruns_both_listing_and_search() {
-    let demo = Demo::start_with(Options {
-        tickets: 30_000,
-        ..Options::default()
-    })
-    .await;
-    let last = demo
-        .api(Method::GET, &format!("tickets?{EVER}&page=300"))
-        .send()
-        .await
-        .unwrap();
+    let demo = Demo::start_with(Options { tickets: 30_000, ..Options::default() }).await;
+    let last = demo.api(Method::GET, &format!("tickets?{EVER}&page=300")).send().await.unwrap();
     assert!(last.status().is_success() && !last.headers().contains_key("link"));
     let found = search(&demo, "\"priority:1\"").await.1;
     assert!(found["total"].as_u64().unwrap() > 300 && rows(&found["results"]).len() == 30);
-    assert_eq!(
-        refused(
-            demo.get("search/tickets?query=%22priority:1%22&page=11")
-                .await
-        ),
-        ["page"]
-    );
+    assert_eq!(refused(demo.get("search/tickets?query=%22priority:1%22&page=11").await), ["page"]);
 }
 
 #[tokio::test]
@@ -136,20 +90,10 @@ async fn archived_tickets_and_long_threads_need_their_own_routes() {
     assert_eq!(demo.get("tickets/archived/7").await.1["archived"], true);
     assert!(!rows(&demo.get("tickets/archived/7/conversations").await.1).is_empty());
 
-    let embedded = demo
-        .get(&format!(
-            "tickets/{LONG_THREAD_TICKET}?include=conversations"
-        ))
-        .await
-        .1;
+    let embedded = demo.get(&format!("tickets/{LONG_THREAD_TICKET}?include=conversations")).await.1;
     let thread = demo.services.freshdesk().conversations(LONG_THREAD_TICKET);
     assert_eq!(rows(&embedded["conversations"]), &thread[..10]);
-    let second = demo
-        .get(&format!(
-            "tickets/{LONG_THREAD_TICKET}/conversations?per_page=100&page=2"
-        ))
-        .await
-        .1;
+    let second = demo.get(&format!("tickets/{LONG_THREAD_TICKET}/conversations?per_page=100&page=2")).await.1;
     assert_eq!((thread.len(), rows(&second)), (130, &thread[100..]));
 }
 
@@ -160,23 +104,12 @@ async fn search_follows_its_grammar_and_lags_behind_writes() {
     let wanted = |ticket: &&Value| {
         ticket["status"] == 3 || ticket["status"] == 2 && ticket["priority"].as_u64() >= Some(3)
     };
-    let found = search(&demo, "\"status:3 OR (status:2 AND priority:>3)\"")
-        .await
-        .1;
+    let found = search(&demo, "\"status:3 OR (status:2 AND priority:>3)\"").await.1;
     assert_eq!(found["total"], desk.tickets().iter().filter(wanted).count());
 
     let day = &desk.ticket(PLAIN_TICKET)["created_at"].as_str().unwrap()[..10].to_owned();
-    let found = search(
-        &demo,
-        &format!("\"created_at:>'{day}' AND created_at:<'{day}'\""),
-    )
-    .await
-    .1;
-    assert!(
-        rows(&found["results"])
-            .iter()
-            .any(|ticket| ticket["id"] == PLAIN_TICKET)
-    );
+    let found = search(&demo, &format!("\"created_at:>'{day}' AND created_at:<'{day}'\"")).await.1;
+    assert!(rows(&found["results"]).iter().any(|ticket| ticket["id"] == PLAIN_TICKET));
 
     let too_long = format!("\"tag:'{}'\"", "x".repeat(505));
     for bad in [
@@ -190,32 +123,16 @@ async fn search_follows_its_grammar_and_lags_behind_writes() {
     ] {
         assert_eq!(refused(search(&demo, bad).await), ["query"], "{bad}");
     }
-    for bad in [
-        "company_id:1",
-        "status:9",
-        "cf_category:'Hardware'",
-        "created_at:>'yesterday'",
-    ] {
-        assert_eq!(
-            refused(search(&demo, &format!("\"{bad}\"")).await),
-            [bad.split(':').next().unwrap()]
-        );
+    for bad in ["company_id:1", "status:9", "cf_category:'Hardware'", "created_at:>'yesterday'"] {
+        assert_eq!(refused(search(&demo, &format!("\"{bad}\"")).await), [bad.split(':').next().unwrap()]);
     }
 
     let changes = json!({"tags": ["fresh"], "custom_fields": {"cf_serial_number": "X1"}});
-    assert_eq!(
-        demo.put(&format!("tickets/{PLAIN_TICKET}"), changes)
-            .await
-            .0,
-        200
-    );
+    assert_eq!(demo.put(&format!("tickets/{PLAIN_TICKET}"), changes).await.0, 200);
     assert_eq!(search(&demo, "\"tag:'fresh'\"").await.1["total"], 0);
     desk.catch_up_search();
     assert_eq!(search(&demo, "\"tag:'fresh'\"").await.1["total"], 1);
-    assert_eq!(
-        search(&demo, "\"cf_serial_number:'X1'\"").await.1["total"],
-        0
-    );
+    assert_eq!(search(&demo, "\"cf_serial_number:'X1'\"").await.1["total"], 0);
     assert_eq!(search(&demo, "\"custom_string:'X1'\"").await.1["total"], 1);
 }
 
@@ -223,38 +140,19 @@ async fn search_follows_its_grammar_and_lags_behind_writes() {
 async fn notes_and_replies_are_kept_as_freshdesk_keeps_them() {
     let demo = Demo::start().await;
     let body = json!({"body": "a &amp; &lt;b&gt;<!-- gone --><br><br>é"});
-    let (status, note) = demo
-        .post(&format!("tickets/{PLAIN_TICKET}/notes"), body.clone())
-        .await;
-    assert_eq!(
-        (status, &note["private"], &note["user_id"]),
-        (201, &json!(true), &json!(ME))
-    );
+    let (status, note) = demo.post(&format!("tickets/{PLAIN_TICKET}/notes"), body.clone()).await;
+    assert_eq!((status, &note["private"], &note["user_id"]), (201, &json!(true), &json!(ME)));
     assert_eq!(note["body"], "<div>a &amp; &lt;b&gt;<br><br>é</div>");
     assert_eq!(note["body_text"], "a & <b>  é");
-    assert_eq!(
-        demo.services.freshdesk().conversations(PLAIN_TICKET),
-        [note]
-    );
+    assert_eq!(demo.services.freshdesk().conversations(PLAIN_TICKET), [note]);
 
-    let (status, reply) = demo
-        .post(&format!("tickets/{BOUNCING_TICKET}/reply"), body.clone())
-        .await;
+    let (status, reply) = demo.post(&format!("tickets/{BOUNCING_TICKET}/reply"), body.clone()).await;
     assert_eq!((status, reply.get("private")), (201, None));
-    let thread = demo
-        .get(&format!("tickets/{BOUNCING_TICKET}/conversations"))
-        .await
-        .1;
-    assert_eq!(
-        thread[0]["delivery_details"]["failed_emails"],
-        json!([BOUNCING_ADDRESS])
-    );
+    let thread = demo.get(&format!("tickets/{BOUNCING_TICKET}/conversations")).await.1;
+    assert_eq!(thread[0]["delivery_details"]["failed_emails"], json!([BOUNCING_ADDRESS]));
 
     let chat = format!("tickets/{WEB_CHAT_TICKET}/reply");
-    assert_eq!(
-        refused(demo.post(&chat, body).await),
-        ["body", "structured_body"]
-    );
+    assert_eq!(refused(demo.post(&chat, body).await), ["body", "structured_body"]);
     let structured = json!({
         "structured_body": {"body_contents": [{"type": "text", "data": {"content": "a <b>"}}]},
     });
@@ -265,10 +163,7 @@ async fn notes_and_replies_are_kept_as_freshdesk_keeps_them() {
 async fn tickets_and_time_entries_are_checked_field_by_field() {
     let demo = Demo::start().await;
     let bad = json!({"subject": "Hi", "status": 9, "colour": "red", "email": "a@post.example"});
-    assert_eq!(
-        refused(demo.post("tickets", bad).await),
-        ["status", "colour", "description", "priority"]
-    );
+    assert_eq!(refused(demo.post("tickets", bad).await), ["status", "colour", "description", "priority"]);
     let good = json!({
         "subject": "Hi",
         "description": "There",
@@ -279,37 +174,21 @@ async fn tickets_and_time_entries_are_checked_field_by_field() {
     let (status, ticket) = demo.post("tickets", good).await;
     assert_eq!((status, &ticket["id"]), (201, &json!(301)));
     assert_eq!(
-        demo.get(&format!("contacts/{}", ticket["requester_id"]))
-            .await
-            .1["email"],
+        demo.get(&format!("contacts/{}", ticket["requester_id"])).await.1["email"],
         "new@post.example"
     );
 
     let path = format!("tickets/{NEEDS_FIELD_TICKET}");
+    assert_eq!(refused(demo.put(&path, json!({"status": 5})).await), ["custom_fields.cf_resolution"]);
     assert_eq!(
-        refused(demo.put(&path, json!({"status": 5})).await),
-        ["custom_fields.cf_resolution"]
-    );
-    assert_eq!(
-        demo.put(
-            &path,
-            json!({"status": 5, "custom_fields": {CLOSURE_FIELD: "Fixed"}})
-        )
-        .await
-        .1["status"],
+        demo.put(&path, json!({"status": 5, "custom_fields": {CLOSURE_FIELD: "Fixed"}})).await.1["status"],
         5
     );
 
     let path = format!("{path}/time_entries");
-    assert_eq!(
-        refused(demo.post(&path, json!({"time_spent": "1:75"})).await),
-        ["time_spent"]
-    );
+    assert_eq!(refused(demo.post(&path, json!({"time_spent": "1:75"})).await), ["time_spent"]);
     let entry = demo.post(&path, json!({"time_spent": "1:30"})).await.1;
-    assert_eq!(
-        (&entry["time_spent"], &entry["timer_running"]),
-        (&json!("01:30"), &json!(true))
-    );
+    assert_eq!((&entry["time_spent"], &entry["timer_running"]), (&json!("01:30"), &json!(true)));
     assert_eq!(demo.get(&path).await.1, json!([entry]));
 }
 
@@ -318,10 +197,7 @@ async fn only_a_later_read_shows_an_automation_or_an_update_that_did_not_take() 
     let demo = Demo::start().await;
     let (desk, path) = (demo.services.freshdesk(), format!("tickets/{PLAIN_TICKET}"));
     desk.automate_tickets(json!({"priority": 4}));
-    assert_eq!(
-        demo.put(&path, json!({"priority": 1})).await.1["priority"],
-        1
-    );
+    assert_eq!(demo.put(&path, json!({"priority": 1})).await.1["priority"], 1);
     assert_eq!(demo.get(&path).await.1["priority"], 4);
     desk.ignore_updates(true);
     assert_eq!(demo.put(&path, json!({"status": 3})).await.1["status"], 3);
@@ -332,30 +208,16 @@ async fn only_a_later_read_shows_an_automation_or_an_update_that_did_not_take() 
 async fn signed_links_take_no_key_may_redirect_and_expire() {
     let demo = Demo::start().await;
     let desk = demo.services.freshdesk();
-    desk.add_attachment_at(
-        ATTACHMENTS_TICKET,
-        "a.txt",
-        "given",
-        "https://files.example/a.txt?x=1",
-    );
+    desk.add_attachment_at(ATTACHMENTS_TICKET, "a.txt", "given", "https://files.example/a.txt?x=1");
     let mut files = rows(&desk.ticket(ATTACHMENTS_TICKET)["attachments"]).to_vec();
-    files.extend_from_slice(rows(
-        &desk.conversations(ATTACHMENTS_TICKET)[1]["attachments"],
-    ));
+    files.extend_from_slice(rows(&desk.conversations(ATTACHMENTS_TICKET)[1]["attachments"]));
     assert_eq!(files.len(), 6);
     for file in files {
         let id = file["id"].as_u64().unwrap();
         let mut url = file["attachment_url"].as_str().unwrap().to_owned();
-        let with_key = demo
-            .request(Method::GET, &url)
-            .basic_auth(FRESHDESK_KEY, Some("X"))
-            .send()
-            .await
-            .unwrap();
-        assert_eq!(
-            with_key.status(),
-            if id == ORIGIN_ATTACHMENT { 302 } else { 400 }
-        );
+        let with_key =
+            demo.request(Method::GET, &url).basic_auth(FRESHDESK_KEY, Some("X")).send().await.unwrap();
+        assert_eq!(with_key.status(), if id == ORIGIN_ATTACHMENT { 302 } else { 400 });
         let first = if id == ORIGIN_ATTACHMENT {
             with_key
         } else {
@@ -364,46 +226,25 @@ async fn signed_links_take_no_key_may_redirect_and_expire() {
         if [ORIGIN_ATTACHMENT, REDIRECTED_ATTACHMENT].contains(&id) {
             url = first.headers()["location"].to_str().unwrap().to_owned();
         }
-        let bytes = demo
-            .request(Method::GET, &url)
-            .send()
-            .await
-            .unwrap()
-            .bytes()
-            .await
-            .unwrap();
+        let bytes = demo.request(Method::GET, &url).send().await.unwrap().bytes().await.unwrap();
         assert_eq!(Some(bytes), desk.attachment_bytes(id), "{id}");
     }
     let link = desk.ticket(ATTACHMENTS_TICKET)["attachments"][0]["attachment_url"].take();
     desk.expire_links();
-    assert_eq!(
-        answer(demo.request(Method::GET, link.as_str().unwrap()))
-            .await
-            .0,
-        403
-    );
+    assert_eq!(answer(demo.request(Method::GET, link.as_str().unwrap())).await.0, 403);
 }
 
 #[tokio::test]
 async fn a_spent_allowance_is_a_429_that_stores_nothing() {
     let demo = Demo::start().await;
-    demo.services
-        .freshdesk()
-        .set_allowance(2, Duration::from_secs(3600));
+    demo.services.freshdesk().set_allowance(2, Duration::from_secs(3600));
     for remaining in ["1.0", "0.0"] {
         let response = demo.api(Method::GET, "ticket_fields").send().await.unwrap();
         assert_eq!(response.headers()["x-ratelimit-remaining"], remaining);
     }
-    let note = demo
-        .api(Method::POST, &format!("tickets/{PLAIN_TICKET}/notes"))
-        .json(&json!({"body": "Hi"}));
+    let note = demo.api(Method::POST, &format!("tickets/{PLAIN_TICKET}/notes")).json(&json!({"body": "Hi"}));
     let response = note.send().await.unwrap();
     assert_eq!(response.status(), 429);
     assert!(response.headers().contains_key("retry-after"));
-    assert!(
-        demo.services
-            .freshdesk()
-            .conversations(PLAIN_TICKET)
-            .is_empty()
-    );
+    assert!(demo.services.freshdesk().conversations(PLAIN_TICKET).is_empty());
 }

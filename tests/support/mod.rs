@@ -1,3 +1,49 @@
 //! What the integration tests share.
 
 pub mod proxy;
+mod screen;
+mod world;
+
+pub use screen::Screen;
+pub use world::{Output, World};
+
+/// Asserts that a text holds each of the parts, and shows it whole if not.
+#[track_caller]
+pub fn assert_has(text: &(impl AsText + ?Sized), parts: &[&str]) {
+    let text = text.as_text();
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
+
+pub trait AsText {
+    fn as_text(&self) -> String;
+}
+
+impl AsText for str {
+    fn as_text(&self) -> String {
+        self.to_owned()
+    }
+}
+
+impl AsText for String {
+    fn as_text(&self) -> String {
+        self.clone()
+    }
+}
+
+impl AsText for serde_json::Value {
+    fn as_text(&self) -> String {
+        self.as_str().map_or_else(|| self.to_string(), str::to_owned)
+    }
+}
+
+/// Waits for something that another process or thread will do. The limit only ends a broken test.
+#[track_caller]
+pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !happened() {
+        assert!(began.elapsed().as_secs() < 120, "gave up waiting until {what}");
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}

@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair,
+    KeyUsagePurpose,
 };
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
@@ -43,40 +43,23 @@ struct Shared {
 impl Proxy {
     /// Starts a proxy whose every tunnel leads to `upstream`.
     pub async fn start(upstream: SocketAddr) -> Proxy {
-        assert!(
-            upstream.ip().is_loopback(),
-            "the proxy leads only to loopback"
-        );
+        assert!(upstream.ip().is_loopback(), "the proxy leads only to loopback");
         let authority = authority();
         let mut ca_file = NamedTempFile::with_suffix(".pem").unwrap();
         ca_file.write_all(authority.pem().as_bytes()).unwrap();
-        let shared = Arc::new(Shared {
-            upstream,
-            authority,
-            acceptors: Mutex::default(),
-            hosts: Mutex::default(),
-        });
+        let shared =
+            Arc::new(Shared { upstream, authority, acceptors: Mutex::default(), hosts: Mutex::default() });
 
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
         let address = listener.local_addr().unwrap();
         let stop = CancellationToken::new();
-        let serving = stop
-            .clone()
-            .run_until_cancelled_owned(serve(listener.into_std().unwrap(), Arc::clone(&shared)));
+        let serving =
+            stop.clone().run_until_cancelled_owned(serve(listener.into_std().unwrap(), Arc::clone(&shared)));
         let thread = thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()
-                .unwrap();
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
             runtime.block_on(serving);
         });
-        Proxy {
-            address,
-            ca_file,
-            shared,
-            stop,
-            thread: Some(thread),
-        }
+        Proxy { address, ca_file, shared, stop, thread: Some(thread) }
     }
 
     /// The value for `HTTPS_PROXY`.
@@ -122,36 +105,18 @@ async fn serve(listener: std::net::TcpListener, shared: Arc<Shared>) {
 async fn tunnel(mut client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
     client.set_nodelay(true)?;
     let head = read_head(&mut client).await?;
-    let Some(target) = head
-        .strip_prefix("CONNECT ")
-        .and_then(|rest| rest.split(' ').next())
-    else {
-        return client
-            .write_all(b"HTTP/1.1 405 Method Not Allowed\r\ncontent-length: 0\r\n\r\n")
-            .await;
+    let Some(target) = head.strip_prefix("CONNECT ").and_then(|rest| rest.split(' ').next()) else {
+        return client.write_all(b"HTTP/1.1 405 Method Not Allowed\r\ncontent-length: 0\r\n\r\n").await;
     };
-    shared
-        .hosts
-        .lock()
-        .unwrap()
-        .push(target.strip_suffix(":443").unwrap_or(target).to_owned());
+    shared.hosts.lock().unwrap().push(target.strip_suffix(":443").unwrap_or(target).to_owned());
     let Ok(mut upstream) = TcpStream::connect(shared.upstream).await else {
-        return client
-            .write_all(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n")
-            .await;
+        return client.write_all(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n").await;
     };
     upstream.set_nodelay(true)?;
-    client
-        .write_all(b"HTTP/1.1 200 Connection Established\r\n\r\n")
-        .await?;
+    client.write_all(b"HTTP/1.1 200 Connection Established\r\n\r\n").await?;
     let host = target.rsplit_once(':').map_or(target, |(host, _)| host);
-    let mut client = shared
-        .acceptor(host.trim_matches(['[', ']']))
-        .accept(client)
-        .await?;
-    copy_bidirectional(&mut client, &mut upstream)
-        .await
-        .map(drop)
+    let mut client = shared.acceptor(host.trim_matches(['[', ']'])).accept(client).await?;
+    copy_bidirectional(&mut client, &mut upstream).await.map(drop)
 }
 
 /// Reads a byte at a time, so that none of the TLS that follows is swallowed.
@@ -165,9 +130,7 @@ async fn read_head(client: &mut TcpStream) -> io::Result<String> {
 
 fn authority() -> CertifiedIssuer<'static, KeyPair> {
     let mut params = CertificateParams::default();
-    params
-        .distinguished_name
-        .push(DnType::CommonName, "cellsh test authority");
+    params.distinguished_name.push(DnType::CommonName, "cellsh test authority");
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
@@ -176,10 +139,7 @@ fn authority() -> CertifiedIssuer<'static, KeyPair> {
 impl Shared {
     fn acceptor(&self, host: &str) -> TlsAcceptor {
         let mut acceptors = self.acceptors.lock().unwrap();
-        acceptors
-            .entry(host.to_owned())
-            .or_insert_with(|| self.certify(host))
-            .clone()
+        acceptors.entry(host.to_owned()).or_insert_with(|| self.certify(host)).clone()
     }
 
     fn certify(&self, host: &str) -> TlsAcceptor {
@@ -187,13 +147,12 @@ impl Shared {
         let mut params = CertificateParams::new([host.to_owned()]).unwrap();
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         let certificate = params.signed_by(&key, &self.authority).unwrap();
-        let config =
-            ServerConfig::builder_with_provider(Arc::new(crypto::aws_lc_rs::default_provider()))
-                .with_safe_default_protocol_versions()
-                .unwrap()
-                .with_no_client_auth()
-                .with_single_cert(vec![certificate.der().clone()], key.into())
-                .unwrap();
+        let config = ServerConfig::builder_with_provider(Arc::new(crypto::aws_lc_rs::default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate.der().clone()], key.into())
+            .unwrap();
         TlsAcceptor::from(Arc::new(config))
     }
 }

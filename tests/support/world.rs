@@ -1,0 +1,184 @@
+//! The real binary in a home of its own, with real TLS to the demo services through a loopback proxy.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cellsh::demo::{self, Options, Request, Services};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::Screen;
+use super::proxy::Proxy;
+
+pub struct World {
+    pub services: Services,
+    pub proxy: Proxy,
+    /// The program's whole environment, besides its home and the proxy.
+    pub variables: Vec<(String, String)>,
+    folder: TempDir,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    /// -1 if a signal ended it.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl World {
+    /// Every shipped cell is configured.
+    pub fn new() -> Self {
+        Self::with(Options::default())
+    }
+
+    pub fn with(options: Options) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let services =
+            runtime.block_on(Services::start_with(Options { log_requests: true, ..options })).unwrap();
+        let proxy = runtime.block_on(Proxy::start(services.address()));
+        let world =
+            Self { services, proxy, variables: demo::variables(), folder: tempfile::tempdir().unwrap() };
+        world.write("config.jsonc", demo::config().to_string());
+        world
+    }
+
+    /// No config and no keys.
+    pub fn bare() -> Self {
+        let mut world = Self::new();
+        std::fs::remove_file(world.path("config.jsonc")).unwrap();
+        world.variables.clear();
+        world
+    }
+
+    /// The folder that stands for the user's own, which holds cellsh's home.
+    pub fn user_folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// A path in cellsh's home.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.user_folder().join("home").join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(relative);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// Changes the config, which must be plain JSON.
+    pub fn configure(&self, change: impl FnOnce(&mut Value)) {
+        let old = std::fs::read(self.path("config.jsonc")).unwrap_or_else(|_| b"{}".to_vec());
+        let mut config = serde_json::from_slice(&old).unwrap();
+        change(&mut config);
+        std::fs::rename(self.write("config.new", config.to_string()), self.path("config.jsonc")).unwrap();
+    }
+
+    pub fn add_cell(&self, name: &str, source: &str) {
+        self.write(&format!("cells/{name}/cell.scm"), source);
+    }
+
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.push((name.into(), value.into()));
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        self.command_for(env!("CARGO_BIN_EXE_cellsh"), arguments)
+    }
+
+    /// Any program, in this world's environment.
+    pub fn command_for(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.user_folder()).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("TERM", "xterm");
+        command.env("HOME", self.user_folder()).env("CELLSH_HOME", self.path(""));
+        command.env("HTTPS_PROXY", self.proxy.url()).env("SSL_CERT_FILE", self.proxy.ca_file());
+        command.envs(self.variables.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.pipe(arguments, "")
+    }
+
+    pub fn pipe(&self, arguments: &[&str], input: &str) -> Output {
+        let mut child = self.command(arguments).spawn().unwrap();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
+        std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+        child.wait_with_output().unwrap().into()
+    }
+
+    /// The answer of `cellsh call`.
+    pub fn call(&self, tool: &str, arguments: Value) -> Value {
+        self.run(&["call", tool, &arguments.to_string()]).json()
+    }
+
+    /// The same, with the tool allowed.
+    pub fn call_allowed(&self, tool: &str, arguments: Value) -> Value {
+        self.run(&["--allow", tool, "call", tool, &arguments.to_string()]).json()
+    }
+
+    /// The value of Scheme that must succeed.
+    #[track_caller]
+    pub fn eval(&self, source: &str) -> Value {
+        let output = self.run(&["eval", "--json", source]);
+        assert_eq!(output.code, 0, "{source}\n{output:#?}");
+        output.json()
+    }
+
+    /// The answer of each form: `{success, data}` or its failure. One process runs them all.
+    #[track_caller]
+    pub fn answers(&self, flags: &[&str], forms: &[&str]) -> Vec<Value> {
+        let answer = |form| {
+            format!("(with-handler nlk:error-answer (nlk:json-object \"success\" #t \"data\" {form}))")
+        };
+        let file = self.write(
+            "forms.scm",
+            format!("(list {})", forms.iter().map(answer).collect::<Vec<_>>().join("\n")),
+        );
+        let output = self.run(&[flags, &["run", "--json", file.to_str().unwrap()]].concat());
+        assert_eq!(output.code, 0, "{output:#?}");
+        serde_json::from_value(output.json()).unwrap()
+    }
+
+    /// The program at a pseudo-terminal.
+    pub fn terminal(&self, arguments: &[&str]) -> Screen {
+        Screen::on_terminal(self.command(arguments))
+    }
+
+    /// The shell at a pseudo-terminal, waiting at its prompt.
+    pub fn shell(&self, flags: &[&str]) -> Screen {
+        let mut screen = self.terminal(flags);
+        screen.expect("cellsh> ");
+        screen
+    }
+
+    /// The requests that reached Freshdesk and could change something.
+    pub fn freshdesk_writes(&self) -> Vec<Request> {
+        let is_write = |request: &Request| request.method != "GET" && request.host.ends_with("freshdesk.com");
+        self.services.requests().into_iter().filter(is_write).collect()
+    }
+}
+
+impl Output {
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("stdout isn't JSON ({error}): {self:#?}"))
+    }
+}
+
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
