@@ -49,6 +49,8 @@ pub struct Grant {
     routes: Vec<Route>,
     account: String,
     keys: String,
+    /// They were opened with this grant's keys, and end with it.
+    pub(super) mcp_sessions: super::mcp::Sessions,
 }
 
 pub(super) struct Route {

@@ -78,13 +78,20 @@ enum Miss {
 impl Link {
     /// Any status is an answer. A failure means that there is none.
     pub async fn fetch(&self, request: Request) -> Result<Response, Failure> {
+        let whole = self.fetch_by(request, async |response| Ok((body_of(response).await?, ())));
+        whole.await.map(|(response, ())| response)
+    }
+
+    /// As `fetch`, where `receive` takes the body, as for `read`.
+    pub(super) async fn fetch_by<T>(
+        &self,
+        request: Request,
+        receive: impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
+    ) -> Result<(Response, T), Failure> {
         let fetched = async {
             match self.ledger_for(&request)? {
-                Some(ledger) => self.write(&request, ledger).await,
-                None => self
-                    .read(request, async |response| Ok((body_of(response).await?, ())))
-                    .await
-                    .map(|(response, ())| response),
+                Some(ledger) => self.write(&request, ledger, receive).await,
+                None => self.read(request, receive).await,
             }
         };
         self.caller.unless_cancelled(fetched).await
@@ -109,13 +116,18 @@ impl Link {
         }
     }
 
-    async fn write(&self, request: &Request, ledger: &Ledger) -> Result<Response, Failure> {
+    async fn write<T>(
+        &self,
+        request: &Request,
+        ledger: &Ledger,
+        mut receive: impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
+    ) -> Result<(Response, T), Failure> {
         self.wait_for_turn(request).await?;
         let leaving = ledger.leave();
-        match self.exchange(request, &mut async |response| Ok((body_of(response).await?, ()))).await? {
-            Ok((response, ())) => {
+        match self.exchange(request, &mut receive).await? {
+            Ok((response, made)) => {
                 leaving.settle(Sent::from_status(response.status, pacing::throttle_wait(&response.headers)));
-                Ok(response)
+                Ok((response, made))
             }
             Err(miss) => {
                 let words = miss.describe(request);

@@ -6,6 +6,7 @@ mod download;
 mod grant;
 mod ledger;
 mod link;
+mod mcp;
 mod pacing;
 mod response;
 mod transport;

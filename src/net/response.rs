@@ -17,9 +17,12 @@ pub struct Response {
 }
 
 /// Why a body couldn't be read to its end.
+#[derive(Debug)]
 pub enum BodyError {
     TooLarge(usize),
     Cut(String),
+    /// It came whole, and isn't what the protocol calls for.
+    Unexpected(String),
     Unstored(std::io::Error),
 }
 
@@ -30,10 +33,13 @@ impl std::fmt::Display for BodyError {
                 write!(f, "its answer is over the limit of {} MiB; ask for less at a time", limit / MIB)
             }
             Self::Cut(cause) => write!(f, "its answer was cut short ({cause})"),
+            Self::Unexpected(what) => write!(f, "{what}"),
             Self::Unstored(error) => write!(f, "its answer couldn't be saved ({error})"),
         }
     }
 }
+
+impl std::error::Error for BodyError {}
 
 /// Streams a body into `sink`, and stops as soon as it is known to be over `limit`.
 pub async fn drain(

@@ -32,6 +32,11 @@ pub const GROUP: Group = Group {
                 .into())
         }),
         in_call(
+            "(nlk:why-not-started)",
+            "In an `:always` verb or command: why the cell is unconfigured or refused, or #f.",
+            |frame, _| Ok(frame.cell.status.reason().into()),
+        ),
+        in_call(
             "(nlk:mask text)",
             "The text with every key masked. Answers are masked without this.",
             |frame, args| Ok(frame.vault().mask(args.text(0)?).as_ref().into()),

@@ -7,6 +7,8 @@ mod frame;
 mod html;
 mod http;
 mod json;
+mod mcp;
+mod schema;
 mod text;
 mod time;
 mod url;
@@ -42,8 +44,9 @@ enum Body {
     Elsewhere,
 }
 
-pub const GROUPS: [Group; 10] = [
+pub const GROUPS: [Group; 12] = [
     json::GROUP,
+    schema::GROUP,
     text::GROUP,
     time::GROUP,
     html::GROUP,
@@ -51,6 +54,7 @@ pub const GROUPS: [Group; 10] = [
     control::GROUP,
     control::SHELL,
     http::GROUP,
+    mcp::GROUP,
     files::GROUP,
     frame::GROUP,
 ];

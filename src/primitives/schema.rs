@@ -1,0 +1,78 @@
+//! Checks a value against a JSON Schema that came from elsewhere. No `$ref` is ever fetched.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+use super::{Args, Group, pure};
+use crate::scheme::{Datum, Outcome};
+use crate::text;
+
+const MOST_PROBLEMS: usize = 10;
+
+pub const GROUP: Group = Group {
+    topic: "schema",
+    title: "JSON Schema",
+    in_eval: true,
+    primitives: &[pure(
+        "(nlk:schema-problems schema value [:closed #t])",
+        "The first ten ways in which the value breaks a JSON Schema, as a list of sentences. With `:closed`, a member that an object's `properties` doesn't list is one, unless the schema says what other members may be.",
+        problems,
+    )],
+};
+
+fn problems(args: &Args) -> Outcome {
+    let (schema, value) = (args.object(0)?, args.json(1)?);
+    let mut problems = Vec::new();
+    if args.options(2, &["closed"])?.flag("closed")? {
+        unlisted(schema.value(), &value, "", &mut problems);
+    }
+    let describe = |error: jsonschema::ValidationError| {
+        let path = error.instance_path().to_string();
+        let (path, shown) = (path.trim_start_matches('/').replace('/', "."), error.instance().to_string());
+        let words = error.masked_with(if shown.len() > 80 { "the value" } else { &shown }).to_string();
+        if path.is_empty() { format!("{words}.") } else { format!("{path}: {words}.") }
+    };
+    problems.extend(compiled(schema.value())?.iter_errors(&value).take(MOST_PROBLEMS).map(describe));
+    Ok(Datum::list(problems.into_iter().take(MOST_PROBLEMS)))
+}
+
+fn unlisted(schema: &Value, value: &Value, prefix: &str, problems: &mut Vec<String>) {
+    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        unlisted(&schema["items"], item, &format!("{prefix}{index}."), problems);
+    }
+    let (Some(members), Some(listed)) = (value.as_object(), schema["properties"].as_object()) else { return };
+    let tells_of_others = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"]
+        .iter()
+        .any(|keyword| schema.get(keyword).is_some_and(|rule| *rule != false));
+    for (name, member) in members {
+        match listed.get(name) {
+            Some(schema) => unlisted(schema, member, &format!("{prefix}{name}."), problems),
+            None if tells_of_others || problems.len() >= MOST_PROBLEMS => {}
+            None => {
+                let near = text::did_you_mean(name, listed.keys().map(String::as_str));
+                problems.push(format!("{prefix}{} isn't a member.{near}", text::excerpt(name, 60)));
+            }
+        }
+    }
+}
+
+/// Compiling costs far more than checking, and a schema is mostly used again.
+fn compiled(schema: &Value) -> Result<Arc<Validator>, String> {
+    const KEPT: usize = 64;
+    static COMPILED: LazyLock<Mutex<HashMap<String, Arc<Validator>>>> = LazyLock::new(Mutex::default);
+    let key = schema.to_string();
+    if let Some(validator) = COMPILED.lock().unwrap().get(&key) {
+        return Ok(validator.clone());
+    }
+    let built = jsonschema::options().offline().build(schema);
+    let validator = Arc::new(built.map_err(|error| format!("the schema can't be used: {error}"))?);
+    let mut compiled = COMPILED.lock().unwrap();
+    if compiled.len() == KEPT {
+        compiled.clear();
+    }
+    compiled.insert(key, validator.clone());
+    Ok(validator)
+}
