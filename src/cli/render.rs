@@ -27,12 +27,19 @@ pub fn value(value: &Value, catalog: &Catalog) -> Option<String> {
     match value {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),
+        Value::Object(members) if let Some(content) = tool_content(members) => self::value(content, catalog),
         _ => Some(
             rows(value, catalog)
                 .or_else(|| page(value.as_object()?, catalog))
                 .unwrap_or_else(|| format!("{value:#}")),
         ),
     }
+}
+
+/// An MCP tool's `{text, structured}` says the same twice. The structured form can be laid out.
+fn tool_content(members: &Map<String, Value>) -> Option<&Value> {
+    let (text, structured) = (members.get("text")?, members.get("structured")?);
+    (members.len() == 2).then_some(if structured.is_null() { text } else { structured })
 }
 
 /// Rows with all their columns.

@@ -269,8 +269,13 @@ fn unknown(cause: &str, search: &str) -> Failure {
     )
 }
 
+/// The record's `id`. An answer that only wraps one object, such as `{text, structured}`, has that object's.
 fn record_id(record: &Value) -> Option<String> {
-    record.get("id").filter(|id| !id.is_null()).map(json::plain)
+    if let Some(id) = record.get("id") {
+        return (!id.is_null()).then(|| json::plain(id));
+    }
+    let mut wrapped = record.as_object()?.values().filter_map(record_id);
+    wrapped.next().filter(|_| wrapped.next().is_none())
 }
 
 /// `confirm` says how sure the caller is, and not what is written.

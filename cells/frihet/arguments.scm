@@ -1,0 +1,45 @@
+;; A call is checked before anything is asked or sent, and put in one form, so that
+;; the gate and the journal know it again however it was written.
+
+(define (operation-of call) (nlk:json-ref call "operation"))
+(define (arguments-of call) (or (nlk:json-ref call "arguments") (nlk:json-object)))
+
+(define (checked-call call)
+  (let ([name (operation-of call)])
+    (nlk:json-present "operation" name
+                      "arguments" (if (local-operation name) (arguments-of call) (checked name (arguments-of call)))
+                      "confirm" (and (not (setting :ask)) (nlk:json-ref call "confirm")))))
+
+(define (checked name written)
+  (let* ([arguments (with-id name (if (takes? name "confirm") (nlk:json-without written "confirm") written))]
+         [schema (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object))]
+         ;; The endpoint would drop an unknown member without a word.
+         [problems (nlk:schema-problems schema (confirmed name arguments) :closed #t)])
+    (unless (null? problems)
+      (nlk:fail :invalid-arguments
+                (nlk:text name " wasn't sent, as its arguments don't fit its schema: " (nlk:join problems " ")
+                          " The schema is " (nlk:encode-json (callers-schema schema)))))
+    arguments))
+
+;; The arguments with the operation's own confirm, where it has one.
+(define (confirmed name arguments)
+  (if (takes? name "confirm") (nlk:json-set arguments "confirm" #t) arguments))
+
+;; The schema, less the confirm that is the cell's to set.
+(define (callers-schema schema)
+  (if (nlk:json-has? schema "properties" "confirm")
+      (nlk:json-set schema
+                    "properties" (nlk:json-without (nlk:json-ref schema "properties") "confirm")
+                    "required" (filter (lambda (key) (not (equal? key "confirm"))) (or (nlk:json-ref schema "required") '())))
+      schema))
+
+;; For get_invoice, invoice_id stands for id.
+(define (with-id name arguments)
+  (let* ([alias (and (takes? name "id") (not (nlk:json-has? arguments "id")) (nlk:text (noun-of name) "_id"))]
+         [id (and alias (not (takes? name alias)) (nlk:json-ref arguments alias))])
+    (if id
+        (nlk:json-merge (nlk:json-object "id" id) (nlk:json-without arguments alias))
+        arguments)))
+
+(define (noun-of name)
+  (nlk:replace "^[a-z]+_|_(pdf|einvoice|paid)$" name ""))

@@ -1,0 +1,48 @@
+;; Frihet: a guarded door to the ERP's MCP endpoint. Every operation lives there; this cell
+;; checks each call, knows which can't be undone, and looks for a write whose answer was lost.
+
+(include "primer.scm")
+(include "endpoint.scm")      ; calls, the advertised operations, and Frihet's refusals
+(include "operations.scm")    ; every known operation, by what it does
+(include "classes.scm")       ; the class of one call, which decides whether it asks
+(include "arguments.scm")     ; the check against the advertised schema
+(include "tool.scm")          ; frihet_mcp, and its two local operations
+(include "files.scm")
+(include "records.scm")       ; the record that a write is about
+(include "preview.scm")       ; what a person is shown
+(include "look-up.scm")       ; how a write is looked for
+(include "doctor.scm")
+(include "command.scm")       ; /frihet, with the status and the steps of setting up
+
+(define-cell frihet
+  (:section
+   ("api_key" :secret :doc "the API key, or empty")
+   ("api_key_env" :env :default "FRIHET_API_KEY" :doc "the variable that holds the key, where api_key is empty")
+   (:any-of "api_key" "api_key_env")
+   ("mcp_url" :string :default frihet-url :doc "the endpoint, or a private mirror: HTTPS, or HTTP on loopback")
+   ("timeout_seconds" :integer :default 15 :min 1 :max 600 :doc "for one exchange; a write waits at least 30")
+   ("ask" :boolean :default #t :doc "false: nobody is asked, and what can't be undone runs when it carries confirm")
+   ("download_dir" :directory :default "cache/frihet" :doc "where a PDF or other file in an answer is saved"))
+  (:settings check-url)
+  (:reach
+   ((endpoint) :bearer (api-key) :reads-by-post #t :shared #t)
+   (:folder (setting :download-dir)))
+
+  (:tool "frihet_mcp" operation-request run-operation
+         :alias "call-operation" :operations known-operations
+         :prepare checked-call :effect effect-of :target target-of :preview describe-call :look-up find-write)
+
+  (:verb "frihet_operations" operations-request list-operations :effect :read)
+  (:verb "frihet_describe" describe-request describe-operation :effect :read)
+  (:verb "frihet_status" status-request status :effect :read :always #t)
+  (:verb "frihet_doctor" doctor-request (lambda (args) (examine)) :effect :read :always #t)
+  (:command "frihet" frihet-command
+            :description "Frihet's status, doctor, operations [WORD] or setup"
+            :completions subcommands :unrecorded '("setup") :always #t)
+
+  (:table '("id" "documentNumber" "clientName" "status" "issueDate" "dueDate" "total") :also '("amountPaid"))
+  (:table '("id" "clientName" "status" "total") :also '("documentNumber" "issueDate" "dueDate" "amountPaid"))
+  (:table '("operation" "class"))
+  (:for-model :limit 20000 :untrusted "Frihet's names, notes and descriptions" :view one-form)
+  (:doctor examine)
+  (:help :frihet "frihet: the company's books: invoices, quotes, clients, expenses and taxes" *primer*))

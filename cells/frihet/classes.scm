@@ -1,0 +1,75 @@
+;; The class of a call goes by its exact name and its arguments. Words in a name decide only
+;; for an operation that Frihet has added since operations.scm was written.
+
+(define (given member)
+  (lambda (arguments) (nlk:json-has? arguments member)))
+
+(define (issues? arguments)
+  (not (member (nlk:json-ref arguments "status") '(#f "draft"))))
+
+;; A document that can't be read may have been issued.
+(define (issues-or-alters-issued reader)
+  (lambda (arguments)
+    (or (issues? arguments)
+        (with-handler (lambda (problem) #t)
+          (not (equal? (nlk:json-ref (fetch-record reader (nlk:json-ref arguments "id")) "status") "draft"))))))
+
+;; Each of these is irreversible when its test holds, and otherwise a draft write.
+(define by-arguments
+  (list (list "create_invoice" issues?)
+        (list "create_quote" issues?)
+        (list "update_invoice" (issues-or-alters-issued "get_invoice"))
+        (list "update_quote" (issues-or-alters-issued "get_quote"))
+        (list "create_deposit" (given "status"))
+        (list "update_deposit" (given "status"))
+        (list "update_client" (given "email"))      ; later invoices go there
+        (list "run_recurring_now"
+              (lambda (arguments) (and (nlk:json-has? arguments "draftOnly") (not (nlk:json-ref arguments "draftOnly")))))
+        (list "update_kitchen_ticket" (lambda (arguments) (equal? (nlk:json-ref arguments "status") "voided")))))
+
+(define known-operations
+  (append '("operations" "describe") reads draft-writes irreversibles (map car by-arguments)))
+
+;; "read", "draft write", "by arguments", "irreversible" or "unclassified".
+(define (class-of name)
+  (let ([read-only? (equal? #t (nlk:json-ref (operation-named name) "annotations" "readOnlyHint"))])
+    (cond
+      [(member name irreversibles) "irreversible"]
+      [(and (not (member name known-operations)) (dangerous-name? name)) "irreversible"]
+      ;; The cell sets an operation's own confirm, and mustn't do that for a call that nobody approved.
+      [(takes? name "confirm") "unclassified"]
+      [(member name reads) (if read-only? "read" "unclassified")]
+      [(member name draft-writes) "draft write"]
+      [(assoc name by-arguments) "by arguments"]
+      [(and read-only? (nlk:match "^(get|list|search)([^a-z]|$)" name)) "read"]
+      [else "unclassified"])))
+
+(define (dangerous-name? name)
+  (nlk:match "send|markpaid|issue|delete|revoke|registerverifactu|applycreditnote"
+             (nlk:replace "[^a-z]" (string-downcase name) "")))
+
+(define (effect-named name arguments)
+  (let ([class (if (local-operation name) "read" (class-of name))])
+    (cond
+      [(equal? class "read") :read]
+      [(equal? class "draft write") :write]
+      [(equal? class "by arguments") (if ((cadr (assoc name by-arguments)) arguments) :irreversible :write)]
+      [(equal? class "irreversible") :irreversible]
+      [else :unclassified])))
+
+;; These only set values, so making one twice does no harm.
+(define (sets-values? name)
+  (and (member name known-operations)
+       (nlk:match "^(update_|categorize_|pause_|onboarding_persona_set)" name)
+       #t))
+
+(define (effect-of call)
+  (let* ([name (operation-of call)]
+         [effect (effect-named name (arguments-of call))])
+    (append (list effect :name (nlk:text "frihet_mcp:" name) :repeatable (sets-values? name))
+            (cond
+              [(or (setting :ask) (member effect (list :read :write))) '()]
+              [(nlk:json-ref call "confirm") (list :default :allow)]
+              [else (list :default :deny
+                          :because (nlk:text "it may not be undone, and with \"ask\": false it runs only when the call "
+                                             "has \"confirm\": true beside \"operation\". Get the person's word first"))]))))

@@ -1,0 +1,100 @@
+;; The endpoint: where it is, what it advertises, and what its answers mean.
+
+(define frihet-url "https://mcp.frihet.io/mcp")
+
+(define (api-key)
+  (or (setting :api-key) (setting :api-key-env)))
+
+;; The address, or #f if the key mustn't be sent there.
+(define (endpoint)
+  (let* ([written (trim (or (setting :mcp-url) ""))]
+         [parts (nlk:parse-url written)])
+    (and parts
+         (not (nlk:match "[?#*{]" written))
+         (nlk:text (nlk:json-ref parts "origin") (nlk:json-ref parts "path")))))
+
+(define (check-url settings)
+  (unless (endpoint)
+    "mcp_url must be an https address, or http on loopback, with no user name, query or dot segment, since the key is sent there"))
+
+;;; What it advertises
+
+;; An object with each operation under its name.
+(define (advertised)
+  (nlk:remember "operations" 300 fetch-operations))
+
+(define (freshly-advertised)
+  (nlk:state-set! "operations" #f)
+  (advertised))
+
+(define (fetch-operations)
+  (apply nlk:json-object
+         (append-map (lambda (tool)
+                       (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))
+                     (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds))))))
+
+(define (operation-named name)
+  (or (nlk:json-ref (advertised) name)
+      (nlk:json-ref (freshly-advertised) name)
+      (let ([near (nlk:nearest name (nlk:json-keys (advertised)))])
+        (nlk:fail :invalid-arguments
+                  (nlk:text "Frihet has no operation " (nlk:excerpt name 80) ". "
+                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join (at-most 5 near) ", ") ". "))
+                            "The operation `operations` lists them all")))))
+
+(define (takes? name member)
+  (nlk:json-has? (operation-named name) "inputSchema" "properties" member))
+
+(define (at-most count items)
+  (take items (min count (length items))))
+
+;;; Calls
+
+(define (call-frihet name arguments seconds)
+  (with-handler explain-door (nlk:mcp-call (endpoint) name arguments :timeout seconds)))
+
+(define (read-frihet name arguments)
+  (let ([result (call-frihet name arguments (setting :timeout-seconds))])
+    (when (nlk:json-ref result "is_error")
+      (nlk:fail (if (upstream-trouble? result) :failed :rejected) (own-words result)))
+    result))
+
+;; The endpoint waits 25 s for the API behind it, and giving up sooner would leave the outcome in doubt.
+(define (write-frihet name arguments)
+  (let ([result (call-frihet name arguments (max 30 (setting :timeout-seconds)))])
+    (cond
+      [(not (nlk:json-ref result "is_error")) result]
+      ;; The host takes any failure after a 2xx for an unclear outcome, and has the write looked for.
+      [(upstream-trouble? result) (nlk:fail :failed (own-words result))]
+      [else (nlk:fail-unwritten :rejected (own-words result))])))
+
+;;; Refusals
+
+;; Whether an error leaves it open that the operation ran: a time-out, a 5xx, or a fault after the work.
+(define (upstream-trouble? result)
+  (let ([text (nlk:json-ref result "text")])
+    (or (any (lambda (flag) (nlk:json-ref result "meta" (nlk:text "io.frihet/" flag)))
+             '("operationOutcomeUnknown" "transportOutcomeUnknown" "operationMayHaveCompleted"))
+        (and (not (nlk:match "^MCP error -32602: (Input|Tool|Invalid)" text))
+             (nlk:match (nlk:text "(?i)(error|status|http):? (408|5[0-9][0-9])\\b|timed? ?-?out|internal (server )?error|bad gateway|"
+                                  "service unavailable|could not (complete or )?confirm|unexpected error|output validation")
+                        text)))))
+
+(define (wrong-key? words)
+  (string-contains? words "Error: Authentication failed"))
+
+(define (own-words result)
+  (let ([words (nlk:excerpt (nlk:squeeze (nlk:json-ref result "text")) 2000)])
+    (nlk:text "Frihet answered: " words (if (wrong-key? words) (nlk:text " " (key-advice)) ""))))
+
+(define (status-of problem)
+  (nlk:json-ref (nlk:error-answer problem) "status"))
+
+(define (explain-door problem)
+  (if (equal? (status-of problem) 401)
+      (nlk:fail :rejected (nlk:text (error-object-message problem) ". " (key-advice)) (nlk:json-object "status" 401))
+      (raise problem)))
+
+(define (key-advice)
+  (nlk:text "Check the key in " (nlk:secret-source (api-key))
+            ": it starts with fri_, and is made in Frihet's settings. /frihet setup has the steps"))

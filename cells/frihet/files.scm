@@ -1,0 +1,40 @@
+;; A file in an answer is saved in download_dir, and the answer gives its path in place of its bytes.
+
+(define (with-files-saved name result)
+  (let* ([structured (nlk:json-ref result "structured")]
+         [own (and (nlk:json-object? structured) (save-structured name structured))]
+         [attached (filter-map (lambda (block) (save-block name block)) (nlk:json-ref result "attachments"))]
+         [paths (if own (cons own attached) attached)])
+    (if (null? paths)
+        (answer (nlk:json-ref result "text") structured)
+        (answer (nlk:join (cons (nlk:json-ref result "text") (map (lambda (path) (nlk:text "Saved as " path)) paths)) "\n")
+                (if (nlk:json-object? structured) (with-paths structured paths) structured)))))
+
+(define (with-paths structured paths)
+  (nlk:json-merge (nlk:json-without structured "base64")
+                  (nlk:json-present "path" (car paths) "paths" (and (pair? (cdr paths)) paths))))
+
+;; A PDF comes as base64, and an e-invoice as xml.
+(define (save-structured name structured)
+  (let ([file-name (or (nlk:json-ref structured "filename")
+                       (named-by-type (or (nlk:json-ref structured "id") name) (nlk:json-ref structured "contentType")))])
+    (or (save file-name (nlk:json-ref structured "base64") #t)
+        (save file-name (nlk:json-ref structured "xml") #f))))
+
+;; MCP's own forms of a file: an image, a sound, or an embedded resource.
+(define (save-block name block)
+  (let* ([holder (or (nlk:json-ref block "resource") block)]
+         [last-part (nlk:match "[^/:]+\\.[A-Za-z0-9]+$" (nlk:text (nlk:json-ref holder "uri")))]
+         [file-name (if last-part (car last-part) (named-by-type name (nlk:json-ref holder "mimeType")))])
+    (or (save file-name (or (nlk:json-ref holder "blob") (nlk:json-ref holder "data")) #t)
+        (save file-name (nlk:json-ref holder "text") #f))))
+
+(define (named-by-type stem type)
+  (let ([subtype (nlk:match "/([a-z0-9]+)" (nlk:text type))])
+    (nlk:text stem "." (if subtype (cadr subtype) "bin"))))
+
+;; The path, or #f where there is no content.
+(define (save file-name content base64?)
+  (and (string? content)
+       (nlk:json-ref (nlk:save-file (setting :download-dir) (nlk:safe-file-name (nlk:text file-name)) content :base64 base64?)
+                     "path")))

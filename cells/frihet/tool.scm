@@ -1,0 +1,85 @@
+;; The one tool. Two operations are answered here, so that a model finds
+;; an operation and its schema without carrying the whole list.
+
+(define-contract operation-request
+  (:doc "Run an operation in Frihet, the company's books, such as list_invoices, get_invoice or create_invoice."
+        "The operation `operations` lists them all (arguments: word, to narrow it), and `describe` (arguments: name)"
+        "gives one's schema. What can't be undone waits for a person.")
+  ("operation" :text :required #t)
+  ("arguments" :object :doc "as the operation's schema says")
+  ("confirm" :boolean :doc "counts only where the owner has switched asking off"))
+
+(define (run-operation call)
+  (let ([name (operation-of call)]
+        [arguments (arguments-of call)])
+    (cond
+      [(local-operation name) ((local-operation name) arguments)]
+      [(equal? (class-of name) "read") (with-files-saved name (read-frihet name arguments))]
+      [else (with-files-saved name (write-frihet name (confirmed name arguments)))])))
+
+(define (answer text structured)
+  (nlk:json-object "text" text "structured" (or structured nlk:null)))
+
+;; The text repeats the structured content, so a model is sent only one of them.
+(define (one-form data)
+  (cond
+    [(nlk:json-has? data "structured") (nlk:json-pick data "structured")]
+    [(nlk:json-has? data "text") (nlk:json-pick data "text")]
+    [else data]))
+
+;;; Answered here
+
+(define (local-operation name)
+  (cond
+    [(equal? name "operations") answer-operations]
+    [(equal? name "describe") answer-describe]
+    [else #f]))
+
+;; Each has one argument, which a model may well call by another name.
+(define (sole-argument arguments usage)
+  (let ([given (filter-map (lambda (key) (nlk:json-ref arguments key)) (nlk:json-keys arguments))])
+    (cond
+      [(null? given) #f]
+      [(and (null? (cdr given)) (string? (car given))) (car given)]
+      [else (nlk:fail :invalid-arguments usage)])))
+
+(define (answer-operations arguments)
+  (let* ([word (sole-argument arguments "`operations` takes no arguments, or a word to look for: {\"word\": \"invoice\"}")]
+         [rows (operations-with word)]
+         [line (lambda (row) (nlk:text (nlk:json-ref row "operation") " (" (nlk:json-ref row "class") ")"))])
+    (answer (nlk:join (map line rows) "\n") (nlk:json-object "operations" rows))))
+
+(define (answer-describe arguments)
+  (let* ([usage "`describe` takes the name of an operation: {\"name\": \"create_invoice\"}"]
+         [found (description-of (or (sole-argument arguments usage) (nlk:fail :invalid-arguments usage)))])
+    (answer (nlk:encode-json found) found)))
+
+(define-contract operations-request
+  (:doc "Every operation that Frihet advertises, with its class.")
+  ("word" :string :doc "only those with this in their name or description"))
+
+(define (list-operations args)
+  (operations-with (nlk:json-ref args "word")))
+
+(define (operations-with word)
+  (let ([wanted (nlk:fold (trim (or word "")))]
+        [row (lambda (name) (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))]
+        [words-of (lambda (name) (nlk:fold (nlk:text name " " (summary-of name))))])
+    (map row (filter (lambda (name) (string-contains? (words-of name) wanted)) (nlk:json-keys (advertised))))))
+
+;; The hosted service ends each description with a pointer to its own describe_tool.
+(define (summary-of name)
+  (nlk:replace " — full schema via .*" (nlk:text (or (nlk:json-ref (operation-named name) "description") "")) ""))
+
+(define-contract describe-request
+  (:doc "One operation's class and the exact schema of its arguments.")
+  ("operation" :text :required #t))
+
+(define (describe-operation args)
+  (description-of (nlk:json-ref args "operation")))
+
+(define (description-of name)
+  (nlk:json-object "operation" name
+                   "class" (class-of name)
+                   "description" (summary-of name)
+                   "inputSchema" (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object))))
