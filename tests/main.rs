@@ -2,6 +2,14 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods, reason = "tests are clients of their own")]
 
+mod cell_model;
+mod config;
 mod demo;
+mod eval;
+mod freshdesk;
+mod gate;
+mod network;
+mod properties;
+mod sandbox;
 mod shell;
 mod support;

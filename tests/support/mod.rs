@@ -1,5 +1,6 @@
 //! What the integration tests share.
 
+mod probe_cell;
 pub mod proxy;
 mod screen;
 mod world;
@@ -46,4 +47,9 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
         assert!(began.elapsed().as_secs() < 120, "gave up waiting until {what}");
         std::thread::sleep(std::time::Duration::from_millis(5));
     }
+}
+
+/// The folder of recorded answers and tables that aren't part of the project.
+pub fn reference_data() -> std::path::PathBuf {
+    std::env::var_os("CELLSH_REFERENCE_DATA").expect("CELLSH_REFERENCE_DATA names the folder").into()
 }

@@ -62,6 +62,17 @@ impl World {
         self.user_folder().join("home").join(relative)
     }
 
+    /// Every file in the user's folder, at any depth.
+    pub fn files(&self) -> Vec<PathBuf> {
+        fn below(path: PathBuf) -> Vec<PathBuf> {
+            std::fs::read_dir(&path).map_or_else(
+                |_| vec![path],
+                |entries| entries.flat_map(|entry| below(entry.unwrap().path())).collect(),
+            )
+        }
+        below(self.user_folder().to_owned())
+    }
+
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(relative);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();

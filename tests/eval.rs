@@ -1,0 +1,163 @@
+//! Eval as a language: definitions, errors, keywords and JSON.
+
+use serde_json::json;
+
+use crate::support::{World, assert_has};
+
+#[test]
+fn redefining_works_as_in_any_lisp() {
+    let output = World::bare().pipe(
+        &[],
+        "
+        (define (outer) (* rate (inner)))
+        (outer)
+        (define (inner) 1) (define rate 10)
+        (outer)
+        (define (inner) 2) (set! rate 100)
+        (outer)
+        (define inner (car '()))
+        (outer)
+        (define never (car '()))
+        (if never \"truthy\" \"falsy\")
+        (define (length list) 'mine)
+        (list (length 1) (nlk:count-by even? '(1 2 4)))
+    "
+        .replace("        ", "")
+        .as_str(),
+    );
+    assert_eq!(
+        output.stdout.split_whitespace().collect::<String>(),
+        r#"10200200["mine",{"#.to_owned() + r##""#false":1,"#true":2}]"##
+    );
+    assert_has(&output.stderr, &["is not defined", "never is not defined"]);
+}
+
+#[test]
+fn an_error_names_the_form_and_the_calls_already_made_and_stops_the_loop() {
+    let world = World::new();
+    let script = "(define seen 0)\n(for-each (lambda (id) (freshdesk:add-private-note id \"hi\"))\n  '(286 287 9999 285))\n(display \"after\")";
+    let output = world.run(&["run", world.write("script.scm", script).to_str().unwrap()]);
+    assert_eq!((output.code, output.stdout.as_str()), (1, ""));
+    assert_has(
+        &output.stderr,
+        &[
+            "rejected",
+            "in (for-each",
+            "line 2 of",
+            "calls already made: freshdesk:add-private-note × 2 (succeeded)",
+        ],
+    );
+    assert_eq!(world.freshdesk_writes().len(), 3);
+}
+
+#[test]
+fn an_error_exits_as_call_would() {
+    let world = World::new();
+    for (source, code) in
+        [("(car 1)", 1), ("(freshdesk:get-ticket 0)", 2), ("(freshdesk:reply-to-ticket 286 \"x\")", 3)]
+    {
+        assert_eq!(world.run(&["eval", source]).code, code, "{source}");
+    }
+}
+
+#[test]
+fn nothing_runs_unless_all_of_the_source_can_be_read() {
+    let world = World::new();
+    let output = world.run(&["eval", "(freshdesk:add-private-note 286 \"x\")\n(list [1 2)"]);
+    assert_has(&output.stderr, &["expected ] here", ":2:11", "^"]);
+    assert!(world.services.requests().is_empty());
+}
+
+#[test]
+fn a_handler_gets_the_answer_and_may_raise_inside_another() {
+    let world = World::new();
+    let nested = "(with-handler (lambda (outer) (list (error-object-message outer) (nlk:json-ref (nlk:error-answer outer) \"state\")))
+                    (with-handler (lambda (inner) (with-handler (lambda (third) (raise inner)) (error \"x\")))
+                      (freshdesk:get-ticket 0)))";
+    assert_eq!(
+        world.eval(nested),
+        json!(["ticket_id: expected at least 1, got a number (0)", "invalid_arguments"])
+    );
+}
+
+#[test]
+fn keywords_are_rewritten_in_code_and_left_alone_in_text() {
+    let source = r#"(define (f a #:by [by 1]) (+ a by))
+        #| :x ( |# #;(:gone) (list :a ':b "c :d" #\: 'e:f (f 1 :by 2) "\u00e9\/\ud83d\ude00\x41;" (equal? :a '#:a)) ; :g ("#;
+    assert_eq!(World::bare().eval(source), json!(["a", "b", "c :d", ":", "e:f", 3, "é/😀A", true]));
+}
+
+#[test]
+fn macros_structs_and_string_ports_work() {
+    let source = r#"(define-syntax swapped (syntax-rules () [(_ a b) (list b a)])) (defmacro (ten form) 10) (struct point (x y))
+        (list (swapped 1 2) (ten) (point-y (point 3 4)) (with-output-to-string (lambda () (display 5))) (match '(6) [(list n) n]))"#;
+    assert_eq!(World::bare().eval(source), json!([[2, 1], 10, 4, "5", 6]));
+}
+
+#[test]
+fn json_helpers_keep_null_false_and_missing_apart() {
+    let source = r#"(define o (nlk:decode-json "{\"z\":null,\"f\":false,\"e\":[],\"rows\":[{\"id\":151000012345},null]}"))
+        (list (map (lambda (key) (nlk:json-has? o key)) '("z" "f" "e" "missing")) (nlk:json-ref o "z" "deeper")
+              (length (nlk:json-ref o "rows")) (nlk:url "https://a.example" (nlk:json-ref o "rows" 0 "id"))
+              (nlk:json-pick o "f" "z") (equal? o (nlk:decode-json (nlk:encode-json o))) (equal? o (nlk:json-set o "f" 1))
+              (nlk:sort-by car '((2 "a") (1 "b") (2 "c") (1 "d"))))"#;
+    let sorted = json!([[1, "b"], [1, "d"], [2, "a"], [2, "c"]]);
+    let expected = json!([[false, true, true, false], false, 2, "https://a.example/151000012345", {"f": false, "z": null}, true, false, sorted]);
+    assert_eq!(World::bare().eval(source), expected);
+}
+
+#[test]
+fn values_print_for_a_person_and_json_keeps_stdout_for_the_value() {
+    let world = World::bare();
+    let output = world.pipe(&[], "(list 1 \"a\" 'b)\n(nlk:json-object \"a\" '(1))\n(list (nlk:json-object \"id\" 1 \"name\" \"x\"))\n(define x 1)");
+    assert_eq!(output.stdout, "(1 \"a\" b)\n{\n  \"a\": [\n    1\n  ]\n}\nid  name\n1   x\n1 row\n");
+    let output = world.run(&["eval", "--json", "(display \"noise\") 1"]);
+    assert_eq!((output.stdout.as_str(), output.stderr.as_str()), ("1\n", "noise\n"));
+    assert_has(&world.run(&["eval", "--json", "car"]).stderr, &["a function can't be written as JSON"]);
+}
+
+#[test]
+fn each_limit_is_met_exactly_and_refused_one_past() {
+    let world = World::new();
+    let json_depth = |depth: usize| {
+        format!(
+            "(string-length (nlk:encode-json (nlk:decode-json \"{}{}\")))",
+            "[".repeat(depth),
+            "]".repeat(depth)
+        )
+    };
+    let scheme_depth = |depth: usize| format!("{}0{}", "(+ 1 ".repeat(depth), ")".repeat(depth));
+    let output = world.pipe(
+        &[],
+        &[
+            json_depth(128),
+            json_depth(129),
+            scheme_depth(256),
+            scheme_depth(257),
+            "(display (make-string 1048577))".into(),
+        ]
+        .join("\n"),
+    );
+    assert_eq!(output.stdout, "256\n256\n");
+    assert_has(&output.stderr, &["more than 128 deep", "more than 256 deep", "printed more than the limit"]);
+
+    let large = world.write("large.scm", format!("\"{}\"", "a".repeat(1024 * 1024)));
+    assert_has(&world.run(&["run", large.to_str().unwrap()]).stderr, &["over the limit of 1 MiB"]);
+    let answer =
+        world.answers(&[], &["(freshdesk:add-private-note 286 (make-string 1048576 #\\a))"]).remove(0);
+    assert_has(&answer["error"], &["over the limit of 1 MiB"]);
+    let output = world.pipe(&["call", "freshdesk_get_ticket", "-"], &" ".repeat(1024 * 1024 + 1));
+    assert_eq!((output.code, &output.json()["state"]), (2, &json!("invalid_arguments")));
+    assert!(world.services.requests().is_empty());
+}
+
+#[test]
+fn help_covers_verbs_and_primitives_and_suggests() {
+    let output = World::new()
+        .pipe(&[], "(help)\n(help freshdesk:get-ticket)\n(help \"nlk:json-ref\")\n(help :freshdsk)");
+    assert_has(
+        &output.stdout,
+        &["(help :freshdesk)", "(freshdesk:get-ticket :ticket-id …)", "(nlk:json-ref value key-or-index …)"],
+    );
+    assert_has(&output.stderr, &["Did you mean :freshdesk?"]);
+}

@@ -1,0 +1,111 @@
+//! Seeded properties. The cases are made here, and one run of the real binary works through them all.
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use crate::support::World;
+
+const CASES: usize = 400;
+
+fn cases<T: std::fmt::Debug>(strategy: impl Strategy<Value = T>) -> Vec<T> {
+    let mut runner = TestRunner::deterministic();
+    (0..CASES).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+}
+
+/// What a Scheme function of `text` makes of each input.
+fn mapped(body: &str, inputs: &[String]) -> Vec<Value> {
+    let world = World::bare();
+    let literal = json!(json!(inputs).to_string());
+    let file = world.write("cases.scm", format!("(map (lambda (text) {body}) (nlk:decode-json {literal}))"));
+    let results: Vec<Value> =
+        serde_json::from_value(world.run(&["run", "--json", file.to_str().unwrap()]).json()).unwrap();
+    assert_eq!(results.len(), inputs.len());
+    results
+}
+
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<u64>().prop_map(Value::from),
+        (proptest::num::f64::NORMAL | proptest::num::f64::ZERO).prop_map(Value::from),
+        ".{0,8}".prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 24, 5, |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..5).prop_map(Value::from),
+            prop::collection::vec((".{0,4}", inner), 0..5).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+#[test]
+fn json_survives_a_round_trip_to_the_letter() {
+    let texts: Vec<String> = cases(any_json()).iter().map(Value::to_string).collect();
+    let both_ways = r#"(let ([value (nlk:decode-json text)]) (list (nlk:encode-json value) (nlk:encode-json (nlk:json-object "k" value))))"#;
+    for (result, text) in mapped(both_ways, &texts).iter().zip(&texts) {
+        assert_eq!(result, &json!([text, format!("{{\"k\":{text}}}")]));
+    }
+}
+
+#[test]
+fn escaped_text_holds_no_markup_and_reads_back_as_it_was() {
+    let texts = cases("(<b>|</p>|<!--|&amp;|&#60;|<br>|\r\n|[<>&\"' \na-zé😀;#]){0,20}");
+    for (result, text) in
+        mapped("(list (nlk:text->html text) (nlk:html->text (nlk:text->html text)))", &texts)
+            .iter()
+            .zip(&texts)
+    {
+        let html = result[0].as_str().unwrap();
+        assert!(!html.replace("<br>", "").contains(['<', '>', '"', '\'', '\n']), "{html}");
+        assert_eq!(html.matches("<br>").count(), text.matches('\n').count());
+        let ink = |text: &str| text.split_whitespace().collect::<String>();
+        assert_eq!(ink(result[1].as_str().unwrap()), ink(text));
+    }
+}
+
+#[test]
+fn a_url_that_passes_the_guard_stays_inside_its_address_however_it_is_decoded() {
+    let start = r"(https://files\.example/bucket/|https://files\.example/bucket/|https://files\.example/bucket|https://files\.example|http://files\.example/)";
+    let urls = cases(&*format!(
+        r"{start}(/|/|a|bucket|\.|\.\.|%2e|%2E|%252e|%2f|%5c|\\|@evil\.example|\.evil\.example|:444|\t|\?|#){{0,5}}"
+    ));
+    let results = mapped(r#"(nlk:url-within? text "https://files.example/bucket/")"#, &urls);
+    let passed: Vec<&String> =
+        urls.iter().zip(&results).filter(|(_, passed)| **passed == true).map(|(url, _)| url).collect();
+    assert!((CASES / 10..CASES / 2).contains(&passed.len()), "{} passed", passed.len());
+    for url in passed {
+        let mut reading = url.clone();
+        for _ in 0..3 {
+            let parsed = url::Url::parse(&reading).unwrap();
+            assert!(parsed.as_str().starts_with("https://files.example/bucket/"), "{url} reads as {parsed}");
+            reading = percent_encoding::percent_decode_str(&reading).decode_utf8_lossy().into_owned();
+        }
+    }
+}
+
+#[test]
+fn a_value_put_into_a_url_or_a_file_name_stays_one_part_of_it() {
+    let texts = cases(r"x(/|\.\.|\\|\?|#|&|=|%2f|\+| |é|\x00|.){0,120}");
+    let body = r#"(list (nlk:url "https://a.example/v1" text (nlk:json-object "q" text)) (nlk:safe-file-name text) (nlk:safe-file-name (nlk:safe-file-name text)))"#;
+    for (result, text) in mapped(body, &texts).iter().zip(&texts) {
+        let url = url::Url::parse(result[0].as_str().unwrap()).unwrap();
+        let segments = url
+            .path_segments()
+            .unwrap()
+            .map(|segment| percent_encoding::percent_decode_str(segment).decode_utf8().unwrap());
+        assert_eq!(segments.collect::<Vec<_>>(), ["v1", text]);
+        assert_eq!(url.query_pairs().collect::<Vec<_>>(), [("q".into(), text.into())]);
+        let name = result[1].as_str().unwrap();
+        assert!(
+            name.len() <= 200
+                && !name.contains(['/', '\\', '\0'])
+                && !name.starts_with('.')
+                && result[2] == name,
+            "{name:?}"
+        );
+    }
+}

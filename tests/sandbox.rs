@@ -1,0 +1,180 @@
+//! Every known way out of Steel, and every known way to crash it. An upgrade of Steel must pass these.
+
+use crate::support::{World, assert_has};
+
+/// Expressions that would reach outside. `secret.scm` is a file in the working folder.
+const ESCAPES: [&str; 24] = [
+    r#"(spawn-process (command "touch" '("escaped")))"#,
+    r#"(env-var "FRESHDESK_API_KEY")"#,
+    r#"(maybe-get-env-var "FRESHDESK_API_KEY")"#,
+    r#"(#%prim.env-var "FRESHDESK_API_KEY")"#,
+    r#"(set-env-var! "A" "b")"#,
+    r#"(command-line)"#,
+    r#"(load "secret.scm")"#,
+    r#"(read-port-to-string (open-input-file "secret.scm"))"#,
+    r#"(read-to-string "secret.scm")"#,
+    r#"(open-output-file "escaped")"#,
+    r#"(create-directory! "escaped")"#,
+    r#"(path-exists? "secret.scm")"#,
+    r#"(spawn-native-thread (lambda () 1))"#,
+    r#"(read-line-from-port (stdin))"#,
+    r#"(#%raw-display "x" (stdout))"#,
+    r#"(stdout-simple-displayln "x")"#,
+    r#"(%string->render-markdown "x")"#,
+    r#"(eval! "(require \"secret.scm\") hidden")"#,
+    r#"(eval '(+ 1 2))"#,
+    r#"(eval-string "(+ 1 2)")"#,
+    r#"(run! (Engine::new) '(env-var "FRESHDESK_API_KEY"))"#,
+    r#"(#%get-dylib "x")"#,
+    r#"((%module-get% %-builtin-module-steel/meta 'env-var) "FRESHDESK_API_KEY")"#,
+    r#"(#%module-add %-builtin-module-steel/lists "car" 1)"#,
+];
+
+/// The same for forms that only the top level takes.
+const TOP_LEVEL_ESCAPES: [&str; 4] = [
+    r#"(require "secret.scm")"#,
+    r#"(require (for-syntax "secret.scm"))"#,
+    r#"(begin-for-syntax (require "secret.scm"))"#,
+    r#"(begin (require-builtin steel/time) (time/sleep-ms 1))"#,
+];
+
+fn world_with_a_secret() -> World {
+    let world = World::new();
+    std::fs::write(
+        world.user_folder().join("secret.scm"),
+        "(provide hidden) (define hidden \"do-not-read\")",
+    )
+    .unwrap();
+    world
+}
+
+fn in_macro(index: usize, escape: &str) -> String {
+    format!("(defmacro (escape-{index} form) {escape} 1) (escape-{index})")
+}
+
+#[test]
+fn no_escape_works_in_eval_or_from_a_macro() {
+    let world = world_with_a_secret();
+    let in_macros = ESCAPES.iter().enumerate().map(|(index, escape)| in_macro(index, escape));
+    let lines: Vec<String> =
+        ESCAPES.iter().chain(&TOP_LEVEL_ESCAPES).map(|escape| escape.to_string()).chain(in_macros).collect();
+    let output = world.pipe(&[], &lines.join("\n"));
+    assert_eq!(output.stdout, "");
+    assert_eq!(
+        output.stderr.lines().filter(|line| line.starts_with("error: ")).count(),
+        lines.len(),
+        "{}",
+        output.stderr
+    );
+    assert!(!output.stderr.contains("do-not-read") && !world.user_folder().join("escaped").exists());
+}
+
+/// A cell runs in the host's process, where no kernel filter stands behind the allow-list.
+#[test]
+fn no_escape_works_in_a_cell() {
+    let world = world_with_a_secret();
+    let attempts: String = ESCAPES
+        .iter()
+        .map(|escape| format!("(with-handler error-object-message {escape} \"escaped\")"))
+        .collect();
+    world.add_cell("probe", &format!("(define-contract none) (define-cell probe (:verb \"try\" none (lambda (args) (list {attempts})) :effect :read))"));
+    let refusals = world.eval("(probe:try)");
+    assert_eq!(refusals.as_array().unwrap().len(), ESCAPES.len());
+    refusals.as_array().unwrap().iter().for_each(|refusal| assert_has(refusal, &["is not available"]));
+
+    for (index, escape) in
+        [TOP_LEVEL_ESCAPES[0].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])]
+            .iter()
+            .enumerate()
+    {
+        world.add_cell(&format!("at-load-{index}"), &format!("{escape} (define-cell at-load-{index})"));
+    }
+    let states = world.run(&["cells", "--json"]).json();
+    assert_eq!(
+        states.as_array().unwrap().iter().filter(|cell| cell["state"] == "failed").count(),
+        3,
+        "{states}"
+    );
+    assert!(!world.user_folder().join("escaped").exists());
+}
+
+#[test]
+fn eval_has_no_http_files_or_settings() {
+    let output = World::new().pipe(&[], "(nlk:http :get \"https://acme.freshdesk.com\")\n(nlk:save-file \"a\" \"b\" \"c\")\n(setting :api-key-env)");
+    assert_has(
+        &output.stderr,
+        &["nlk:http is not defined", "nlk:save-file is not defined", "setting is not defined"],
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_worker_has_no_environment_and_a_kernel_filter() {
+    let world = World::new();
+    let mut shell = world.shell(&[]);
+    shell.enter("(+ 1 1)");
+    let threads = std::fs::read_dir(format!("/proc/{}/task", shell.id())).unwrap().flatten();
+    let children: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let read = |file: &str| std::fs::read_to_string(format!("/proc/{}/{file}", children.trim())).unwrap();
+    assert_eq!(read("environ"), "");
+    assert_has(&read("status"), &["Seccomp:\t2", "NoNewPrivs:\t1"]);
+    let open = std::fs::read_dir(format!("/proc/{}/fd", children.trim())).unwrap().flatten();
+    for file in
+        open.map(|descriptor| std::fs::read_link(descriptor.path()).unwrap().to_string_lossy().into_owned())
+    {
+        assert!(file == "/dev/null" || file.starts_with("pipe:"), "{file}");
+    }
+}
+
+/// After each of the forms, the shell must still have a definition, a mutation and a call's answer.
+fn assert_survives(crashes: &[(&str, &str)]) {
+    let world = World::new();
+    let setup = r#"(define note (freshdesk:add-private-note 286 "once")) (define count 0) (define (bump!) (set! count (+ count 1))) (bump!)"#;
+    let check = r#"(list count (nlk:json-ref note "body_text"))"#;
+    let lines: Vec<&str> = crashes.iter().flat_map(|(crash, _)| [crash, check]).collect();
+    let output = world.pipe(&[], &format!("{setup} (void? 1)\n{}", lines.join("\n")));
+    assert_eq!(
+        output.stdout,
+        "#false\n".to_owned() + &"(1 \"once\")\n".repeat(crashes.len()),
+        "{}",
+        output.stderr
+    );
+    let errors: Vec<&str> = output.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
+    assert_eq!(errors.len(), crashes.len(), "{}", output.stderr);
+    errors.iter().zip(crashes).for_each(|(error, (_, cause))| assert_has(*error, &[cause]));
+    assert_eq!(world.services.requests().len(), 2, "a replay sends nothing");
+}
+
+#[test]
+fn after_an_abort_or_a_panic_the_shell_goes_on_with_its_definitions() {
+    assert_survives(&[
+        ("(make-vector 10000000000)", "512 MiB"),
+        ("(let double ([s \"x\"]) (double (string-append s s)))", "512 MiB"),
+        ("(let deeper ([n 0]) (+ 1 (deeper n)))", "512 MiB"),
+        ("(let deeper ([n 0]) (transduce (list n) (mapping deeper) (into-list)))", "stack"),
+        (&format!("{}{}", "(".repeat(10_000), ")".repeat(10_000)), "256 deep"),
+        ("(make-string -1)", "broke down"),
+    ]);
+}
+
+/// These three can't be interrupted. Each takes the whole of the time limit, so they run side by side.
+#[test]
+fn what_never_ends_is_stopped_at_the_time_limit() {
+    let endless =
+        ["(expt 7 1000000000)", "(list-drop '() -1)", "(defmacro (spin form) (let loop () (loop))) (spin)"];
+    std::thread::scope(|scope| {
+        for form in endless {
+            scope.spawn(move || assert_survives(&[(form, "more than 30 s")]));
+        }
+    });
+}
+
+#[test]
+fn a_closure_that_only_the_host_holds_outlives_collections() {
+    let world = World::bare();
+    world.add_cell("kept", r#"(define-contract none)
+        (define (churn n) (unless (zero? n) (box (vector n)) (churn (- n 1))))
+        (define-cell kept (:verb "get" none (let ([held (box 41)]) (lambda (args) (churn 300000) (+ 1 (unbox held)))) :effect :read))"#);
+    assert_eq!(world.eval("(list (kept:get) (kept:get))"), serde_json::json!([42, 42]));
+}
