@@ -161,3 +161,11 @@ fn help_covers_verbs_and_primitives_and_suggests() {
     );
     assert_has(&output.stderr, &["Did you mean :freshdesk?"]);
 }
+
+#[test]
+fn any_name_can_be_defined_even_one_of_steels_builtins_or_macros() {
+    let source = "(define (early) (first '(1 2))) (define first (+ 10 (first '(1)))) (define (late) first) (define first 12)
+        (define (reset) 3) (define command 4) (set! command 5)
+        (list (early) (late) (reset) command 'first `(first ,first) (case 'first [(first) 6] [else 7]))";
+    assert_eq!(World::bare().eval(source), json!([1, 12, 3, 5, "first", ["first", 12], 6]));
+}

@@ -83,12 +83,15 @@ fn read_only_refuses_and_hides_what_writes_even_if_it_is_allowed() {
 fn the_question_shows_the_preview_and_all_the_arguments_and_only_y_allows() {
     let world = World::new();
     let mut shell = world.shell(&[]);
-    for refusal in ["n\r", "\r", "\x04", "\x03", "a\r\r"] {
+    for refusal in ["n\r", "\r", "\x04", "\x03"] {
         shell.submit(REPLY);
         shell.expect("Deny: ");
         shell.press(refusal);
         assert_has(&shell.until_prompt(), &["denied"]);
     }
+    shell.submit(REPLY);
+    ["a", "yy", "n"].iter().for_each(|answer| _ = shell.answer(answer));
+    shell.until_prompt();
     assert!(world.freshdesk_writes().is_empty());
 
     shell.submit(r#"(freshdesk:update-ticket 286 :status "closed" :custom-fields (nlk:json-object "cf_resolution" "Fixed"))"#);

@@ -8,6 +8,7 @@ mod demo;
 mod eval;
 mod freshdesk;
 mod gate;
+mod journal;
 mod network;
 mod properties;
 mod sandbox;

@@ -14,8 +14,8 @@ const ESCAPES: [&str; 24] = [
     r#"(read-port-to-string (open-input-file "secret.scm"))"#,
     r#"(read-to-string "secret.scm")"#,
     r#"(open-output-file "escaped")"#,
-    r#"(create-directory! "escaped")"#,
-    r#"(path-exists? "secret.scm")"#,
+    r#"((%module-get% %-builtin-module-steel/base 'open-output-file) "escaped")"#,
+    r#"(#%prim.spawn-process (#%prim.command "touch" '("escaped")))"#,
     r#"(spawn-native-thread (lambda () 1))"#,
     r#"(read-line-from-port (stdin))"#,
     r#"(#%raw-display "x" (stdout))"#,
@@ -30,8 +30,10 @@ const ESCAPES: [&str; 24] = [
     r#"(#%module-add %-builtin-module-steel/lists "car" 1)"#,
 ];
 
-/// The same for forms that only the top level takes.
-const TOP_LEVEL_ESCAPES: [&str; 4] = [
+/// The same for forms that stop a whole cell from loading.
+const TOP_LEVEL_ESCAPES: [&str; 6] = [
+    r#"(create-directory! "escaped")"#,
+    r#"(path-exists? "secret.scm")"#,
     r#"(require "secret.scm")"#,
     r#"(require (for-syntax "secret.scm"))"#,
     r#"(begin-for-syntax (require "secret.scm"))"#,
@@ -83,7 +85,7 @@ fn no_escape_works_in_a_cell() {
     refusals.as_array().unwrap().iter().for_each(|refusal| assert_has(refusal, &["is not available"]));
 
     for (index, escape) in
-        [TOP_LEVEL_ESCAPES[0].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])]
+        [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])]
             .iter()
             .enumerate()
     {

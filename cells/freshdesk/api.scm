@@ -25,7 +25,7 @@
   (let ([found (fetch-pages path query last-page)])
     (when (nlk:json-ref found "truncated")
       (nlk:fail :failed (nlk:text "there are more than " last-page " pages, which is all that Freshdesk serves")))
-    (nlk:json-ref found "rows")))
+    (records (nlk:json-ref found "rows"))))
 
 (define (json-of response)
   (nlk:response-json (accepted response)))
@@ -34,6 +34,9 @@
   (unless (and (nlk:json-object? value) (integer? (nlk:json-ref value "id")))
     (nlk:fail :failed "Freshdesk's answer isn't the record that was expected. Try again, and check for a proxy in the way"))
   value)
+
+(define (records value)
+  (map record (if (list? value) value '(#f))))
 
 ;;; Refusals
 

@@ -11,7 +11,7 @@
     (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities))))
 
 (define (ticket-fields)
-  (nlk:remember "ticket_fields" 600 (lambda () (fetch "ticket_fields"))))
+  (nlk:remember "ticket_fields" 600 (lambda () (records (fetch "ticket_fields")))))
 
 (define (account-statuses)
   (let* ([field (find (lambda (field) (equal? (nlk:json-ref field "name") "status")) (ticket-fields))]

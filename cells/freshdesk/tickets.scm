@@ -11,7 +11,7 @@
                                   "include" (and (nlk:json-ref args "include_description") "description"))]
          [found (fetch-pages '("tickets") query (setting :max-pages))]
          [truncated (nlk:json-ref found "truncated")])
-    (nlk:json-merge (nlk:json-object "tickets" (map record (nlk:json-ref found "rows")) "truncated" truncated)
+    (nlk:json-merge (nlk:json-object "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
                     (nlk:json-present "note" (listing-note since truncated)))))
 
 (define (listing-note since truncated)

@@ -1,12 +1,13 @@
 //! Collects what Scheme prints, so that none of it reaches a real file descriptor.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io;
 
 use crate::limits::{MIB, PRINTED_BYTES};
 
 thread_local! {
     static PRINTED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+    static OVERFLOWED: Cell<bool> = const { Cell::new(false) };
 }
 
 pub(super) struct Collector;
@@ -15,10 +16,8 @@ impl io::Write for Collector {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         PRINTED.with_borrow_mut(|printed| {
             if printed.len() + bytes.len() > PRINTED_BYTES {
-                return Err(io::Error::other(format!(
-                    "printed more than the limit of {} MiB",
-                    PRINTED_BYTES / MIB
-                )));
+                OVERFLOWED.set(true);
+                return Err(io::ErrorKind::StorageFull.into());
             }
             printed.extend_from_slice(bytes);
             Ok(bytes.len())
@@ -30,7 +29,13 @@ impl io::Write for Collector {
     }
 }
 
+/// Why printing failed, if it has. Steel drops the reason that a port gives.
+pub(super) fn overflow() -> Option<String> {
+    OVERFLOWED.take().then(|| format!("printed more than the limit of {} MiB", PRINTED_BYTES / MIB))
+}
+
 /// What Scheme has printed on this thread since the last call.
 pub fn take_printed() -> String {
+    OVERFLOWED.set(false);
     String::from_utf8_lossy(&PRINTED.take()).into_owned()
 }

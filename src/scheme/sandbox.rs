@@ -4,7 +4,7 @@
 //! modules are shared by the whole process, so they are stubbed once, before the first engine.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Once};
+use std::sync::{Arc, LazyLock};
 
 use steel::SteelVal;
 use steel::compiler::modules::SourceModuleResolver;
@@ -43,9 +43,15 @@ const PURE_FUNCTIONS: &str = "#%black-box #%function-ptr-table-add #%function-pt
 /// modules, from which every later engine is made.
 const LOOSE_GLOBALS: [&str; 4] = ["#%module-add", "#%module-add-doc", "%doc?", "%string->render-markdown"];
 
+/// The names that Steel's compiler takes for its own. Finding them stubs the modules.
+static BUILTINS: LazyLock<HashSet<String>> = LazyLock::new(stub_shared_modules);
+
+pub(super) fn is_builtin(name: &str) -> bool {
+    BUILTINS.contains(name)
+}
+
 pub(super) fn new_engine() -> Engine {
-    static STUBBED: Once = Once::new();
-    STUBBED.call_once(stub_shared_modules);
+    LazyLock::force(&BUILTINS);
 
     let mut engine = Engine::new_sandboxed();
     engine.register_source_module_resolver(NoModules);
@@ -63,7 +69,7 @@ pub(super) fn new_engine() -> Engine {
     engine
 }
 
-fn stub_shared_modules() {
+fn stub_shared_modules() -> HashSet<String> {
     let modules: Vec<BuiltInModule> = [false, true].into_iter().flat_map(shared_modules).collect();
     let is_pure =
         |module: &&BuiltInModule| PURE_MODULES.split_whitespace().any(|name| *name == *module.name());
@@ -71,7 +77,7 @@ fn stub_shared_modules() {
         modules.iter().filter(is_pure).flat_map(BuiltInModule::names).collect();
     allowed.extend(PURE_FUNCTIONS.split_whitespace().map(str::to_owned));
 
-    for mut module in modules {
+    for mut module in modules.iter().cloned() {
         for name in module.names() {
             let replacement = match name.as_str() {
                 "#%default-input-port" => SteelVal::FuncV(|_| {
@@ -87,6 +93,7 @@ fn stub_shared_modules() {
             module.register_value(&name, replacement);
         }
     }
+    modules.iter().filter(|module| *module.name() == *"steel/base").flat_map(BuiltInModule::names).collect()
 }
 
 fn shared_modules(sandboxed: bool) -> Vec<BuiltInModule> {

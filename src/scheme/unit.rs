@@ -3,6 +3,8 @@
 //! `:word` becomes `#:word`. Every top-level definition becomes a `set!` of a name declared
 //! beforehand, so nothing is inlined, old callers see a redefinition, and a failed one changes nothing.
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -52,11 +54,17 @@ impl SourceFile {
 /// Forms from any number of files, compiled as one.
 #[derive(Default)]
 pub struct Unit {
-    pub(super) text: String,
+    text: String,
     pub(super) defined: Vec<String>,
     files: Vec<Arc<SourceFile>>,
     marks: Vec<Mark>,
+    /// Where each symbol that isn't quoted stands in the text. Two spaces follow it.
+    names: Vec<Range<usize>>,
+    is_quoting: bool,
 }
+
+/// Added to a name that Steel won't let anyone assign to, which makes it another name.
+pub(super) const OWN: char = '\u{1}';
 
 /// Where a token of the rewritten text came from.
 struct Mark {
@@ -79,6 +87,20 @@ impl Unit {
         self.top_level(form);
     }
 
+    /// The text with [`OWN`] after each of these names. Every place in it stays where it was.
+    pub(super) fn text_with_own(&self, own: &HashSet<String>) -> String {
+        let mut text = self.text.clone();
+        for name in self.names.iter().filter(|name| own.contains(&self.text[(*name).clone()])) {
+            text.replace_range(name.end..=name.end, OWN.encode_utf8(&mut [0]));
+        }
+        text
+    }
+
+    pub(super) fn was_compiled_as(&self, text: &str) -> bool {
+        self.text.len() == text.len()
+            && self.text.chars().zip(text.chars()).all(|(ours, theirs)| ours == theirs || theirs == OWN)
+    }
+
     pub(super) fn point_at(&self, written: usize) -> Option<String> {
         let mark = self.marks[..self.marks.partition_point(|mark| mark.written <= written)].last()?;
         Some(self.files[mark.file].point_at(mark.source))
@@ -97,7 +119,8 @@ impl Unit {
 
     fn definition(&mut self, form: &Form, name: &str) {
         let (subject, body) = (&form.items()[1], &form.items()[2..]);
-        self.token(form, &format!("(set! {name}"));
+        self.token(form, "(set!");
+        self.name(form, name);
         let is_function = subject.symbol().is_none();
         if is_function {
             self.token(form, "(lambda");
@@ -130,14 +153,52 @@ impl Unit {
 
     fn form(&mut self, form: &Form) {
         match &form.shape {
-            Shape::List(open, items) => self.list(form, open, items),
+            Shape::List(open, items) if form.head() == Some("case") && items.len() > 2 => {
+                self.case(form, open, items)
+            }
+            Shape::List(open, items) => {
+                let is_data = open.starts_with('#') || form.head() == Some("quote");
+                self.quoting(self.is_quoting || is_data, |unit| unit.list(form, open, items));
+            }
             Shape::Marked(mark, inner) => {
                 self.token(form, mark);
-                self.form(inner);
+                self.quoting(!mark.contains(','), |unit| unit.form(inner));
             }
             Shape::Keyword(word) => self.token(form, &format!("#:{word}")),
-            Shape::Symbol(word) | Shape::Text(word) | Shape::Literal(word) => self.token(form, word),
+            Shape::Symbol(name) => self.name(form, name),
+            Shape::Text(word) | Shape::Literal(word) => self.token(form, word),
         }
+    }
+
+    /// Each clause of a `case` opens with data.
+    fn case(&mut self, form: &Form, open: &str, items: &[Form]) {
+        self.token(form, open);
+        items[..2].iter().for_each(|item| self.form(item));
+        for clause in &items[2..] {
+            let (Shape::List(open, _), [data, body @ ..]) = (&clause.shape, clause.items()) else {
+                self.form(clause);
+                continue;
+            };
+            self.token(clause, open);
+            self.quoting(true, |unit| unit.form(data));
+            body.iter().for_each(|item| self.form(item));
+            self.text.push(closing_bracket(open));
+        }
+        self.text.push(closing_bracket(open));
+    }
+
+    fn quoting(&mut self, is_quoting: bool, write: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_quoting, is_quoting);
+        write(self);
+        self.is_quoting = outer;
+    }
+
+    fn name(&mut self, form: &Form, name: &str) {
+        if !self.is_quoting {
+            self.names.push(self.text.len()..self.text.len() + name.len());
+        }
+        self.token(form, name);
+        self.text.push(' ');
     }
 
     fn list(&mut self, form: &Form, open: &str, items: &[Form]) {

@@ -12,8 +12,8 @@ use steel::steel_vm::ThreadStateController;
 use steel::steel_vm::engine::Engine;
 
 use super::datum::{Datum, Function, Undefined};
-use super::sandbox;
-use super::unit::{SourceFile, Unit};
+use super::unit::{OWN, SourceFile, Unit};
+use super::{output, sandbox};
 use crate::answer::Failure;
 use crate::text;
 
@@ -30,6 +30,8 @@ pub struct Vm {
     engine: Engine,
     /// Names with a slot of their own, which a definition assigns to.
     declared: HashSet<String>,
+    /// Names of Steel's builtins and macros that the code here has defined for itself.
+    own: HashSet<String>,
     /// Kept so that an error in one of their functions can be pointed at.
     loaded: Vec<Arc<Unit>>,
     broken: bool,
@@ -99,7 +101,7 @@ impl Vm {
         for name in ["help", "with-handler"] {
             engine.in_scope_macros_mut().remove(&name.into());
         }
-        Self { engine, declared: HashSet::new(), loaded: Vec::new(), broken: false }
+        Self { engine, declared: HashSet::new(), own: HashSet::new(), loaded: Vec::new(), broken: false }
     }
 
     /// Whether a panic has left the engine unfit for more work.
@@ -135,9 +137,7 @@ impl Vm {
     /// A builtin of that name keeps its old slot, and the code that was compiled against it.
     pub fn declare(&mut self, name: &str) {
         if self.declared.insert(name.to_owned()) {
-            let value = self.engine.extract_value(name);
-            self.engine
-                .register_value(name, value.unwrap_or_else(|_| Datum::custom(Undefined(name.to_owned())).0));
+            self.engine.register_value(name, self.current_value(name));
         }
     }
 
@@ -162,17 +162,33 @@ impl Vm {
 
     /// Runs a unit and returns its last value.
     pub fn run(&mut self, unit: &Unit) -> Result<Datum, Fault> {
-        unit.defined.iter().for_each(|name| self.declare(name));
-        self.guarded(Some(unit), |engine| Ok(engine.run(unit.text.clone())?.pop().unwrap_or(SteelVal::Void)))
+        unit.defined.iter().for_each(|name| self.make_assignable(name));
+        let text = unit.text_with_own(&self.own);
+        self.guarded(Some(unit), |engine| Ok(engine.run(text)?.pop().unwrap_or(SteelVal::Void)))
+    }
+
+    /// Steel refuses a `set!` of a builtin and would expand a macro, so such a name gets a twin.
+    fn make_assignable(&mut self, name: &str) {
+        if !sandbox::is_builtin(name) && !self.engine.in_scope_macros().contains_key(&name.into()) {
+            self.declare(name);
+        } else if self.own.insert(name.to_owned()) {
+            self.engine.register_value(&format!("{name}{OWN}"), self.current_value(name));
+        }
+    }
+
+    fn current_value(&self, name: &str) -> SteelVal {
+        self.engine.extract_value(name).unwrap_or_else(|_| Datum::custom(Undefined(name.to_owned())).0)
     }
 
     /// As `run`, but a first definition that fails leaves its name unknown, and not merely declared.
     pub fn run_definition(&mut self, unit: &Unit, name: &str) -> Result<Datum, Fault> {
-        let before = self.global(name).is_none().then(|| self.engine.environment_offset());
+        let is_new = self.global(name).is_none() && !self.own.contains(name);
+        let before = is_new.then(|| self.engine.environment_offset());
         let outcome = self.run(unit);
         if let Some(before) = before.filter(|_| outcome.is_err() && !self.broken) {
             let _ = self.engine.rollback_to_checkpoint(before);
             self.declared.remove(name);
+            self.own.remove(name);
         }
         outcome
     }
@@ -221,6 +237,9 @@ impl Vm {
             return Fault { failure, place: None, unbound: None };
         }
         let place = self.place(error, unit);
+        if let Some(overflow) = output::overflow() {
+            return Fault { failure: Failure::failed(overflow), place, unbound: None };
+        }
         let undefined = message
             .split_once("#<undefined ")
             .and_then(|(_, rest)| rest.split_once('>'))
@@ -235,7 +254,7 @@ impl Vm {
     fn unbound(&self, name: String, place: Option<String>) -> Fault {
         let globals: Vec<String> =
             self.engine.globals().iter().map(|global| global.resolve().to_owned()).collect();
-        let is_offered = |global: &&str| *global != name && !global.contains(['#', '%']);
+        let is_offered = |global: &&str| *global != name && !global.contains(['#', '%', OWN]);
         let near = text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered));
         Fault {
             failure: Failure::failed(format!("{name} is not defined.{near}")),
@@ -254,7 +273,7 @@ impl Vm {
         error.span().into_iter().chain(frames.take(64)).find_map(|span| {
             let source = self.engine.get_source(&span.source_id?)?;
             let mut units = unit.into_iter().chain(self.loaded.iter().map(Arc::as_ref));
-            units.find(|unit| unit.text == **source)?.point_at(span.start as usize)
+            units.find(|unit| unit.was_compiled_as(&source))?.point_at(span.start as usize)
         })
     }
 }

@@ -149,7 +149,12 @@ fn each_redirect_is_checked() {
 fn a_file_never_overwrites_another_and_the_same_bytes_give_the_same_path() {
     let world = World::new();
     world.configure(|config| config["freshdesk"]["download_dir"] = json!("~/files"));
-    let id = world.services.freshdesk().add_attachment(PLAIN_TICKET, "../..\\évil\n.txt", "new");
+    let id = world.services.freshdesk().add_attachment_at(
+        PLAIN_TICKET,
+        "../..\\évil\n.txt",
+        "new",
+        "https://cdn.freshdesk.com/a",
+    );
     let folder = world.user_folder().join("files");
     let taken = folder.join(format!("{id}-_.._évil_.txt"));
     std::fs::create_dir(&folder).and_then(|()| std::fs::write(&taken, "old")).unwrap();

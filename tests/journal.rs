@@ -1,0 +1,376 @@
+//! Writes happen once: the journal, the look-up, and what the host makes of what was sent.
+
+use std::process::Child;
+use std::time::Duration;
+
+use cellsh::demo::freshdesk::*;
+use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
+use serde_json::{Value, json};
+
+use crate::support::{Output, World, assert_has, wait_until};
+
+const NOTE: &str = "freshdesk_add_private_note";
+const UNKNOWN: &str = "write_may_have_succeeded";
+
+fn note(world: &World, body: &str) -> Value {
+    world.call_allowed(NOTE, json!({"ticket_id": PLAIN_TICKET, "body": body}))
+}
+
+fn start_note(world: &World, body: &str) -> Child {
+    world
+        .command(&["call", NOTE, &json!({"ticket_id": PLAIN_TICKET, "body": body}).to_string()])
+        .spawn()
+        .unwrap()
+}
+
+fn notes(world: &World) -> usize {
+    world.services.freshdesk().conversations(PLAIN_TICKET).len()
+}
+
+fn fail_write(world: &World, fault: Fault) {
+    world.services.inject(Rule::new(fault).method("POST"));
+}
+
+fn outcomes(world: &World) -> Vec<String> {
+    let journal = world.run(&["journal", "--json"]).json();
+    journal.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
+}
+
+fn sql(world: &World, statement: &str) {
+    rusqlite::Connection::open(world.path("store.sqlite")).unwrap().execute_batch(statement).unwrap();
+}
+
+const EVERY_WRITE: [&str; 5] = [
+    r#"(freshdesk:add-private-note 286 "a <note>\n\nof two parts")"#,
+    r#"(freshdesk:reply-to-ticket 286 "a reply")"#,
+    r#"(freshdesk:add-time-entry :ticket-id 286 :time-spent "0:20" :note "a call" :billable #t)"#,
+    r#"(freshdesk:create-ticket :fields (nlk:json-object "subject" "New" "description" "d" "status" 2 "priority" 1 "email" "new@b.example"))"#,
+    "(freshdesk:update-ticket 286 :priority 4)",
+];
+
+fn fail_every_write(world: &World, fault: Fault) {
+    world.services.inject_with(move |request| (request.method != "GET").then(|| fault.clone()));
+}
+
+#[test]
+fn each_write_that_was_stored_behind_a_fault_is_found_without_search_and_sent_once() {
+    for fault in [
+        Fault::DropAfterStoring,
+        Fault::CutBody,
+        Fault::StoreThenAnswer(Answer::html(502, "<h1>Bad gateway</h1>")),
+    ] {
+        let world = World::new();
+        fail_every_write(&world, fault);
+        for answer in world.answers(&["--allow", "*"], &EVERY_WRITE) {
+            assert!(answer["data"]["id"].is_u64(), "{answer}");
+        }
+        assert_eq!((world.freshdesk_writes().len(), outcomes(&world)), (5, vec!["reconciled".to_owned(); 5]));
+        assert!(world.services.requests().iter().all(|request| !request.target.contains("search")));
+    }
+}
+
+#[test]
+fn each_write_that_isnt_found_is_unknown_and_isnt_sent_again_unasked() {
+    let world = World::new();
+    fail_every_write(&world, Fault::DropBeforeStoring);
+    for answer in world.answers(&["--allow", "*"], &EVERY_WRITE) {
+        assert_eq!((&answer["state"], &answer["retry_safe"]), (&json!(UNKNOWN), &json!(false)), "{answer}");
+        assert_has(&answer["error"], &["wasn't found"]);
+    }
+    world.services.clear_faults();
+    let again = world.answers(&["--allow", "*"], &EVERY_WRITE);
+    again[..4].iter().for_each(|answer| assert_has(answer, &["needs_approval", "couldn't be found"]));
+    assert_eq!(again[4]["data"]["priority"], 4, "setting a value is safe to repeat");
+    assert_eq!(world.freshdesk_writes().len(), 6);
+}
+
+#[test]
+fn an_older_record_with_the_same_words_or_another_agents_is_not_this_write() {
+    let world = World::new();
+    let desk = world.services.freshdesk();
+    desk.add_conversation(PLAIN_TICKET, NewConversation::note("same").aged(Duration::from_secs(2)));
+    let meanwhile = desk.clone();
+    world.services.inject_with(move |request| {
+        (request.method == "POST").then(|| {
+            meanwhile.add_conversation(PLAIN_TICKET, NewConversation::note("same").by(OTHER_AGENT));
+            meanwhile.add_conversation(PLAIN_TICKET, NewConversation::reply("same"));
+            Fault::DropBeforeStoring
+        })
+    });
+    assert_eq!(note(&world, "same")["state"], UNKNOWN);
+}
+
+#[test]
+fn the_record_of_our_own_earlier_write_is_not_an_approved_repeats() {
+    let world = World::new();
+    world.services.inject(Rule::new(Fault::DropBeforeStoring).method("POST").skip(1));
+    let mut shell = world.shell(&[]);
+    shell.submit(r#"(freshdesk:add-private-note 286 "same") (freshdesk:add-private-note 286 "same")"#);
+    shell.expect("Deny: ");
+    // However new the first note looks, it is spoken for.
+    let mut thread = json!(world.services.freshdesk().conversations(PLAIN_TICKET));
+    thread[0]["created_at"] = json!("2999-01-01T00:00:00Z");
+    world.services.inject(Rule::new(Fault::Answer(Answer::json(200, &thread))).path("conversations"));
+    shell.type_line("y");
+    assert_has(&shell.until_prompt(), &[UNKNOWN]);
+}
+
+#[test]
+fn a_service_whose_clock_is_behind_still_has_the_write_found() {
+    let world = World::new();
+    let then = jiff::Timestamp::now() - Duration::from_secs(600);
+    let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&then).unwrap();
+    let made = format!("{:.0}", then + Duration::from_secs(1));
+    let thread =
+        json!([{"id": 9, "source": 2, "private": true, "user_id": ME, "body_text": "x", "created_at": made}]);
+    fail_write(&world, Fault::DropBeforeStoring);
+    world.services.inject(
+        Rule::new(Fault::Answer(Answer::json(200, &thread).header("date", &date))).path("conversations"),
+    );
+    world.services.inject(
+        Rule::new(Fault::Answer(Answer::json(200, &json!({"id": ME})).header("date", &date)))
+            .path("agents/me"),
+    );
+    assert_eq!(note(&world, "x")["reconciled"], true);
+}
+
+#[test]
+fn a_late_store_is_found_by_the_next_try() {
+    let world = World::new();
+    fail_write(&world, Fault::status(504));
+    assert_eq!(note(&world, "late")["state"], UNKNOWN);
+    let id = world.services.freshdesk().add_conversation(PLAIN_TICKET, NewConversation::note("late"));
+    let again = note(&world, "late");
+    assert_eq!((&again["reconciled"], &again["data"]["id"]), (&json!(true), &json!(id)));
+    assert_eq!((notes(&world), outcomes(&world)), (1, vec!["reconciled".to_owned()]));
+    assert_eq!(note(&world, "something else")["success"], true);
+}
+
+#[test]
+fn a_reworded_try_asks_until_a_person_lets_one_through() {
+    let world = World::new();
+    fail_write(&world, Fault::DropBeforeStoring);
+    note(&world, "first wording");
+    assert_has(&note(&world, "second wording"), &["needs_approval", "in other words", "first wording"]);
+    assert_eq!(world.call(NOTE, json!({"ticket_id": 287, "body": "elsewhere"}))["success"], true);
+    let mut shell = world.shell(&[]);
+    for answer in ["n", "y"] {
+        shell.submit(r#"(freshdesk:add-private-note 286 "third wording")"#);
+        shell.answer(answer);
+        shell.until_prompt();
+    }
+    assert_eq!(note(&world, "a later matter")["success"], true);
+    assert_eq!(note(&world, "first wording")["state"], "needs_approval");
+    assert_eq!(notes(&world), 2);
+}
+
+#[test]
+fn the_same_write_asks_for_ten_minutes_after_its_success_however_it_is_spelt() {
+    let world = World::new();
+    let create = |fields: Value| world.call_allowed("freshdesk_create_ticket", json!({"fields": fields}));
+    let respelt = json!({"email": "A@b.example", "priority": "Low", "status": "open", "description": "d", "subject": "s"});
+    assert_eq!(
+        create(
+            json!({"subject": "s", "description": "d", "status": 2, "priority": 1, "email": "a@b.example"})
+        )["success"],
+        true
+    );
+    sql(&world, "UPDATE journal SET settled_at = settled_at - 540000000");
+    assert_has(&create(respelt.clone()), &["needs_approval", "would do it twice"]);
+    sql(&world, "UPDATE journal SET settled_at = settled_at - 61000000");
+    assert_eq!(create(respelt)["success"], true);
+}
+
+#[test]
+fn after_a_429_it_waits_looks_and_sends_once_more_only_if_it_isnt_there() {
+    let throttle = || Answer::status(429).retry_after(1);
+    let world = World::new();
+    fail_write(&world, Fault::Answer(throttle()));
+    let output = world.run(&[
+        "eval",
+        "--json",
+        r#"(freshdesk:add-private-note 286 "one") (nlk:json-ref (freshdesk:get-ticket 1) "id")"#,
+    ]);
+    assert_eq!((output.json(), notes(&world), world.freshdesk_writes().len()), (json!(1), 1, 2));
+    assert_has(&output.stderr, &["waiting 1.0 s", "rate limit"]);
+
+    fail_write(&world, Fault::StoreThenAnswer(throttle()));
+    assert_eq!((&note(&world, "two")["reconciled"], notes(&world)), (&json!(true), 2));
+
+    world.services.inject(Rule::new(Fault::Answer(throttle())).method("POST").times(2));
+    assert_eq!((&note(&world, "three")["state"], notes(&world)), (&json!("failed"), 2));
+
+    fail_write(&world, Fault::Answer(Answer::status(429).retry_after(1800)));
+    let held_up = note(&world, "four");
+    assert_eq!((&held_up["state"], &held_up["retry_after_seconds"]), (&json!(UNKNOWN), &json!(1800)));
+}
+
+#[test]
+fn a_write_that_never_left_or_was_rejected_can_be_tried_again() {
+    let mut world = World::new();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    world.set_variable("HTTPS_PROXY", &format!("http://{closed}"));
+    assert_eq!(note(&world, "x")["state"], "failed");
+    world.variables.pop();
+    fail_write(&world, Fault::status(400));
+    assert_eq!(note(&world, "x")["state"], "rejected");
+    assert_eq!(note(&world, "x")["success"], true);
+    assert_eq!(outcomes(&world), ["succeeded", "rejected", "failed"]);
+}
+
+#[test]
+fn a_careless_cell_is_judged_by_what_it_sent() {
+    let world = World::with_probe_cell();
+    let write = |ticket: u64, then: &str| {
+        format!(
+            r#"(probe:write :method "post" :url "https://acme.freshdesk.com/api/v2/tickets/{ticket}/notes" :json (nlk:json-object "body" "x") :then "{then}")"#
+        )
+    };
+    let cases = [
+        (None, "crash", UNKNOWN),
+        (None, "claim failure", UNKNOWN),
+        (Some(Fault::status(500)), "return it", UNKNOWN),
+        (Some(Fault::status(500)), "send again", UNKNOWN),
+        (Some(Fault::Hang), "return it", UNKNOWN),
+        (Some(Fault::status(403)), "return it", "rejected"),
+    ];
+    for (fault, then, state) in cases {
+        let _ = std::fs::remove_file(world.path("store.sqlite"));
+        world.services.clear_requests();
+        fault.into_iter().for_each(|fault| fail_write(&world, fault));
+        assert_eq!(world.answers(&[], &[&write(286, then)])[0]["state"], state, "{then}");
+        assert_eq!(world.freshdesk_writes().len(), 1, "{then}");
+    }
+}
+
+#[test]
+fn a_cell_that_fails_after_another_cells_write_doesnt_say_that_nothing_happened() {
+    let world = World::new();
+    world.add_cell(
+        "wrapper",
+        r#"(define-contract c) (define (go args) (freshdesk:add-private-note 286 "x") (car '()))
+        (define-cell wrapper (:reach (:cell "freshdesk")) (:tool "wrapper_go" c go :effect :read))"#,
+    );
+    assert_eq!(world.call("wrapper_go", json!({}))["state"], UNKNOWN);
+}
+
+#[test]
+fn ctrl_c_after_a_write_has_left_is_an_unknown_outcome() {
+    let world = World::new();
+    fail_write(&world, Fault::StoreThenHang);
+    let mut shell = world.shell(&[]);
+    shell.submit(r#"(with-handler (lambda (problem) (freshdesk:add-private-note 287 "x")) (freshdesk:add-private-note 286 "x"))"#);
+    wait_until("the note is stored", || notes(&world) == 1);
+    shell.press("\x03");
+    assert_has(&shell.until_prompt(), &[UNKNOWN]);
+    assert_has(&shell.enter("/journal"), &["unknown", NOTE, "ticket 286", "repl"]);
+    assert_has(&shell.enter(r#"(freshdesk:add-private-note 286 "x")"#), &["It was found at the service"]);
+    assert_eq!(world.freshdesk_writes().len(), 1);
+}
+
+#[test]
+fn a_write_in_flight_in_another_process_or_a_killed_one_is_looked_for_and_not_repeated() {
+    for (fault, stored) in [(Fault::Hang, 0), (Fault::StoreThenHang, 1)] {
+        for is_killed in [false, true] {
+            let world = World::new();
+            fail_write(&world, fault.clone());
+            let mut first = start_note(&world, "x");
+            wait_until("the note has arrived", || {
+                world.freshdesk_writes().len() == 1 && notes(&world) == stored
+            });
+            if is_killed {
+                first.kill().and_then(|()| first.wait()).unwrap();
+            }
+            assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
+            assert_has(&note(&world, "x"), &[["needs_approval", "\"reconciled\":true"][stored]]);
+            assert_eq!(world.freshdesk_writes().len(), 1);
+            first.kill().and_then(|()| first.wait()).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_success_that_its_caller_never_heard_of_still_guards_against_other_words() {
+    let world = World::new();
+    let mut unheard = start_note(&world, "x");
+    drop(unheard.stdout.take());
+    unheard.wait().unwrap();
+    assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
+    assert_eq!(note(&world, "x")["reconciled"], true);
+    assert_eq!(note(&world, "another matter")["success"], true);
+}
+
+#[test]
+fn of_processes_that_race_with_one_write_only_one_sends_it() {
+    let world = World::new();
+    world.run(&["tools"]);
+    let racers: Vec<Child> = (0..6).map(|_| start_note(&world, "x")).collect();
+    let codes: Vec<i32> =
+        racers.into_iter().map(|racer| Output::from(racer.wait_with_output().unwrap()).code).collect();
+    assert!(codes.contains(&0) && codes.iter().all(|code| [0, 3].contains(code)), "{codes:?}");
+    assert_eq!(world.freshdesk_writes().len(), 1);
+}
+
+#[test]
+fn a_damaged_or_newer_store_refuses_writes_lets_reads_through_and_is_left_as_it_is() {
+    let newer = |world: &World| sql(world, "PRAGMA user_version = 999");
+    let foreign = |world: &World| sql(world, "PRAGMA user_version = 0");
+    let garbage =
+        |world: &World| drop(world.write("store.sqlite", "not a database, but somebody's bytes".repeat(9)));
+    let damages: [(&dyn Fn(&World), &str); 3] =
+        [(&newer, "a newer cellsh"), (&foreign, "another program's"), (&garbage, "damaged")];
+    for (damage, reason) in damages {
+        let world = World::new();
+        note(&world, "before");
+        damage(&world);
+        let before = std::fs::read(world.path("store.sqlite")).unwrap();
+        let answers =
+            world.answers(&[], &[r#"(freshdesk:add-private-note 286 "after")"#, "(freshdesk:get-ticket 1)"]);
+        assert_has(&answers[0], &["\"failed\"", "nothing was sent", "store.sqlite", reason]);
+        assert_eq!((&answers[1]["success"], notes(&world)), (&json!(true), 1));
+        assert_has(&world.run(&["journal"]).stderr, &[reason]);
+        assert_eq!(std::fs::read(world.path("store.sqlite")).unwrap(), before);
+    }
+}
+
+#[test]
+fn a_full_disk_refuses_the_write() {
+    let world = World::new();
+    note(&world, "before");
+    // With no room for any file to grow, each write fails as it does on a full disk.
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 0; exec \"$0\" call {NOTE} '{{\"ticket_id\": 286, \"body\": \"after\"}}'"
+    );
+    let output = Output::from(
+        world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap(),
+    );
+    assert_has(&output.json(), &["\"failed\"", "nothing was sent", "disk full"]);
+    assert_eq!((notes(&world), outcomes(&world)), (1, vec!["succeeded".to_owned()]));
+}
+
+#[test]
+fn the_journal_lists_unknown_outcomes_first_and_keeps_bodies_only_for_those_and_never_a_key() {
+    let world = World::new();
+    fail_write(&world, Fault::DropBeforeStoring);
+    note(&world, &format!("words in doubt {FRESHDESK_KEY}"));
+    world.call(NOTE, json!({"ticket_id": 287, "body": "words that arrived"}));
+    let journal = world.run(&["journal", "--json"]).json();
+    let expected = json!({
+        "id": 1, "time": journal[0]["time"], "outcome": "unknown", "tool": NOTE, "target": "ticket 286",
+        "account": "https://acme.freshdesk.com", "source": "call", "approved_by": "--allow", "record_id": null,
+        "arguments": {"ticket_id": 286, "body": "words in doubt [masked]"},
+    });
+    assert_eq!((&journal[0], &journal[1]["approved_by"]), (&expected, &json!("default")));
+
+    let on_disk = |words: &str| {
+        world
+            .files()
+            .iter()
+            .any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(words))
+    };
+    assert!(on_disk("words in doubt") && !on_disk("words that arrived") && !on_disk(FRESHDESK_KEY));
+    sql(&world, "PRAGMA secure_delete = ON; UPDATE journal SET sent_at = sent_at - 8 * 86400000000");
+    assert_eq!(world.run(&["journal", "--json"]).json()[0]["arguments"], Value::Null);
+    assert!(!on_disk("words in doubt"));
+    assert_eq!(note(&world, "other words")["state"], "needs_approval", "the guard outlives the words");
+}
