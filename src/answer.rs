@@ -94,6 +94,10 @@ impl Failure {
         Self::failed("stopped before it finished")
     }
 
+    pub(crate) fn timed_out() -> Self {
+        Self::failed("the time allowed for it ran out").with("timed_out", true)
+    }
+
     pub(crate) fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.details.insert(key.to_owned(), value.into());
         self

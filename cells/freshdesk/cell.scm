@@ -12,6 +12,7 @@
 (include "messages.scm")      ; notes and replies
 (include "changes.scm")       ; new tickets and updates
 (include "time-entries.scm")
+(include "for-cells.scm")     ; reads that other cells build on
 
 (define-cell freshdesk
   (:section
@@ -50,6 +51,14 @@
   (:tool "freshdesk_update_ticket" update-request update-ticket
          :effect update-effect :always-writes #t :repeatable #t :prepare with-codes
          :target ticket-target :preview describe-update :look-up find-update)
+
+  (:verb "freshdesk_account" account-request describe-account :effect :read)
+  (:verb "freshdesk_ticket_fields" fields-request (lambda (args) (ticket-fields)) :effect :read)
+  (:verb "freshdesk_codes" codes-request with-codes :effect :read)
+  (:verb "freshdesk_ticket_page" page-request ticket-page :effect :read)
+  (:verb "freshdesk_query_tickets" query-request query-tickets :effect :read)
+  (:verb "freshdesk_full_ticket" full-ticket-request full-ticket :effect :read)
+  (:verb "freshdesk_find_companies" companies-request find-companies :effect :read)
 
   (:table '("id" "subject" "status" "priority" "updated_at") :labels fixed-names)
   (:table '("created_at" "incoming" "private" "body_text") :also '("user_id" "attachments") :keep-last #t)

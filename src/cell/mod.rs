@@ -29,6 +29,7 @@ pub use source::Source;
 
 use crate::json::Handle;
 use crate::net::Grant;
+use crate::primitives::Index;
 use probe::Probe;
 use section::Reading;
 
@@ -80,6 +81,8 @@ pub struct Cell {
     pub grant: Arc<Grant>,
     pub pool: Pool,
     pub state: Mutex<HashMap<String, Handle>>,
+    pub indexes: Mutex<HashMap<String, Index>>,
+    pub queues: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     pub notices: Mutex<BTreeMap<String, String>>,
 }
 
@@ -115,6 +118,8 @@ impl Cell {
             grant: Arc::default(),
             pool: Pool::default(),
             state: Mutex::default(),
+            indexes: Mutex::default(),
+            queues: Mutex::default(),
             notices: Mutex::default(),
         }
     }

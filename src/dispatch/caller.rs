@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
@@ -91,6 +91,8 @@ pub(crate) struct Chain {
     /// The cells whose turn to write is held further up.
     pub writing: Vec<String>,
     pub reads_only: bool,
+    /// When every wait ends. A call can bring its own forward, and that of the calls that it makes.
+    deadline: Arc<Mutex<Option<Instant>>>,
     writes_made: Arc<AtomicUsize>,
 }
 
@@ -116,7 +118,31 @@ impl Caller {
         tokio::select! {
             biased;
             () = self.cancel.cancelled() => Err(Failure::cancelled()),
+            () = self.time_is_up() => Err(Failure::timed_out()),
             outcome = work => outcome,
+        }
+    }
+
+    /// A caller whose time can be limited without limiting this one's.
+    pub(crate) fn with_own_deadline(&self) -> Self {
+        let mut caller = self.clone();
+        caller.chain.deadline = Arc::new(Mutex::new(self.deadline()));
+        caller
+    }
+
+    pub(crate) fn limit_time(&self, time: Duration) {
+        let earliest = self.deadline().into_iter().chain(Instant::now().checked_add(time)).min();
+        *self.chain.deadline.lock().unwrap() = earliest;
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        *self.chain.deadline.lock().unwrap()
+    }
+
+    async fn time_is_up(&self) {
+        match self.deadline() {
+            Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
+            None => std::future::pending().await,
         }
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use super::watchdog::Watchdog;
 use super::{Caller, Event, Nobody, VerbCall};
@@ -30,12 +30,15 @@ pub struct Frame {
     pub claimed_records: Vec<String>,
     waiting: Arc<AtomicBool>,
     turn: RefCell<Option<OwnedSemaphorePermit>>,
+    /// The cell's queues at whose head this call stands until it ends.
+    queues: RefCell<Vec<OwnedMutexGuard<()>>>,
     /// Present during `:start` alone.
     stoppers: Option<RefCell<Vec<Function>>>,
 }
 
 impl Frame {
     pub(super) fn new(core: &Arc<Core>, cell: &Arc<Cell>, caller: Caller) -> Self {
+        let caller = caller.with_own_deadline();
         Self {
             link: Link { transport: core.transport.clone(), grant: cell.grant.clone(), caller, ledger: None },
             core: core.clone(),
@@ -43,6 +46,7 @@ impl Frame {
             claimed_records: Vec::new(),
             waiting: Arc::default(),
             turn: RefCell::default(),
+            queues: RefCell::default(),
             stoppers: None,
         }
     }
@@ -142,6 +146,14 @@ impl Frame {
             )));
         }
         self.reenter(|| super::call_verb(&self.core, &self.link.caller, call))
+    }
+
+    pub fn queue_for(&self, key: &str) -> Result<(), Failure> {
+        let queue = self.cell.queues.lock().unwrap().entry(key.to_owned()).or_default().clone();
+        let head = self.link.caller.unless_cancelled(async { Ok(queue.lock_owned().await) });
+        let head = self.reenter(|| self.core.block_on(head))?;
+        self.queues.borrow_mut().push(head);
+        Ok(())
     }
 
     pub fn on_stop(&self, stopper: Function) -> Result<(), &'static str> {

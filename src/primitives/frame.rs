@@ -1,5 +1,7 @@
 //! What a cell's code can know of itself and of the call that it is in.
 
+use std::time::Duration;
+
 use super::control::failure;
 use super::time::time;
 use super::{Group, elsewhere, in_call};
@@ -64,6 +66,20 @@ pub const GROUP: Group = Group {
         elsewhere(
             "(nlk:remember key seconds make)",
             "The value of `(make)`, which is kept in the cell's state for that long.",
+        ),
+        in_call(
+            "(nlk:one-at-a-time! key)",
+            "Waits for every other call of this cell that has named the key to end. Name a key once in a call.",
+            |frame, args| Ok(frame.queue_for(args.name(0)?).map(|()| Datum::VOID)?),
+        ),
+        in_call(
+            "(nlk:time-limit! seconds)",
+            "After that long, every request of this call and of the verbs that it calls fails, with `timed_out` in its answer. It never lengthens a limit.",
+            |frame, args| {
+                let time = |seconds: &Datum| Duration::try_from_secs_f64(seconds.as_number()?).ok();
+                frame.link.caller.limit_time(args.get(0, "seconds", time)?);
+                Ok(Datum::VOID)
+            },
         ),
         in_call(
             "(nlk:progress message [done total])",

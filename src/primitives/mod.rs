@@ -6,6 +6,7 @@ mod files;
 mod frame;
 mod html;
 mod http;
+mod index;
 mod json;
 mod mcp;
 mod schema;
@@ -14,6 +15,7 @@ mod time;
 mod url;
 
 pub use arguments::{Args, Options};
+pub use index::Index;
 pub use time::freeze_clock;
 
 use crate::dispatch::Frame;
@@ -44,7 +46,7 @@ enum Body {
     Elsewhere,
 }
 
-pub const GROUPS: [Group; 12] = [
+pub const GROUPS: [Group; 13] = [
     json::GROUP,
     schema::GROUP,
     text::GROUP,
@@ -56,6 +58,7 @@ pub const GROUPS: [Group; 12] = [
     http::GROUP,
     mcp::GROUP,
     files::GROUP,
+    index::GROUP,
     frame::GROUP,
 ];
 

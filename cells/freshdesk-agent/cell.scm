@@ -1,0 +1,32 @@
+;; Questions about Freshdesk tickets, answered with sources. It reads through the freshdesk cell alone.
+
+(include "primer.scm")
+(include "steps.scm")         ; time limits, paging, and answers marked partial
+(include "names.scm")         ; codes and people, by name
+(include "tickets.scm")       ; a ticket in brief and in full, and its thread
+(include "scan.scm")          ; the tickets that have been read so far
+(include "words.scm")         ; search by plain words
+(include "fields.scm")        ; the account's custom fields
+(include "corrections.scm")   ; second tries at a custom-field query
+(include "companies.scm")
+(include "filters.scm")       ; search by fields
+
+(define-cell freshdesk-agent
+  (:section
+   ("freshdesk_auto_fetch_count" :integer :default 3 :min 1 :max 50 :doc "how many tickets of a list come in full")
+   ("timeout_freshdesk_agent" :integer :default 30 :min 1 :max 3600 :doc "seconds for one step")
+   ("connector_timeout" :integer :default 45 :min 1 :max 3600 :doc "seconds for a whole /freshdesk question")
+   ("company_field" :string :doc "the custom field that holds the company, if the account keeps it in one"))
+  (:reach (:cell "freshdesk"))
+
+  (:tool "search_tickets" words-request (step search-by-words) :effect :read)
+  (:tool "list_recent_tickets" recent-request (step list-recent) :effect :read)
+  (:tool "get_ticket_details" details-request (step get-details) :effect :read)
+  (:tool "get_ticket_conversations" conversations-request (step get-conversations) :effect :read)
+  (:tool "search_tickets_advanced" filters-request (step search-by-filters) :effect :read)
+  (:tool "get_tickets_by_company" company-request (step list-for-company) :effect :read)
+
+  (:table '("id" "subject" "status" "priority" "agent" "created_at"))
+  (:table '("at" "kind" "from" "text") :keep-last #t)
+  (:for-model :untrusted "Freshdesk's subjects, descriptions, bodies, names and file names")
+  (:help :freshdesk-agent "freshdesk-agent: search tickets by words, company or agent, and read them with names for codes" *primer*))

@@ -1,0 +1,60 @@
+;; A company's tickets. Search can't filter by company, so they are listed.
+
+;; Each (id name) that the words may mean. Where a custom field holds the company, the id is its value.
+(define (companies-like wanted)
+  (if (setting :company-field)
+      (let ([choices (list-of (company-field) "choices")])
+        (if (null? choices) (list (list wanted wanted)) (matching wanted (map (lambda (name) (list name name)) choices))))
+      (let* ([found (map (lambda (company) (list (nlk:json-ref company "id") (text-of company "name")))
+                         (freshdesk:find-companies (trim wanted)))]
+             [best (matching wanted found)])
+        (if (pair? best) best found))))
+
+(define (company-field)
+  (or (field-named (setting :company-field) (custom-fields))
+      (nlk:fail :failed (nlk:text "company_field is " (setting :company-field) ", which the account doesn't have. "
+                                  (describe-fields)))))
+
+;; (work company), if the words mean exactly one. A number is taken for an id.
+(define (with-company wanted work)
+  (let ([found (if (integer? wanted) (list (list wanted wanted)) (companies-like wanted))])
+    (if (= (length found) 1)
+        (work (car found))
+        (nlk:json-object "note" (if (null? found)
+                                    (nlk:text "No company's name is like " (nlk:encode-json wanted) ". Try the start of it, or search_tickets.")
+                                    "Several companies match, so none was picked. Ask which is meant.")
+                         "companies" (map (lambda (company) (nlk:json-object "name" (cadr company) "company_id" (car company))) found)
+                         "tickets" '()))))
+
+(define (belongs-to company)
+  (lambda (ticket)
+    (if (integer? (car company))
+        (equal? (nlk:json-ref ticket "company_id") (car company))
+        (alike? (or (nlk:json-ref ticket "custom_fields" (setting :company-field)) "") (car company)))))
+
+;; As `listed`, for one company.
+(define (company-tickets company since keep?)
+  (let ([theirs? (belongs-to company)])
+    (listed (nlk:json-present "company_id" (and (integer? (car company)) (car company)))
+            since
+            (lambda (ticket) (and (theirs? ticket) (keep? ticket))))))
+
+(define-contract company-request
+  (:doc "List a company's tickets, most urgent first, with a count for each priority.")
+  ("company_name" :text :required #t)
+  ("days" :integer :min 1 :max 3650 :doc "only those opened within"))
+
+(define (list-for-company args)
+  (with-company
+   (nlk:json-ref args "company_name")
+   (lambda (company)
+     (let* ([names (account-names)]
+            [since (days-ago (nlk:json-ref args "days"))]
+            [found (company-tickets company since (lambda (ticket) #t))]
+            [tickets (in-brief (most-urgent-first (nlk:json-ref found "tickets")) names)])
+       (nlk:json-present "company" (cadr company)
+                         "opened_since" since
+                         "total" (length tickets)
+                         "partial" (nlk:json-ref found "partial")
+                         "by_priority" (nlk:count-by (nlk:field "priority") tickets)
+                         "tickets" tickets)))))

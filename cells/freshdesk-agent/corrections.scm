@@ -1,0 +1,118 @@
+;; A query on a custom field often finds nothing for want of the right name. Up to two corrected ones follow it.
+
+(define built-in-fields
+  '("agent_id" "group_id" "priority" "status" "tag" "type" "due_by" "fr_due_by" "created_at" "updated_at" "custom_string"))
+
+;; What freshdesk:query-tickets finds, with `attempts` where a correction was tried.
+(define (query-with-corrections filters query)
+  (let* ([terms (if query (custom-terms query) '())]
+         [try (lambda (attempt) (run-attempt filters attempt (pair? terms)))])
+    (let next ([tried (list (try (list query #f)))]
+               [attempts (if (pair? terms) (corrections query terms) '())])
+      (if (or (null? attempts) (pair? (list-of (car tried) "results")))
+          (outcome-of tried (pair? terms))
+          (next (cons (try (car attempts)) tried) (cdr attempts))))))
+
+;; An attempt is (query check), where check picks the true hits out of those of a wider query.
+(define (run-attempt filters attempt may-be-refused)
+  (let ([query (car attempt)]
+        [check (cadr attempt)])
+    (rescuing (lambda (problem) (and may-be-refused ((answered 400) problem)))
+              (lambda ()
+                (let ([found (freshdesk:query-tickets (nlk:json-present "filters" filters "query" query))])
+                  (if check (nlk:json-set (narrowed found check) "checked_locally" #t) found)))
+              (lambda (reason) (nlk:json-object "query" query "refused" reason)))))
+
+;; A search's answer with only the results that keep? takes. `of` stays the number that Freshdesk had.
+(define (narrowed found keep?)
+  (let ([results (filter keep? (nlk:json-ref found "results"))])
+    (nlk:json-merge (nlk:json-object "read" (length (nlk:json-ref found "results")) "of" (nlk:json-ref found "total"))
+                    found
+                    (nlk:json-object "results" results "total" (length results)))))
+
+(define (outcome-of tried is-custom)
+  (let ([ran (find (lambda (found) (not (nlk:json-ref found "refused"))) tried)]
+        [summary (lambda (found) (nlk:json-pick found "query" "total" "checked_locally" "refused"))])
+    (unless ran
+      (nlk:fail :rejected (nlk:text "custom_query: " (nlk:json-ref (last tried) "refused") "\n" (describe-fields))))
+    (nlk:json-merge ran (nlk:json-present "attempts" (and (pair? (cdr tried)) (map summary (reverse tried)))
+                                          "fields" (and is-custom (null? (nlk:json-ref ran "results")) (describe-fields))))))
+
+;;; Terms
+
+;; Each {written, field, value, literal} of the query that isn't on a built-in field. `field` is the one that was meant, if any.
+(define (custom-terms query)
+  (filter-map (lambda (found)
+                (and (cadr found)
+                     (not (member (cadr found) built-in-fields))
+                     (meant (car found) (cadr found) (or (caddr found) (cadddr found)) (string? (caddr found)))))
+              (nlk:match-all "'[^']*'|(\\w+)\\s*:\\s*(?:'([^']*)'|([^\\s()']+(?:'[^']*')?))" query)))
+
+(define (meant written name value is-quoted)
+  (let* ([fields (custom-fields)]
+         [named (field-like name fields)]
+         ;; Of "Hardware > Printer", the last part says the most.
+         [part (trim (car (nlk:match "[^>/]*$" value)))]
+         [offers? (lambda (field) (and field (or (choice-like value field) (choice-like part field))))]
+         [is-free (and named (null? (nlk:json-ref named "choices")))]
+         [field (if (or is-free (offers? named)) named (or (find offers? fields) named))]
+         [chosen (or (offers? field) value)]
+         [is-bare (if field (member (nlk:json-ref field "type") '("number" "checkbox")) (not is-quoted))])
+    (nlk:json-present "written" written "field" field "value" chosen
+                      "literal" (if (or is-bare (and (not is-quoted) (nlk:match "^[<>]|^null$" value))) chosen (nlk:text "'" chosen "'")))))
+
+(define (field-like name fields)
+  (let ([bare (lambda (name) (nlk:replace "^cf_" (string-downcase name) ""))]
+        [names (map (nlk:field "name") fields)])
+    (or (field-named name fields)
+        (find (lambda (field) (or (alike? (bare name) (bare (text-of field "name"))) (alike? (bare name) (text-of field "label"))))
+              fields)
+        (let ([near (nlk:nearest (bare name) (map bare names))])
+          (and (pair? near) (find (lambda (field) (equal? (bare (text-of field "name")) (car near))) fields))))))
+
+;;; The corrected queries
+
+(define (corrections query terms)
+  (let ([renamed (rewritten query terms exact-term)]
+        [widened (rewritten query terms wide-term)]
+        [combine (way-to-combine query terms)])
+    (append (if (equal? renamed query) '() (list (list renamed #f)))
+            (if (and combine (not (equal? widened renamed)))
+                (list (list widened (lambda (ticket) (combine (lambda (term) (holds? term ticket)) terms))))
+                '()))))
+
+(define (rewritten query terms rewrite)
+  (foldl (lambda (term query) (string-replace query (nlk:json-ref term "written") (rewrite term))) query terms))
+
+(define (exact-term term)
+  (if (nlk:json-ref term "field")
+      (nlk:text (nlk:json-ref term "field" "name") ":" (nlk:json-ref term "literal"))
+      (nlk:json-ref term "written")))
+
+;; Newer text fields answer only to custom_string, which names no field. For others there is no term at all.
+(define (wide-term term)
+  (let ([field (nlk:json-ref term "field")])
+    (cond
+      [(not (widens? term)) (exact-term term)]
+      [(or (not field) (searchable? field)) (nlk:text "custom_string:" (nlk:json-ref term "literal"))]
+      [else "created_at:>'2010-01-01'"])))
+
+(define (widens? term)
+  (let ([field (nlk:json-ref term "field")])
+    (and (starts-with? (nlk:json-ref term "literal") "'")
+         (or (not field) (not (searchable? field)) (equal? (nlk:json-ref field "type") "text")))))
+
+;; How the terms' checks add up to the query's, or #f for a mixture of AND and OR, which can't be checked by parts.
+(define (way-to-combine query terms)
+  (let ([others (rewritten query terms (lambda (term) ""))])
+    (cond
+      [(not (nlk:match "\\bOR\\b" others)) every]
+      [(and (nlk:match "^(?:[\\s()]|OR)*$" others) (every widens? terms)) any]
+      [else #f])))
+
+(define (holds? term ticket)
+  (let* ([values (or (nlk:json-ref ticket "custom_fields") (nlk:json-object))]
+         [name (nlk:json-ref term "field" "name")])
+    (or (not (widens? term))
+        (any (lambda (key) (alike? (text-of values key) (nlk:json-ref term "value")))
+             (if name (list name) (nlk:json-keys values))))))

@@ -1,0 +1,45 @@
+;; The account's custom fields, each as {name, label, type, choices}. Each level of a nested field is one.
+
+(define (custom-fields)
+  (append-map levels-of (filter (lambda (field) (not (nlk:json-ref field "default"))) (freshdesk:ticket-fields))))
+
+(define (levels-of field)
+  (let ([type (nlk:replace "^custom_|_field$" (text-of field "type") "")]
+        [levels (cons field (nlk:sort-by (nlk:field "level") (list-of field "nested_ticket_fields")))])
+    (map (lambda (depth)
+           (nlk:json-merge (nlk:json-pick (list-ref levels depth) "name" "label")
+                           (nlk:json-present "type" type
+                                             "under" (and (> depth 0) (nlk:json-ref levels (- depth 1) "name"))
+                                             "choices" (once-each nlk:text (choices-at depth (nlk:json-ref field "choices"))))))
+         (range 0 (length levels)))))
+
+;; Choices are a list, or an object from each choice to those beneath it.
+(define (choices-at depth choices)
+  (cond
+    [(not (nlk:json-object? choices)) (if (and (= depth 0) (list? choices)) (filter string? choices) '())]
+    [(= depth 0) (nlk:json-keys choices)]
+    [else (append-map (lambda (key) (choices-at (- depth 1) (nlk:json-ref choices key))) (nlk:json-keys choices))]))
+
+(define (choice-like value field)
+  (find (lambda (choice) (alike? choice value)) (list-of field "choices")))
+
+(define (searchable? field)
+  (member (nlk:json-ref field "type") '("text" "number" "checkbox" "dropdown")))
+
+(define choices-shown 40)
+
+(define (describe-field field)
+  (let ([choices (nlk:json-ref field "choices")])
+    (nlk:text "- " (nlk:json-ref field "name") " (" (text-of field "label") "): " (nlk:json-ref field "type")
+              (if (nlk:json-ref field "under") (nlk:text ", under " (nlk:json-ref field "under")) "")
+              (if (searchable? field) "" ", can't be searched")
+              (if (null? choices) "" (nlk:text "; " (nlk:join (first-few choices choices-shown) " | ")))
+              (if (> (length choices) choices-shown) (nlk:text " and " (- (length choices) choices-shown) " more") ""))))
+
+(define (describe-fields)
+  (let ([fields (custom-fields)])
+    (if (null? fields)
+        "The Freshdesk account has no custom ticket fields."
+        (nlk:text "Freshdesk's custom ticket fields, for custom_query (name:'text', name:7 or name:true). One that can't be "
+                  "searched may still be named: it is then checked among the tickets that the other filters find.\n"
+                  (nlk:join (map describe-field fields) "\n")))))

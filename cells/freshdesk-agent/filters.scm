@@ -1,0 +1,99 @@
+;; Search by fields. Freshdesk's search has no company, agent's name or order, so those are done here.
+
+(define-contract filters-request
+  (:doc "Filter and sort tickets. Takes codes or names. No filter means Open.")
+  ("status" '(:integer :text))
+  ("priority" '(:integer :text))
+  ("company" '(:integer :text))
+  ("agent" '(:integer :text))
+  ("tags" :array :of :text)
+  ("created_after" :text :doc "a day, included")
+  ("custom_query" :text :doc "such as cf_plan:'Pro'")
+  ("limit" :integer :default 20 :min 1 :max 300)
+  ("sort_by" :text :default "priority" :options '("priority" "created_at" "updated_at" "due_by" "status"))
+  ("sort_order" :text :default "desc" :options '("asc" "desc")))
+
+(define (search-by-filters args)
+  (let* ([names (account-names)]
+         [filters (filters-of args names)]
+         [query (enclosable (nlk:json-ref args "custom_query"))]
+         [company (nlk:json-ref args "company")]
+         [answer (lambda (found) (sorted-answer found args names))])
+    (cond
+      [company (with-company company (lambda (company) (answer (search-company company filters query))))]
+      [(or query (pair? filters)) (answer (query-with-corrections filters query))]
+      [else (answer (query-with-corrections (list (nlk:json-object "status" "Open")) #f))])))
+
+;; One object for each clause of the search.
+(define (filters-of args names)
+  (let* ([agent (nlk:json-ref args "agent")]
+         [single (nlk:json-merge (freshdesk:codes (nlk:json-pick args "status" "priority"))
+                                 (nlk:json-present "agent_id" (and agent (agent-id agent names))
+                                                   "created_after" (day-of (nlk:json-ref args "created_after"))))])
+    (append (map (lambda (key) (nlk:json-pick single key)) (nlk:json-keys single))
+            (map (lambda (tag) (nlk:json-object "tag" tag)) (list-of args "tags")))))
+
+(define (day-of text)
+  (and text
+       (substring (or (nlk:time (trim text))
+                      (nlk:fail :invalid-arguments (nlk:text "created_after: expected a day such as 2026-01-31, got " (nlk:encode-json text))))
+                  0 10)))
+
+;; The query goes between brackets, and must not be able to close them or the quotes around it all.
+(define (enclosable query)
+  (and query
+       (let ([query (nlk:replace "^\"([^\"]*)\"$" (nlk:squeeze query) "${1}")])
+         (when (or (string-contains? query "\"") (not (balanced? (nlk:replace "'[^']*'|[^()']" query ""))))
+           (nlk:fail :invalid-arguments
+                     "custom_query: its brackets and single quotes must pair up, with no double quotes. Write it as cf_plan:'Pro' OR cf_seats:>5"))
+         query)))
+
+(define (balanced? brackets)
+  (or (equal? brackets "")
+      (and (string-contains? brackets "()") (balanced? (string-replace brackets "()" "")))))
+
+;; A listing can be had by company and search can't, so search is used only where a query needs it.
+(define (search-company company filters query)
+  (nlk:json-set
+   (if query
+       (narrowed (query-with-corrections filters query) (belongs-to company))
+       (let* ([day (nlk:json-ref (apply nlk:json-merge filters) "created_after")]
+              [found (company-tickets company (and day (nlk:time day))
+                                      (lambda (ticket) (every (lambda (clause) (meets? clause ticket)) filters)))])
+         (nlk:json-present "results" (nlk:json-ref found "tickets")
+                           "total" (length (nlk:json-ref found "tickets"))
+                           "partial" (nlk:json-ref found "partial"))))
+   "company" (cadr company)))
+
+(define (meets? clause ticket)
+  (let* ([key (car (nlk:json-keys clause))]
+         [value (nlk:json-ref clause key)])
+    (cond
+      [(equal? key "created_after") #t]
+      [(equal? key "tag") (any (lambda (tag) (alike? tag value)) (list-of ticket "tags"))]
+      [else (equal? (nlk:json-ref ticket (if (equal? key "agent_id") "responder_id" key)) value)])))
+
+(define (sorted-answer found args names)
+  (let* ([limit (nlk:json-ref args "limit")]
+         [results (once-each (nlk:field "id") (nlk:json-ref found "results"))]
+         [tickets (first-few (in-order results (nlk:json-ref args "sort_by") (nlk:json-ref args "sort_order")) limit)]
+         [fetched (and (<= limit (setting :freshdesk-auto-fetch-count)) (auto-fetch (most-urgent-first tickets) names))])
+    (nlk:json-merge (nlk:json-pick found "company" "query" "checked_locally" "attempts" "fields" "total")
+                    (nlk:json-present "partial" (sentences (nlk:json-ref found "partial") (shortfall found) (nlk:json-ref fetched "partial"))
+                                      "details" (nlk:json-ref fetched "details")
+                                      "tickets" (in-brief tickets names)))))
+
+;; Tickets without the field come last either way, and equals newest first.
+(define (in-order tickets key order)
+  (let* ([has-key? (lambda (ticket) (nlk:json-has? ticket key))]
+         [is-rising (equal? order "asc")]
+         [rising (nlk:sort-by (lambda (ticket) (list (nlk:json-ref ticket key) (* (if is-rising -1 1) (nlk:json-ref ticket "id"))))
+                              (filter has-key? tickets))])
+    (append (if is-rising rising (reverse rising))
+            (filter (lambda (ticket) (not (has-key? ticket))) tickets))))
+
+(define (shortfall found)
+  (and (nlk:json-ref found "truncated")
+       (nlk:text "Freshdesk gave only " (or (nlk:json-ref found "read") (length (nlk:json-ref found "results")))
+                 " of the " (or (nlk:json-ref found "of") (nlk:json-ref found "total"))
+                 " that it found, so the sorting and any check here cover only those. Add a filter.")))

@@ -1,0 +1,77 @@
+;; Freshdesk can't search text, so tickets are read into an index, newest first, and kept there.
+;; The scan's state is {next_page, back_to, fresh_at}; next_page is #f once every ticket has been read.
+
+;; The index goes by the account's address, so that a change of account starts another.
+(define (scan-name)
+  (nlk:json-ref (freshdesk:account) "url"))
+
+(define (scan-state)
+  (or (nlk:state-ref (scan-name)) (nlk:json-object "next_page" 1)))
+
+(define (note-scan! . members)
+  (nlk:state-set! (scan-name) (apply nlk:json-set (cons (scan-state) members))))
+
+;; Brings the index up to date. Returns what cut that short, or #f.
+(define (scan!)
+  (nlk:one-at-a-time! "scan")
+  (or (refresh!) (read-on!)))
+
+;; Goes on from wherever the last search's time or pages ran out.
+(define (read-on!)
+  (let ([page (nlk:json-ref (scan-state) "next_page")])
+    (and page (nlk:json-ref (each-page (nlk:json-object) page add-page!) "partial"))))
+
+(define (add-page! page tickets more)
+  (index! tickets)
+  (note-scan! "next_page" (and more (+ page 1)))
+  (when (= page 1)
+    (note-scan! "fresh_at" (last-change tickets "2010-01-01")))
+  (when (pair? tickets)
+    (note-scan! "back_to" (text-of (last tickets) "created_at"))))
+
+;; Reads what has changed. Times are Freshdesk's own, so this machine's clock can't make it miss any.
+(define (refresh!)
+  (let* ([since (nlk:json-ref (scan-state) "fresh_at")]
+         [newest since]
+         [add-changes! (lambda (page tickets more)
+                         (index! tickets)
+                         (when (= page 1) (set! newest (last-change tickets since))))]
+         [ending (and since (each-page (nlk:json-object "updated_since" since "order_by" "updated_at") 1 add-changes!))])
+    (cond
+      [(or (not since) (nlk:json-ref ending "partial"))]
+      [(nlk:json-ref ending "more") (forget-scan!)]
+      [else (note-scan! "fresh_at" newest)])
+    (nlk:json-ref ending "partial")))
+
+(define (forget-scan!)
+  (nlk:index-clear! (scan-name))
+  (nlk:state-set! (scan-name) #f))
+
+(define (last-change tickets otherwise)
+  (last (nlk:sort-by nlk:text (cons otherwise (map (lambda (ticket) (text-of ticket "updated_at")) tickets)))))
+
+(define (index! tickets)
+  (nlk:index-add! (scan-name) (map index-entry tickets)))
+
+;; The subject is given twice, so that a word in it counts for more.
+(define (index-entry ticket)
+  (let ([subject (text-of ticket "subject")]
+        [description (or (nlk:json-ref ticket "description_text") (readable ticket "description"))])
+    (list (nlk:json-ref ticket "id")
+          (nlk:join (append (list subject subject description) (list-of ticket "tags")) " ")
+          (map (lambda (kind) (label kind (nlk:json-ref ticket kind))) '("status" "priority"))
+          (nlk:json-set (nlk:json-pick ticket "id" "subject" "status" "priority" "responder_id" "created_at" "updated_at" "tags")
+                        "excerpt" (nlk:squeeze (nlk:excerpt description 240))))))
+
+(define (label kind code)
+  (nlk:text kind " " code))
+
+(define (scan-extent size)
+  (let* ([state (scan-state)]
+         [day (nlk:match "^[0-9-]+" (text-of state "back_to"))])
+    (nlk:text (counted size "ticket")
+              (if day (nlk:text ", back to those opened on " (car day)) "")
+              (cond
+                [(not (nlk:json-ref state "next_page")) ": all but the archived."]
+                [(> (nlk:json-ref state "next_page") (max-pages)) ". Older ones weren't searched; max_pages sets how far it goes."]
+                [else ". Older ones weren't reached yet; the same search again goes further back."]))))

@@ -1,0 +1,135 @@
+;; A ticket in brief and in full, and its thread.
+
+(define (brief ticket names)
+  (nlk:json-merge
+   (nlk:json-object "id" (nlk:json-ref ticket "id")
+                    "subject" (or (nlk:json-ref ticket "subject") "(no subject)")
+                    "status" (name-for names "status" (nlk:json-ref ticket "status"))
+                    "priority" (name-for names "priority" (nlk:json-ref ticket "priority"))
+                    "agent" (name-for names "agent" (nlk:json-ref ticket "responder_id")))
+   (nlk:json-pick ticket "created_at" "updated_at" "tags" "excerpt" "archived")))
+
+(define (in-brief tickets names)
+  (map (lambda (ticket) (brief ticket names)) tickets))
+
+;; Freshdesk gives most text twice, and the plain copy has lost its line breaks.
+(define (readable record key)
+  (let ([html (nlk:json-ref record key)])
+    (if html (nlk:html->text html) (text-of record (nlk:text key "_text")))))
+
+(define (in-full id with-thread names)
+  (let ([ticket (freshdesk:full-ticket :ticket-id id :thread with-thread)])
+    (nlk:json-merge
+     (brief ticket names)
+     (nlk:json-present "requester" (nlk:json-ref ticket "requester" "name")
+                       "requester_email" (nlk:json-ref ticket "requester" "email")
+                       "company" (company-of ticket)
+                       "group" (known-name names "group" (nlk:json-ref ticket "group_id"))
+                       "type" (nlk:json-ref ticket "type")
+                       "due_by" (nlk:json-ref ticket "due_by")
+                       "description" (readable ticket "description")
+                       "custom_fields" (filled (nlk:json-ref ticket "custom_fields"))
+                       "attachments" (attachments-of ticket)
+                       "thread" (and with-thread (digest ticket names))))))
+
+(define (company-of ticket)
+  (or (and (setting :company-field) (nlk:json-ref ticket "custom_fields" (setting :company-field)))
+      (nlk:json-ref ticket "company" "name")))
+
+(define (filled fields)
+  (and fields (apply nlk:json-pick (cons fields (filter (lambda (key) (nlk:json-has? fields key)) (nlk:json-keys fields))))))
+
+(define (attachments-of record)
+  (let ([files (list-of record "attachments")])
+    (and (pair? files) (map (lambda (file) (nlk:json-pick file "id" "name")) files))))
+
+;; {details, partial}: the first few of the tickets in full, as far as the time allows.
+(define (auto-fetch tickets names)
+  (let next ([tickets (first-few tickets (setting :freshdesk-auto-fetch-count))] [details '()])
+    (let ([fetched (and (pair? tickets)
+                        (rescuing any-problem
+                                  (lambda () (in-full (nlk:json-ref (car tickets) "id") #t names))
+                                  (lambda (reason) reason)))])
+      (if (nlk:json-object? fetched)
+          (next (cdr tickets) (cons fetched details))
+          (nlk:json-present "details" (reverse details) "partial" fetched)))))
+
+(define (most-urgent-first tickets)
+  (reverse (nlk:sort-by (lambda (ticket) (list (or (nlk:json-ref ticket "priority") 0) (text-of ticket "created_at")))
+                        tickets)))
+
+;;; The thread
+
+(define (kind-of entry)
+  (let ([source (nlk:json-ref entry "source")]
+        [incoming (nlk:json-ref entry "incoming")])
+    (cond
+      [(equal? source 8) "Forward"]
+      [(equal? source 6) "Survey Comment"]
+      [(nlk:json-ref entry "private") "Internal Note"]
+      [(equal? source 2) (if incoming "Customer Note" "Public Note")]
+      [incoming "Customer Reply"]
+      [else "Agent Reply"])))
+
+(define (author-of entry ticket names)
+  (let ([user (nlk:json-ref entry "user_id")])
+    (or (and (equal? user (nlk:json-ref ticket "requester_id")) (nlk:json-ref ticket "requester" "name"))
+        (known-name names "agent" user)
+        (nlk:json-ref entry "from_email")
+        (nlk:text "user " (or user "unknown")))))
+
+(define (labelled entry ticket names)
+  (nlk:json-present "at" (text-of entry "created_at")
+                    "kind" (kind-of entry)
+                    "from" (author-of entry ticket names)
+                    "text" (readable entry "body")
+                    "attachments" (attachments-of entry)))
+
+(define digest-entries 5)
+(define digest-characters 400)
+
+(define (digest ticket names)
+  (let* ([thread (list-of ticket "conversations")]
+         [shortened (lambda (entry)
+                      (let ([whole (labelled entry ticket names)])
+                        (nlk:json-set whole "text" (nlk:excerpt (nlk:json-ref whole "text") digest-characters))))])
+    (nlk:json-object "count" (length thread)
+                     "kinds" (nlk:count-by kind-of thread)
+                     "latest" (map shortened (reverse (first-few (reverse thread) digest-entries))))))
+
+;;; The tools
+
+(define-contract details-request
+  (:doc "Get a ticket with its people by name, and a digest of its thread.")
+  ("ticket_id" :integer :required #t :min 1)
+  ("include_conversations" :boolean :default #t))
+
+(define (get-details args)
+  (in-full (nlk:json-ref args "ticket_id") (nlk:json-ref args "include_conversations") (account-names)))
+
+(define-contract conversations-request
+  (:doc "Get a ticket's whole thread, each entry with its kind and author.")
+  ("ticket_id" :integer :required #t :min 1))
+
+(define (get-conversations args)
+  (let* ([names (account-names)]
+         [ticket (freshdesk:full-ticket (nlk:json-set args "thread" #t))])
+    (nlk:json-object "ticket_id" (nlk:json-ref ticket "id")
+                     "subject" (text-of ticket "subject")
+                     "conversations" (map (lambda (entry) (labelled entry ticket names)) (list-of ticket "conversations")))))
+
+(define-contract recent-request
+  (:doc "List the tickets opened in the last days; the newest few in full.")
+  ("days" :integer :default 7 :min 1 :max 3650))
+
+(define (list-recent args)
+  (let* ([names (account-names)]
+         [since (days-ago (nlk:json-ref args "days"))]
+         [found (listed (nlk:json-object) since (lambda (ticket) #t))]
+         [tickets (nlk:json-ref found "tickets")]
+         [fetched (auto-fetch tickets names)])
+    (nlk:json-present "opened_since" since
+                      "total" (length tickets)
+                      "partial" (or (nlk:json-ref found "partial") (nlk:json-ref fetched "partial"))
+                      "details" (nlk:json-ref fetched "details")
+                      "tickets" (in-brief tickets names))))

@@ -1,0 +1,64 @@
+;; Reads for other cells and for eval. They take no room in a model's tool list.
+
+(define-contract account-request
+  (:doc "The account's address, and the most pages that a listing may read."))
+
+(define (describe-account args)
+  (nlk:json-object "url" (account-url "") "max_pages" (setting :max-pages)))
+
+(define-contract fields-request
+  (:doc "The account's ticket fields, built-in and custom, with their choices. Kept for ten minutes."))
+
+(define-contract codes-request
+  (:doc "The codes of a status and a priority that are given by code or by name.")
+  ("status" '(:integer :text))
+  ("priority" '(:integer :text)))
+
+(define-contract page-request
+  (:doc "One page of 100 tickets with their descriptions, newest first, as {tickets, more}.")
+  ("page" :integer :default 1 :min 1 :max last-page)
+  ("updated_since" :text :default "2010-01-01" :doc "a day or a timestamp")
+  ("company_id" :integer :min 1)
+  ("order_by" :text :options '("created_at" "updated_at")))
+
+(define (ticket-page args)
+  (let* ([since (timestamp "updated_since" (nlk:json-ref args "updated_since"))]
+         [found (fetch-pages '("tickets") (nlk:json-set args "updated_since" since "include" "description") 1)])
+    (nlk:json-object "tickets" (map record (nlk:json-ref found "rows")) "more" (nlk:json-ref found "truncated"))))
+
+(define-contract query-request
+  (:doc "Search by filters and by a query in Freshdesk's own language, all joined with AND.")
+  ("filters" :array :of :object :default '() :doc "as for search_tickets, or custom fields by name")
+  ("query" :text))
+
+(define (query-tickets args)
+  (let* ([clauses (lambda (filters) (map (lambda (name) (clause name (nlk:json-ref filters name))) (nlk:json-keys filters)))]
+         [query (nlk:json-ref args "query")]
+         [whole (nlk:join (append (append-map clauses (map with-codes (nlk:json-ref args "filters")))
+                                  (if query (list (nlk:text "(" query ")")) '()))
+                          " AND ")])
+    (nlk:json-set (run-query whole) "query" whole)))
+
+(define-contract full-ticket-request
+  (:doc "Get one ticket with its requester and company and, if asked, its whole thread.")
+  ("ticket_id" :integer :required #t :min 1)
+  ("thread" :boolean))
+
+(define (full-ticket args)
+  (let* ([id (nlk:json-ref args "ticket_id")]
+         [with-thread (nlk:json-ref args "thread")]
+         [query (nlk:json-object "include" (if with-thread "requester,company,conversations" "requester,company"))]
+         [ticket (or-from-archive (lambda () (record (fetch "tickets" id query)))
+                                  (lambda () (nlk:json-set (record (fetch "tickets" "archived" id query)) "archived" #t)))]
+         [thread (nlk:json-ref ticket "conversations")])
+    ;; A ticket brings only its oldest ten conversations, and doesn't say so.
+    (if (and with-thread (or (not thread) (>= (length thread) 10)))
+        (nlk:json-set ticket "conversations" (thread-of id))
+        ticket)))
+
+(define-contract companies-request
+  (:doc "The companies with a word in their name that starts with this.")
+  ("name" :text :required #t))
+
+(define (find-companies args)
+  (or (nlk:json-ref (fetch "companies" "autocomplete" args) "companies") '()))
