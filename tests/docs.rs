@@ -1,0 +1,79 @@
+//! Runs the examples in the README and the manual.
+//!
+//! In a `console` block, a line after `$ ` is run by `sh`, and the lines after `cellsh> ` are fed to
+//! one `cellsh --demo`. The other lines must be in the output, in order; `…` stands for anything.
+//! A `jsonc` block must be a config that cellsh starts with.
+
+use std::path::{Path, PathBuf};
+
+use crate::support::{Output, World};
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let manual = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    manual.filter(|path| path.is_file()).chain([root.join("README.md")]).collect()
+}
+
+fn blocks(page: &Path, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(page).unwrap();
+    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+}
+
+fn run_in_sh(world: &World, script: &str) -> String {
+    let programs = Path::new(env!("CARGO_BIN_EXE_cellsh")).parent().unwrap();
+    let script = format!("PATH=\"{}:$PATH\"; exec 2>&1; {script}", programs.display());
+    Output::from(world.command_for("sh", &["-c", &script]).output().unwrap()).stdout
+}
+
+fn assert_shows(output: &str, expected: &[&str], page: &Path) {
+    let folded = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut rest = folded(output);
+    for part in expected.iter().flat_map(|line| line.split('…')).map(folded) {
+        let found = rest.find(&part).unwrap_or_else(|| panic!("{}: expected {part:?} in:\n{output}", page.display()));
+        rest = rest.split_off(found + part.len());
+    }
+}
+
+#[test]
+fn each_console_example_shows_what_the_page_says() {
+    let mut examples = 0;
+    for page in pages() {
+        let world = World::new();
+        for block in blocks(&page, "console") {
+            examples += 1;
+            let (typed, others): (Vec<&str>, Vec<&str>) = block.lines().partition(|line| line.starts_with("cellsh> "));
+            if typed.is_empty() {
+                for step in others.chunk_by(|_, next| !next.starts_with("$ ")) {
+                    assert_shows(&run_in_sh(&world, step[0].strip_prefix("$ ").unwrap()), &step[1..], &page);
+                }
+            } else {
+                world.write("typed", typed.iter().map(|line| &line["cellsh> ".len()..]).collect::<Vec<_>>().join("\n"));
+                let expected: Vec<&str> = others.into_iter().filter(|line| *line != "$ cellsh --demo").collect();
+                assert_shows(&run_in_sh(&world, "cellsh --demo < \"$CELLSH_HOME/typed\""), &expected, &page);
+            }
+        }
+    }
+    assert!(examples > 8);
+}
+
+#[test]
+fn each_config_example_starts_with_no_warning() {
+    let world = World::new();
+    for page in pages() {
+        for config in blocks(&page, "jsonc") {
+            world.write("config.jsonc", config);
+            let output = world.run(&["tools"]);
+            assert!(output.code == 0 && !output.stderr.contains("warning"), "{}: {output:?}", page.display());
+        }
+    }
+}
+
+#[test]
+fn each_link_between_pages_leads_somewhere() {
+    for page in pages() {
+        let text = std::fs::read_to_string(&page).unwrap();
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+            assert!(link.contains("://") || page.with_file_name(link).exists() || link.is_empty(), "{}: {link}", page.display());
+        }
+    }
+}
