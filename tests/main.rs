@@ -5,6 +5,7 @@
 mod cell_model;
 mod config;
 mod demo;
+mod docs;
 mod eval;
 mod freshdesk;
 mod gate;
