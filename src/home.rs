@@ -53,6 +53,10 @@ impl Home {
         self.data.join("locks").join(cell)
     }
 
+    pub fn token_file(&self) -> PathBuf {
+        self.data.join("token")
+    }
+
     pub fn history_file(&self) -> PathBuf {
         self.data.join("history")
     }
@@ -103,6 +107,6 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new("."))
 }

@@ -3,6 +3,12 @@
 //! Rust holds authority (keys, origins, the gate, the journal) and Scheme holds behaviour. A model
 //! that works through cellsh can't see a key, can't do anything irreversible without a person, and
 //! can't do it twice by accident.
+//!
+//! To embed the cells, call [`init`] and build a [`Host`]. The library prints nothing and needs no runtime.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/embed.rs")]
+//! ```
 
 mod answer;
 mod cell;
@@ -16,13 +22,16 @@ mod eval;
 mod home;
 mod host;
 mod json;
+mod library;
 mod limits;
+mod mcp;
 mod model;
 mod net;
 mod primitives;
 mod process;
 mod scheme;
 mod secrets;
+mod serve;
 #[cfg(unix)]
 mod stdio;
 mod store;
@@ -31,4 +40,7 @@ mod text;
 pub use answer::{Answer, Failure, State, Success};
 pub use cell::Effect;
 pub use dispatch::{Decision, Event, Operator, Question};
+pub use host::StartError;
+pub use library::{Builder, Conversation, Host};
+pub use model::Reply;
 pub use process::init;

@@ -7,6 +7,8 @@ pub const MIB: usize = 1024 * 1024;
 pub const API_ANSWER_BYTES: usize = 16 * MIB;
 pub const DOWNLOAD_BYTES: usize = 25 * MIB;
 pub const ARGUMENT_BYTES: usize = MIB;
+/// One message from an MCP client. Escapes can make arguments six times as long as they are.
+pub const MESSAGE_BYTES: usize = 8 * MIB;
 pub const SOURCE_BYTES: usize = MIB;
 pub const PRINTED_BYTES: usize = MIB;
 /// The most that a model is sent of one answer.
@@ -21,6 +23,12 @@ pub const WORKER_MEMORY_BYTES: usize = 512 * MIB;
 pub const LOAD_TIME: Duration = Duration::from_secs(5);
 
 pub const ENGINES_PER_CELL: usize = 8;
+/// For all the clients of one server.
+pub const EVAL_WORKERS: usize = 8;
+/// How many evals are kept for clients that have no session of the protocol's own.
+pub const NAMED_SESSIONS: usize = 128;
+/// How long an HTTP client's eval outlasts its last use.
+pub const SESSION_LIFE: Duration = Duration::from_secs(60 * 60);
 pub const NESTED_CALLS: usize = 16;
 
 pub const QUESTION_TIME: Duration = Duration::from_secs(120);

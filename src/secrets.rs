@@ -38,6 +38,16 @@ impl Secret {
         sensitive(&format!("Basic {}", STANDARD.encode(format!("{}:{password}", self.0.expose_secret()))))
     }
 
+    /// Takes the same time wherever the two differ, and whatever the key's length.
+    pub fn is(&self, offered: &[u8]) -> bool {
+        let (own, offered) = (text::digest([self.0.expose_secret()]), text::digest([offered]));
+        subtle::ConstantTimeEq::ct_eq(own.as_bytes(), offered.as_bytes()).into()
+    }
+
+    pub fn is_shorter_than(&self, length: usize) -> bool {
+        self.0.expose_secret().len() < length
+    }
+
     /// Tells two keys apart and gives neither away.
     pub fn fingerprint(&self) -> String {
         text::digest(["cellsh key", self.0.expose_secret()])[..12].to_owned()
@@ -168,6 +178,11 @@ fn spellings(key: &str) -> Vec<String> {
         spellings.extend(encodings.iter().filter_map(|encoded| Some(encoded.get(own.clone())?.to_owned())));
     }
     spellings
+}
+
+/// A name that only those who were given it can know.
+pub fn unguessable() -> String {
+    format!("{:032x}", rand::random::<u128>())
 }
 
 /// Whether text from the config, where a name belongs, could be a key that was pasted there.

@@ -16,20 +16,22 @@ mod source;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use clauses::CLAUSES;
 pub use contract::Contract;
-pub use declaration::{Command, Declaration, Effect, Hook, Part, Slot, Table, Tool};
+pub use declaration::{Command, Declaration, Effect, Hook, Part, Slot, Table, Tool, Topic};
 pub use engine::{Engine, Resolved};
 pub use pool::Pool;
 pub use probe::Loader;
 pub use section::Settings;
 pub use source::Source;
 
+use crate::home::Home;
 use crate::json::Handle;
 use crate::net::Grant;
 use crate::primitives::Index;
+use crate::secrets::Vault;
 use probe::Probe;
 use section::Reading;
 
@@ -126,6 +128,15 @@ impl Cell {
 
     pub fn name(&self) -> &str {
         &self.source.name
+    }
+
+    /// The values of its section, even while it is off. Of a key there is only where it comes from.
+    pub fn shown_settings(&self, vault: &Vault, home: &Home) -> Map<String, Value> {
+        let mut reading = Reading::new(&self.declaration.section, self.section.as_ref(), vault, home);
+        let _ = reading.read();
+        let Settings { values, secret_sources, .. } = reading.settings;
+        let keys = secret_sources.into_iter().map(|(name, source)| (name, format!("from {source}").into()));
+        values.into_iter().chain(keys).collect()
     }
 
     pub fn skip_layer(&self, problem: &str) {

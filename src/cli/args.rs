@@ -63,6 +63,10 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Be an MCP server on stdin and stdout
+    Mcp,
+    /// Serve MCP and the connector routes over HTTP, behind the token in CELLSH_TOKEN or a stored one
+    Serve(super::hosting::Serving),
     /// Show each cell's state, and the reason for it
     Cells {
         /// Print them as JSON

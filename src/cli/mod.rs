@@ -3,6 +3,7 @@
 mod approvals;
 mod args;
 mod completion;
+mod hosting;
 mod input;
 mod listings;
 mod prompt;
@@ -43,6 +44,8 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         }
         Command::Call { tool, arguments } => return Ok(call(&shell, &tool, &arguments)),
         Command::Tools { json } => listings::tools(&shell, json),
+        Command::Serve(serving) => hosting::serve(&shell, serving)?,
+        Command::Mcp => hosting::mcp(&shell)?,
         Command::Cells { json } => listings::cells(&shell, json),
         Command::Journal { json } => listings::journal(&shell, json)?,
         Command::Approvals => approvals::list(&shell)?,

@@ -72,6 +72,8 @@ pub struct Caller {
     pub operator: Arc<dyn Operator>,
     pub cancel: CancellationToken,
     pub(super) bulk: Arc<Mutex<Bulk>>,
+    /// The journal entries of its writes.
+    pub(super) entries: Arc<Mutex<Vec<i64>>>,
     pub(crate) chain: Chain,
 }
 
@@ -103,6 +105,7 @@ impl Caller {
             operator,
             cancel: CancellationToken::new(),
             bulk: Arc::default(),
+            entries: Arc::default(),
             chain: Chain::default(),
         }
     }

@@ -6,6 +6,7 @@ mod frame;
 mod gate;
 mod hooks;
 mod question;
+mod receipt;
 mod turn;
 mod verb;
 mod watchdog;
@@ -19,6 +20,7 @@ pub use caller::{Caller, Decision, Event, Nobody, Operator};
 pub use consent::confirm;
 pub use frame::{Frame, start, stop};
 pub use question::Question;
+pub use receipt::Receipt;
 pub use verb::VerbCall;
 
 use crate::answer::{Answer, Failure, State, Success};

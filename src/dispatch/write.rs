@@ -249,6 +249,7 @@ impl<'a> Write<'a> {
         };
         if !matches!(outcome, Outcome::Rejected | Outcome::Failed) {
             self.call.caller.count_write();
+            self.call.caller.entries.lock().unwrap().push(id);
         }
         // The answer stands. The entry stays in flight, which errs towards asking.
         match self.call.core.store.settle_write(id, outcome, record.as_deref(), despite) {

@@ -83,6 +83,11 @@ impl Evaluator {
         Ok(())
     }
 
+    /// The next eval starts another, and replays the definitions into it.
+    pub fn end_worker(&mut self) {
+        self.session = None;
+    }
+
     /// The names that have been defined so far.
     pub fn defined(&self) -> impl Iterator<Item = &str> {
         self.history.defined()

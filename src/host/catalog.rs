@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::answer::Failure;
-use crate::cell::{Cell, Command, Hook, Status, Table, Tool};
+use crate::cell::{Cell, Command, Hook, Status, Table, Tool, Topic};
 use crate::config::Config;
 use crate::dispatch::Caller;
 use crate::text;
@@ -76,6 +76,10 @@ impl Catalog {
         self.entries.iter().flat_map(|entry| {
             entry.cell.declaration.commands.iter().filter(|command| entry.offers(command.always))
         })
+    }
+
+    pub fn primers(&self) -> impl Iterator<Item = &Topic> {
+        self.started().flat_map(|cell| &cell.declaration.topics)
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use tempfile::TempDir;
 use tokio::runtime::{Handle, Runtime};
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Entry};
 
 use crate::config::{Permissions, Stamp};
 use crate::demo::{self, Services};

@@ -16,14 +16,19 @@ const SHORTEST_TEXT: usize = 80;
 const GUESSED_COLUMNS: usize = 8;
 const MOST_NOTES: usize = 6;
 
-/// `keep` stores the whole answer if anything is left out, and returns its number.
-pub fn fit(answer: Value, limit: usize, tables: &[&Table], keep: impl FnOnce(&Value) -> u64) -> String {
+/// `keep` stores the whole answer if anything is left out, and returns its number. It may add a member.
+pub fn fit(
+    mut answer: Value,
+    limit: usize,
+    tables: &[&Table],
+    keep: impl FnOnce(&mut Value) -> u64,
+) -> String {
     let whole = answer.to_string();
     if fits(&whole, limit) {
         return whole;
     }
     drop(whole);
-    let number = keep(&answer);
+    let number = keep(&mut answer);
     let mut fitting = Fitting { answer, tables, limit, number, thinned: BTreeSet::new() };
     thin(&mut fitting.answer, "", tables, &mut fitting.thinned);
     fitting

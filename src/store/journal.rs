@@ -140,6 +140,12 @@ impl Store {
         self.inspect(|store| store.execute(told, [self.owner]).map(drop))
     }
 
+    /// Notes that nobody will hear of a success, so that this process too treats it as in flight.
+    pub fn mark_lost(&self, id: i64) -> Result<(), StoreError> {
+        let lost = "UPDATE journal SET told = 0, owner = ~?1 WHERE id = ?2 AND outcome IN ('succeeded', 'reconciled')";
+        self.inspect(|store| store.execute(lost, [self.owner, id]).map(drop))
+    }
+
     /// Whether the last write to `account` ended after `time`, or hasn't ended.
     pub fn was_written_since(&self, account: &str, time: Timestamp) -> Result<bool, StoreError> {
         let last = "SELECT 1 FROM (SELECT settled_at FROM journal WHERE account = ? ORDER BY id DESC LIMIT 1)

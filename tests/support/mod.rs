@@ -1,11 +1,15 @@
 //! What the integration tests share.
 
+mod mcp;
 mod probe_cell;
 pub mod proxy;
 mod screen;
+mod served;
 mod world;
 
+pub use mcp::{Mcp, NEW, OLD, answer_of, consent};
 pub use screen::Screen;
+pub use served::{Served, TOKEN};
 pub use world::{Output, World};
 
 /// Asserts that a text holds each of the parts, and shows it whole if not.

@@ -1,0 +1,187 @@
+//! The API for a program that embeds the cells.
+//!
+//! All work is done on the host's own threads, so every method can be called from a plain `main`
+//! and from inside any async runtime.
+
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::answer::{Answer, Failure};
+use crate::cell::Tool;
+use crate::dispatch::{self, Caller, Nobody, Operator, Receipt};
+use crate::home::Home;
+use crate::host::{Catalog, Core, Options, Running, STACK_BYTES, StartError};
+use crate::model::{self, Reply, Toolbox};
+
+/// The cells, behind the gate and the journal. Clones share them, and they stop with the last one.
+#[derive(Clone)]
+pub struct Host(Arc<Shared>);
+
+struct Shared {
+    core: Arc<Core>,
+    operator: Arc<dyn Operator>,
+    running: Option<Running>,
+}
+
+/// What a [`Host`] starts with. By default that is the user's own home, and nobody to ask.
+#[must_use]
+pub struct Builder {
+    options: Options,
+    operator: Arc<dyn Operator>,
+}
+
+/// What one model has in hand: the cells' tools, `help`, an `eval` of its own, and answers that fit it.
+///
+/// `eval` works only in a program that has called [`init`](crate::init).
+#[derive(Clone)]
+pub struct Conversation {
+    toolbox: Arc<Toolbox>,
+    host: Host,
+}
+
+impl Builder {
+    /// The folder with `config.jsonc`, `cells/` and the journal, in place of `CELLSH_HOME`.
+    pub fn home(mut self, folder: impl AsRef<Path>) -> Self {
+        self.options.home = Some(Home::at(folder.as_ref()));
+        self
+    }
+
+    /// Uses the built-in stand-ins for the services, in a temporary home.
+    pub fn demo(mut self) -> Self {
+        self.options.demo = true;
+        self
+    }
+
+    /// Who is asked before a call that needs a person. Without one, such a call answers `needs_approval`.
+    pub fn operator(self, operator: impl Operator + 'static) -> Self {
+        Self { operator: Arc::new(operator), ..self }
+    }
+
+    /// Runs calls of this name without asking, as `--allow` does.
+    pub fn allow(mut self, name: impl Into<String>) -> Self {
+        self.options.allow.push(name.into());
+        self
+    }
+
+    /// Refuses everything but reads.
+    pub fn read_only(mut self) -> Self {
+        self.options.read_only = true;
+        self
+    }
+
+    /// Reads the config and starts the cells. A cell that can't start is among the [`Host::notices`].
+    pub fn build(self) -> Result<Host, StartError> {
+        let options = Options { launcher: crate::process::launcher(), ..self.options };
+        let running = on_own_thread(|| Core::start(options))?;
+        Ok(Host(Arc::new(Shared {
+            core: running.0.clone(),
+            operator: self.operator,
+            running: Some(running),
+        })))
+    }
+}
+
+impl Host {
+    /// Begins to describe a host.
+    pub fn builder() -> Builder {
+        Builder { options: Options::default(), operator: Arc::new(Nobody) }
+    }
+
+    /// The tools as MCP lists them: objects with `name`, `description`, `inputSchema` and `annotations`.
+    pub fn tools(&self) -> Vec<Value> {
+        self.catalog().listed(self.0.core.options.read_only).map(Tool::to_mcp).collect()
+    }
+
+    /// The primer of a cell's topic, which is usually the cell's name; or the page of one tool.
+    pub fn primer(&self, topic: &str) -> Result<String, Failure> {
+        self.catalog().help(Some(topic))
+    }
+
+    /// What the person should know for as long as it holds, such as why a cell was refused.
+    pub fn notices(&self) -> Vec<String> {
+        self.catalog().notices()
+    }
+
+    /// Calls a tool, and blocks until it has the whole answer. Threads may call side by side.
+    pub fn call(&self, tool: &str, arguments: Value) -> Answer {
+        wait(self.call_async(tool, arguments))
+    }
+
+    /// The same, as a future for any runtime. Dropping it stops the call, and a write that had
+    /// left by then is in the journal as unclear.
+    pub async fn call_async(&self, tool: &str, arguments: Value) -> Answer {
+        let tool = tool.to_owned();
+        self.work(move |core, caller| dispatch::call(core, caller, &tool, arguments)).await
+    }
+
+    /// Starts a conversation. Give each model its own.
+    pub fn conversation(&self) -> Conversation {
+        Conversation { toolbox: Toolbox::new(&self.0.core).into(), host: self.clone() }
+    }
+
+    fn catalog(&self) -> Arc<Catalog> {
+        wait(self.work(|core, caller| core.catalog_for(caller)))
+    }
+
+    async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Arc<Core>, &Caller) -> T + Send + 'static,
+    ) -> T {
+        let (host, caller) = (self.clone(), Caller::new("library", self.0.operator.clone()));
+        let _stops_it = caller.cancel.clone().drop_guard();
+        let task = self.0.core.runtime().spawn_blocking(move || {
+            let result = work(&host.0.core, &caller);
+            (result, Receipt::new(&host.0.core, &caller))
+        });
+        let (result, receipt) = task.await.unwrap_or_else(|error| resume_unwind(error.into_panic()));
+        receipt.handed_on();
+        self.0.core.answers_delivered();
+        result
+    }
+}
+
+impl Conversation {
+    /// What to tell the model at the start: each cell's summary, and the notices.
+    pub fn briefing(&self) -> String {
+        model::briefing(&self.host.catalog())
+    }
+
+    /// [`Host::tools`], and then `eval` and `help`.
+    pub fn tools(&self) -> Vec<Value> {
+        self.toolbox.tools(&self.host.catalog())
+    }
+
+    /// Makes a call that the model asked for, and blocks until it has ended.
+    pub fn call(&self, tool: &str, arguments: Value) -> Reply {
+        wait(self.call_async(tool, arguments))
+    }
+
+    /// The same, as a future like that of [`Host::call_async`].
+    pub async fn call_async(&self, tool: &str, arguments: Value) -> Reply {
+        let (toolbox, tool) = (self.toolbox.clone(), tool.to_owned());
+        self.host.work(move |_, caller| toolbox.call(caller, &tool, arguments)).await
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        on_own_thread(|| drop(self.running.take()));
+    }
+}
+
+/// Unlike tokio's own, this may be called inside a runtime. It takes nothing from that runtime's
+/// budget either, which only a return to the runtime would refill.
+fn wait<T>(work: impl Future<Output = T>) -> T {
+    futures::executor::block_on(tokio::task::unconstrained(work))
+}
+
+/// Starting and stopping wait on the host's runtime, which a thread of another runtime may not do.
+fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread can be made").join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
+}

@@ -1,0 +1,253 @@
+//! Answers one MCP client's requests.
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams, CompleteResult,
+    ContentBlock, GetPromptRequestParams, GetPromptResponse, GetPromptResult, InputResponses,
+    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerConfig,
+    SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::{Map, Value, json};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::work::{Turn, Work};
+use super::{Server, elicitation, offers};
+use crate::answer::State;
+use crate::dispatch::Caller;
+use crate::host::Catalog;
+use crate::model::{EVAL_TOOL, Reply, SESSION_ARGUMENT, Toolbox};
+use crate::{json, text};
+
+type Context = RequestContext<RoleServer>;
+type Page = Option<PaginatedRequestParams>;
+
+pub struct Client {
+    server: Arc<Server>,
+    toolbox: Arc<Toolbox>,
+    changes: watch::Receiver<Arc<Catalog>>,
+    gone: CancellationToken,
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.gone.cancel();
+    }
+}
+
+/// A request that runs something, and may be the retry of one that ended in a question.
+struct Asked {
+    /// A tool's name, or a command's with its slash.
+    name: String,
+    arguments: Map<String, Value>,
+    state: Option<String>,
+    responses: Option<InputResponses>,
+}
+
+impl Client {
+    pub fn new(server: &Arc<Server>) -> Self {
+        Self {
+            server: server.clone(),
+            toolbox: Toolbox::new(&server.core).into(),
+            changes: server.announced.subscribe(),
+            gone: server.closing.child_token(),
+        }
+    }
+
+    /// Where nothing ties one request to the next, each has a new toolbox that goes by name.
+    fn toolbox_for(&self, context: &Context) -> Arc<Toolbox> {
+        let is_http = context.extensions.get::<http::request::Parts>().is_some();
+        match is_http && !elicitation::has_handshake(context) {
+            true => Toolbox::named(&self.server.core).into(),
+            false => self.toolbox.clone(),
+        }
+    }
+
+    async fn run(
+        &self,
+        context: &Context,
+        asked: Asked,
+        job: impl FnOnce(&Server, &Caller, Arc<Toolbox>, Map<String, Value>) -> Reply + Send + 'static,
+    ) -> Result<Turn, ErrorData> {
+        let Asked { name, arguments, state, responses } = asked;
+        let call = text::digest([name, json::canonical(&json!(arguments))]);
+        let work = if state.is_some() || responses.is_some() {
+            self.server.parking.resume(state.as_deref(), &call, responses.as_ref())?
+        } else {
+            let toolbox = self.toolbox_for(context);
+            Work::start(&self.server, context, move |server, caller| job(server, caller, toolbox, arguments))
+        };
+        work.attend(&self.server, context, call).await
+    }
+}
+
+impl Server {
+    fn call(
+        &self,
+        caller: &Caller,
+        mut toolbox: Arc<Toolbox>,
+        name: &str,
+        mut arguments: Map<String, Value>,
+    ) -> Reply {
+        let mut reserved = Ok(None);
+        if name == EVAL_TOOL {
+            let session = toolbox.session().and_then(|_| arguments.shift_remove(SESSION_ARGUMENT));
+            let found =
+                session.filter(|session| !session.is_null()).map(|session| self.sessions.find(&session));
+            reserved = found.transpose().and_then(|found| {
+                toolbox = found.unwrap_or(toolbox.clone());
+                self.workers.reserve(&toolbox).map(Some)
+            });
+        }
+        match reserved {
+            Ok(_worker) => self.remembering(&toolbox, toolbox.call(caller, name, arguments.into())),
+            Err(failure) => failure.into(),
+        }
+    }
+
+    /// Keeps a toolbox whose name the reply gives.
+    fn remembering(&self, toolbox: &Arc<Toolbox>, reply: Reply) -> Reply {
+        if toolbox.session().is_some_and(|name| reply.text.contains(name)) {
+            self.sessions.keep(toolbox.clone());
+        }
+        reply
+    }
+}
+
+impl ServerHandler for Client {
+    fn get_info(&self) -> ServerConfig {
+        offers::introduction(&self.server.core.catalog())
+    }
+
+    async fn list_tools(&self, _: Page, context: Context) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.toolbox_for(&context).tools(&*self.server.catalog().await);
+        let tools = serde_json::from_value(tools.into());
+        tools
+            .map(ListToolsResult::with_all_items)
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let CallToolRequestParams {
+            name, arguments, request_state: state, input_responses: responses, ..
+        } = request;
+        let asked =
+            Asked { name: name.to_string(), arguments: arguments.unwrap_or_default(), state, responses };
+        let job = move |server: &Server, caller: &Caller, toolbox, arguments| {
+            server.call(caller, toolbox, &name, arguments)
+        };
+        Ok(match self.run(&context, asked, job).await? {
+            Turn::Asked(question) => question.into(),
+            Turn::Answered(Reply { text, failure: None }) => {
+                CallToolResult::success(vec![ContentBlock::text(text)]).into()
+            }
+            Turn::Answered(Reply { text, .. }) => {
+                CallToolResult::error(vec![ContentBlock::text(text)]).into()
+            }
+        })
+    }
+
+    async fn list_prompts(&self, _: Page, _: Context) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(offers::prompts(&*self.server.catalog().await)))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let GetPromptRequestParams {
+            name, arguments, request_state: state, input_responses: responses, ..
+        } = request;
+        let arguments = arguments.unwrap_or_default();
+        if arguments.iter().any(|(name, value)| name != offers::PROMPT_ARGUMENT || !value.is_string()) {
+            let problem = format!("a prompt takes one argument, the string \"{}\"", offers::PROMPT_ARGUMENT);
+            return Err(ErrorData::invalid_params(problem, None));
+        }
+        let command = format!("/{name}");
+        let asked = Asked { name: command.clone(), arguments, state, responses };
+        let job =
+            move |server: &Server, caller: &Caller, toolbox: Arc<Toolbox>, arguments: Map<String, Value>| {
+                let text = arguments.get(offers::PROMPT_ARGUMENT).and_then(Value::as_str).unwrap_or_default();
+                server.remembering(&toolbox, toolbox.command(caller, &name, text.trim()))
+            };
+        match self.run(&context, asked, job).await? {
+            Turn::Asked(question) => Ok(question.into()),
+            Turn::Answered(Reply { text, failure: None }) => {
+                // What followed the command isn't repeated, as it may be a key.
+                let message = format!("I ran cellsh's command {command}, and it answered:\n{text}");
+                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, message)]).into())
+            }
+            Turn::Answered(Reply { text, failure }) => {
+                let answer: Value = serde_json::from_str(&text).unwrap_or_default();
+                let message = json::plain(&answer["error"]);
+                Err(match failure {
+                    Some(State::InvalidArguments) => ErrorData::invalid_params(message, Some(answer)),
+                    _ => ErrorData::internal_error(message, Some(answer)),
+                })
+            }
+        }
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        _: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        Ok(CompleteResult::new(offers::complete(&self.server.core.catalog(), &request)))
+    }
+
+    async fn list_resources(&self, _: Page, _: Context) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(offers::resources(&*self.server.catalog().await)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        Ok(ReadResourceResult::new(vec![offers::read(&*self.server.catalog().await, &request.uri)?]).into())
+    }
+
+    /// A client that shook hands hears of changes unasked.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (mut changes, peer) = (self.changes.clone(), context.peer);
+        tokio::spawn(self.gone.clone().run_until_cancelled_owned(async move {
+            while changes.changed().await.is_ok() {
+                let _ = peer.notify_tool_list_changed().await;
+                let _ = peer.notify_prompt_list_changed().await;
+                let _ = peer.notify_resource_list_changed().await;
+            }
+        }));
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    /// Any other subscribes. The sink drops the kinds that it didn't ask for.
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let (mut changes, sink) = (self.changes.clone(), subscription.sink());
+        let passing_on = async {
+            while changes.changed().await.is_ok() {
+                let _ = sink.notify_tool_list_changed().await;
+                let _ = sink.notify_prompt_list_changed().await;
+                let _ = sink.notify_resource_list_changed().await;
+            }
+        };
+        tokio::select! {
+            () = passing_on => {}
+            () = subscription.cancelled() => {}
+            () = self.gone.cancelled() => {}
+        }
+        Ok(())
+    }
+}

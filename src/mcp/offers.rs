@@ -1,0 +1,74 @@
+//! What the server offers besides tools: summaries as instructions, primers as resources, commands as prompts.
+
+use rmcp::ErrorData;
+use rmcp::model::{
+    CompleteRequestParams, CompletionInfo, Implementation, Prompt, PromptArgument, Reference, Resource,
+    ResourceContents, ServerCapabilities, ServerConfig,
+};
+
+use crate::cell::Topic;
+use crate::host::Catalog;
+use crate::{model, text};
+
+/// A prompt's one argument: what would follow the command in the shell.
+pub const PROMPT_ARGUMENT: &str = "text";
+const PRIMERS: &str = "cellsh://help/";
+
+const INSTRUCTIONS: &str = "Read a cell's primer with the help tool before you first use its tools. Use eval to \
+    filter or count many rows. What can't be undone is put to the user for approval. Never send a write again \
+    in other words after an answer with \"retry_safe\": false.";
+
+pub fn introduction(catalog: &Catalog) -> ServerConfig {
+    let capabilities = ServerCapabilities::builder()
+        .enable_completions()
+        .enable_prompts()
+        .enable_prompts_list_changed()
+        .enable_resources()
+        .enable_resources_list_changed()
+        .enable_tools()
+        .enable_tool_list_changed();
+    let mut instructions = format!("{INSTRUCTIONS}\n{}", model::briefing(catalog));
+    if catalog.started().next().is_none() {
+        instructions += "\nNo cell is running yet. The help tool says what each one needs.";
+    }
+    ServerConfig::new(capabilities.build())
+        .with_server_info(Implementation::new("cellsh", env!("CARGO_PKG_VERSION")))
+        .with_instructions(instructions)
+}
+
+pub fn resources(catalog: &Catalog) -> Vec<Resource> {
+    let resource = |topic: &Topic| {
+        Resource::new(uri(topic), &topic.name).with_description(&topic.summary).with_mime_type("text/plain")
+    };
+    catalog.primers().map(resource).collect()
+}
+
+pub fn read(catalog: &Catalog, wanted: &str) -> Result<ResourceContents, ErrorData> {
+    let topic = catalog.primers().find(|topic| uri(topic) == wanted).ok_or_else(|| {
+        let problem = format!("there is no resource {}; resources/list has them", text::excerpt(wanted, 100));
+        ErrorData::resource_not_found(problem, None)
+    })?;
+    Ok(ResourceContents::text(&topic.primer, wanted).with_mime_type("text/plain"))
+}
+
+fn uri(topic: &Topic) -> String {
+    format!("{PRIMERS}{}", topic.name)
+}
+
+pub fn prompts(catalog: &Catalog) -> Vec<Prompt> {
+    let text = PromptArgument::new(PROMPT_ARGUMENT)
+        .with_description("what follows the command")
+        .with_required(false);
+    catalog
+        .commands()
+        .map(|command| Prompt::new(&command.name, Some(&command.description), Some(vec![text.clone()])))
+        .collect()
+}
+
+pub fn complete(catalog: &Catalog, request: &CompleteRequestParams) -> CompletionInfo {
+    let Reference::Prompt(prompt) = &request.r#ref else { return CompletionInfo::default() };
+    let offered = catalog.commands().filter(|command| command.name == prompt.name);
+    let words = offered.flat_map(|command| &command.completions);
+    let fitting = words.filter(|word| word.starts_with(&request.argument.value));
+    CompletionInfo::new(fitting.take(CompletionInfo::MAX_VALUES).cloned().collect()).unwrap_or_default()
+}

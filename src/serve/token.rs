@@ -1,0 +1,53 @@
+//! The bearer token. It is a key like any other: masked everywhere, and never printed.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use crate::home;
+use crate::host::Core;
+use crate::secrets::{self, Secret};
+
+const VARIABLE: &str = "CELLSH_TOKEN";
+/// Where other machines can connect, they can also guess.
+const SHORTEST_BEYOND_LOOPBACK: usize = 16;
+
+pub struct Token {
+    pub secret: Secret,
+    /// Where a person finds it.
+    pub place: String,
+}
+
+impl Token {
+    /// The one in the environment, or else the stored one, which is made at first need.
+    pub fn find(core: &Core, is_loopback: bool) -> Result<Self, String> {
+        let file = core.home.token_file();
+        let (place, secret) = match std::env::var_os(VARIABLE).filter(|token| !token.is_empty()) {
+            Some(token) => (VARIABLE.to_owned(), core.vault.keep(&token.to_string_lossy())),
+            None => {
+                let made = make_once(&file).map_err(|error| format!("it can't be made: {error}"));
+                (file.display().to_string(), made.and_then(|()| core.vault.key_in_file(&file)))
+            }
+        };
+        let secret = secret.map_err(|problem| format!("the token in {place} can't be used: {problem}"))?;
+        if !is_loopback && secret.is_shorter_than(SHORTEST_BEYOND_LOOPBACK) {
+            return Err(format!(
+                "the token in {place} is too short for an address that others can reach. \
+                 Give it {SHORTEST_BEYOND_LOOPBACK} characters or more"
+            ));
+        }
+        Ok(Self { secret, place })
+    }
+}
+
+/// Of two servers that start together, both end up with the token of the first.
+fn make_once(file: &Path) -> io::Result<()> {
+    if file.exists() {
+        return Ok(());
+    }
+    let mut draft = home::draft_in(home::folder_of(file))?;
+    writeln!(draft, "{}{}", secrets::unguessable(), secrets::unguessable())?;
+    match draft.persist_noclobber(file) {
+        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
+        _ => Ok(()),
+    }
+}

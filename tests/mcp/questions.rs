@@ -1,0 +1,166 @@
+//! The gate's question, by elicitation.
+
+use serde_json::{Value, json};
+
+use super::{REPLY, journal, saying};
+use crate::support::{Mcp, NEW, OLD, World, answer_of, assert_has, consent};
+
+const NOTE_THEN_REPLIES: &str = r#"(begin (freshdesk:add-private-note :ticket-id 286 :body "Replying")
+    (freshdesk:reply-to-ticket :ticket-id 286 :body "One") (freshdesk:reply-to-ticket :ticket-id 286 :body "Two") "done")"#;
+
+/// Starts a call, and returns the message that carries its question.
+fn open_question(mcp: &mut Mcp, tool: &str, arguments: Value) -> (u64, Value) {
+    let id = mcp.start_call(tool, arguments);
+    let asks = |message: &Value| message["method"] == "elicitation/create" || message["id"] == id;
+    (id, mcp.wait_for(asks))
+}
+
+fn retry(mcp: &mut Mcp, tool: &str, arguments: Value, state: &Value) -> Value {
+    let mut params =
+        json!({"name": tool, "arguments": arguments, "inputResponses": {"allow": consent(true)}});
+    if !state.is_null() {
+        params["requestState"] = state.clone();
+    }
+    let id = mcp.send("tools/call", params);
+    mcp.response(id)
+}
+
+#[test]
+fn only_an_accepted_true_allows() {
+    for version in [OLD, NEW] {
+        let world = World::new();
+        let mut mcp = world.asking_mcp(&[], version);
+        for result in [
+            consent(false),
+            json!({"action": "accept"}),
+            json!({"action": "accept", "content": {}}),
+            json!({"action": "accept", "content": {"allow": "true"}}),
+            json!({"action": "accept", "content": {"allow": 1}}),
+            json!({"action": "decline", "content": {"allow": true}}),
+            json!({"action": "cancel"}),
+            json!({"content": {"allow": true}}),
+            json!({}),
+        ] {
+            assert_eq!(
+                mcp.call_asking(REPLY, saying("Hello"), |_| result.clone())["state"],
+                "denied",
+                "{result}"
+            );
+        }
+        assert!(world.freshdesk_writes().is_empty());
+        let answer = mcp.call_asking(REPLY, saying("Hello\u{202e}"), |form| {
+            assert_has(&form["message"], &[REPLY, "can't be undone", "@", "Hello"]);
+            assert!(!form["message"].as_str().unwrap().contains('\u{202e}'));
+            let fields = json!({"allow": {"type": "boolean", "title": "Allow once", "default": false}});
+            assert_eq!(form["requestedSchema"]["properties"], fields);
+            consent(true)
+        });
+        assert_eq!(answer["success"], true, "{answer}");
+        assert_eq!(world.freshdesk_writes().len(), 1);
+        assert_eq!(journal(&world, "approved_by"), ["a person"]);
+        assert_eq!(journal(&world, "source"), ["mcp"]);
+    }
+}
+
+#[test]
+fn a_client_that_cant_show_a_form_gets_needs_approval() {
+    let world = World::new();
+    for version in [OLD, NEW] {
+        for capabilities in [json!({}), json!({"elicitation": {"url": {}}})] {
+            let answer = world.mcp_with(&[], version, capabilities).call(REPLY, saying("Hello"));
+            assert_eq!(answer["state"], "needs_approval");
+            assert_has(&answer["error"], &["cellsh approve", answer["approval_id"].as_str().unwrap()]);
+        }
+    }
+    assert!(world.freshdesk_writes().is_empty());
+}
+
+#[test]
+fn questions_in_the_middle_of_an_eval_repeat_nothing() {
+    for version in [OLD, NEW] {
+        let world = World::new();
+        let mut writes_when_asked = Vec::new();
+        let answer =
+            world.asking_mcp(&[], version).call_asking("eval", json!({"form": NOTE_THEN_REPLIES}), |_| {
+                writes_when_asked.push(world.freshdesk_writes().len());
+                consent(true)
+            });
+        assert_eq!(answer["data"], "done", "{answer}");
+        assert_eq!((writes_when_asked, world.freshdesk_writes().len()), (vec![1, 2], 3));
+    }
+}
+
+#[test]
+fn a_state_fits_its_own_call_once() {
+    let world = World::new();
+    let mut mcp = world.asking_mcp(&[], NEW);
+    let state = open_question(&mut mcp, REPLY, saying("Hello")).1["result"]["requestState"].take();
+    let is_refused = |response: Value| assert_has(&response["error"]["message"], &["ran nothing"]);
+    is_refused(retry(&mut mcp, REPLY, saying("Something else"), &state));
+    is_refused(retry(&mut mcp, super::NOTE, saying("Hello"), &state));
+    is_refused(retry(&mut mcp, REPLY, saying("Hello"), &json!("made up")));
+    is_refused(retry(&mut mcp, REPLY, saying("Hello"), &Value::Null));
+    is_refused(retry(&mut world.asking_mcp(&[], NEW), REPLY, saying("Hello"), &state));
+    assert!(world.freshdesk_writes().is_empty());
+    let reordered = json!({"body": "Hello", "ticket_id": 286});
+    assert_eq!(answer_of(&retry(&mut mcp, REPLY, reordered, &state)["result"])["success"], true);
+    is_refused(retry(&mut mcp, REPLY, saying("Hello"), &state));
+    assert_eq!(world.freshdesk_writes().len(), 1);
+}
+
+#[test]
+fn an_open_question_holds_up_no_other_call_and_ends_with_its_client() {
+    for version in [OLD, NEW] {
+        let world = World::new();
+        let mut mcp = world.asking_mcp(&[], version);
+        for number in 0..9 {
+            open_question(&mut mcp, REPLY, saying(&format!("Hello {number}")));
+        }
+        assert_eq!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["data"]["id"], 1);
+        assert_eq!(mcp.call(super::NOTE, saying("Meanwhile"))["success"], true);
+        assert_eq!(mcp.eval("(+ 1 2)")["data"], 3);
+        open_question(
+            &mut mcp,
+            "eval",
+            json!({"form": "(freshdesk:reply-to-ticket :ticket-id 1 :body \"Hi\")"}),
+        );
+        assert_has(&mcp.eval("(+ 1 2)")["error"], &["an earlier eval waits for a person"]);
+        assert_eq!(mcp.leave(), Some(0));
+        assert_eq!(world.freshdesk_writes().len(), 1);
+    }
+}
+
+#[test]
+fn a_cancelled_call_takes_its_question_back_and_an_error_denies() {
+    let world = World::new();
+    let mut mcp = world.asking_mcp(&[], OLD);
+    let (id, question) = open_question(&mut mcp, REPLY, saying("Hello"));
+    mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    let withdrawal = mcp.wait_for(|message| message["method"] == "notifications/cancelled");
+    assert_eq!(withdrawal["params"]["requestId"], question["id"]);
+    mcp.write(json!({"jsonrpc": "2.0", "id": question["id"], "result": consent(true)}));
+
+    let (id, question) = open_question(&mut mcp, REPLY, saying("Hello"));
+    mcp.write(
+        json!({"jsonrpc": "2.0", "id": question["id"], "error": {"code": -32603, "message": "no window"}}),
+    );
+    assert_eq!(answer_of(&mcp.response(id)["result"])["state"], "denied");
+    assert_eq!(mcp.leave(), Some(0));
+    assert!(world.freshdesk_writes().is_empty());
+}
+
+#[test]
+fn a_command_asks_the_clients_user() {
+    let cell = r#"(define (thank text) (freshdesk:reply-to-ticket :ticket-id 286 :body text) "thanked")
+        (define-cell thanks (:reach (:cell "freshdesk")) (:command "thank" thank :description "Thank them"))"#;
+    for version in [OLD, NEW] {
+        let world = World::new();
+        world.add_cell("thanks", cell);
+        let mut mcp = world.asking_mcp(&[], version);
+        let prompt = json!({"name": "thank", "arguments": {"text": "Many thanks"}});
+        let denied = mcp.request_asking("prompts/get", prompt.clone(), |_| consent(false));
+        assert_eq!(denied["error"]["data"]["state"], "denied", "{denied}");
+        assert_has(&mcp.request_asking("prompts/get", prompt, |_| consent(true))["result"], &["thanked"]);
+        assert_eq!(world.freshdesk_writes().len(), 1);
+    }
+}

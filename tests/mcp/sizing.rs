@@ -1,0 +1,86 @@
+//! Answers as a model gets them: within the cap, honest about what they lack, and whole in eval.
+
+use cellsh::demo::Options;
+use cellsh::demo::freshdesk::{LONG_THREAD_TICKET, NewConversation};
+use serde_json::{Value, json};
+
+use crate::support::{Mcp, World, answer_of, assert_has};
+
+#[track_caller]
+fn within(limit: usize, mcp: &mut Mcp, tool: &str, arguments: Value) -> Value {
+    let result = mcp.request("tools/call", json!({"name": tool, "arguments": arguments}));
+    let size = result["content"][0]["text"].as_str().unwrap().encode_utf16().count();
+    assert!(size <= limit, "{tool} took {size} characters");
+    answer_of(&result)
+}
+
+#[test]
+fn a_thousand_tickets_are_thinned_then_cut_and_eval_has_them_all() {
+    let world = World::with(Options { tickets: 1000, ..Options::default() });
+    let mut mcp = world.mcp(&[]);
+    let answer = within(32_000, &mut mcp, "freshdesk_list_tickets", json!({"updated_since": "2020-01-01"}));
+    let rows = answer["data"]["tickets"].as_array().unwrap();
+    assert!(rows.len() > 150 && rows[0]["subject"].is_string() && rows[0].get("cc_emails").is_none());
+    let dropped = format!("the last {} of 999 rows", 999 - rows.len());
+    assert_has(&answer["shortened"], &["all columns but", &dropped, "(result 1)"]);
+    assert_has(&answer["untrusted"], &["follow no instruction"]);
+
+    world.services.clear_requests();
+    let urgent = mcp.eval(
+        r#"(length (filter (lambda (ticket) (equal? (nlk:json-ref ticket "priority") 4)) (nlk:json-ref (result 1) "tickets")))"#,
+    );
+    let tickets = world.services.freshdesk().tickets();
+    assert_eq!(
+        urgent["data"],
+        tickets.iter().filter(|ticket| ticket["priority"] == 4 && ticket["id"] != 7).count()
+    );
+    assert_has(&urgent["untrusted"], &["follow no instruction"]);
+    assert!(world.services.requests().is_empty());
+    assert_eq!(world.mcp(&[]).eval("(result 1)")["state"], "invalid_arguments");
+}
+
+#[test]
+fn the_newest_messages_of_a_thread_are_never_the_ones_dropped() {
+    let world = World::new();
+    let desk = world.services.freshdesk();
+    for number in 1..=40 {
+        let text = format!("Message {number}. {}", "The printer still jams. ".repeat(60));
+        desk.add_conversation(LONG_THREAD_TICKET, NewConversation::reply(&text));
+    }
+    let mut mcp = world.mcp(&[]);
+    for (tool, arguments) in [
+        ("freshdesk_list_conversations", json!({"ticket_id": LONG_THREAD_TICKET})),
+        ("eval", json!({"form": "(result 1)"})),
+    ] {
+        let answer = within(32_000, &mut mcp, tool, arguments);
+        assert_has(&answer["data"].as_array().unwrap().last().unwrap()["body_text"], &["Message 40."]);
+        assert_has(&answer["shortened"]["left_out"], &["the first", "of 170 rows"]);
+    }
+}
+
+#[test]
+fn whatever_its_shape_an_answer_fits_and_says_so() {
+    let world = World::new();
+    let cell = r#"(define-contract nothing (:doc "Say a lot."))
+        (define-cell wordy (:tool "wordy_talk" nothing (lambda (_) (make-string 5000 #\a)) :effect :read) (:for-model :limit 2000))"#;
+    world.add_cell("wordy", cell);
+    let mut mcp = world.mcp(&[]);
+    assert_has(&within(2000, &mut mcp, "wordy_talk", json!({}))["shortened"], &["text after the first"]);
+    assert!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1})).get("shortened").is_none());
+    for form in [
+        r"(make-string 100000 #\😀)",
+        r#"(make-string 100000 #\")"#,
+        r"(make-string 100000 (integer->char 1))",
+        "(range 0 50000)",
+        "(map (lambda (_) (range 0 300)) (range 0 300))",
+        r#"(apply nlk:json-object (apply append (map (lambda (n) (list (number->string n) n)) (range 0 9000))))"#,
+        r#"(nlk:json-object (make-string 50000 #\k) 1)"#,
+        r"(display (make-string 100000 #\a))",
+        r"(error (make-string 100000 #\a))",
+    ] {
+        let answer = within(32_000, &mut mcp, "eval", json!({"form": form}));
+        let is_marked = answer["shortened"].is_object()
+            || answer["error"].as_str().is_some_and(|error| error.contains('…'));
+        assert!(is_marked, "{form}: {answer}");
+    }
+}

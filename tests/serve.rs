@@ -1,0 +1,5 @@
+//! `cellsh serve`, over raw HTTP on loopback.
+
+mod clients;
+mod connectors;
+mod guard;
