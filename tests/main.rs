@@ -2,12 +2,14 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods, reason = "tests are clients of their own")]
 
+mod approvals;
 mod cell_model;
 mod config;
 mod demo;
 mod docs;
 mod eval;
 mod freshdesk;
+mod frihet;
 mod gate;
 mod journal;
 mod library;

@@ -19,34 +19,32 @@
 
 ;;; What it advertises
 
-;; An object with each operation under its name.
+;; An object with each operation under its name. It is kept for five minutes.
 (define (advertised)
-  (nlk:remember "operations" 300 fetch-operations))
+  (or (kept-operations) (freshly-advertised)))
+
+(define (kept-operations)
+  (let ([kept (nlk:state-ref "advertised")])
+    (and kept (< (nlk:seconds (nlk:now)) (nlk:json-ref kept "until")) (nlk:json-ref kept "operations"))))
 
 (define (freshly-advertised)
-  (nlk:state-set! "operations" #f)
-  (advertised))
-
-(define (fetch-operations)
-  (apply nlk:json-object
-         (append-map (lambda (tool)
-                       (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))
-                     (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds))))))
+  (let* ([tools (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds)))]
+         [entry (lambda (tool) (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
+         [operations (apply nlk:json-object (append-map entry tools))])
+    (nlk:state-set! "advertised" (nlk:json-object "until" (+ (nlk:seconds (nlk:now)) 300) "operations" operations))
+    operations))
 
 (define (operation-named name)
-  (or (nlk:json-ref (advertised) name)
+  (or (nlk:json-ref (kept-operations) name)
       (nlk:json-ref (freshly-advertised) name)
       (let ([near (nlk:nearest name (nlk:json-keys (advertised)))])
         (nlk:fail :invalid-arguments
                   (nlk:text "Frihet has no operation " (nlk:excerpt name 80) ". "
-                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join (at-most 5 near) ", ") ". "))
+                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join (take near (min 5 (length near))) ", ") ". "))
                             "The operation `operations` lists them all")))))
 
 (define (takes? name member)
   (nlk:json-has? (operation-named name) "inputSchema" "properties" member))
-
-(define (at-most count items)
-  (take items (min count (length items))))
 
 ;;; Calls
 

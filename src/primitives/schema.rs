@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::{Args, Group, pure};
@@ -29,13 +30,19 @@ fn problems(args: &Args) -> Outcome {
     if args.options(2, &["closed"])?.flag("closed")? {
         unlisted(schema.value(), &value, "", &mut problems);
     }
-    let describe = |error: jsonschema::ValidationError| {
+    let has_told_of_members = !problems.is_empty();
+    let is_news = |error: &ValidationError| {
+        !(has_told_of_members && matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. }))
+    };
+    let describe = |error: ValidationError| {
         let path = error.instance_path().to_string();
         let (path, shown) = (path.trim_start_matches('/').replace('/', "."), error.instance().to_string());
         let words = error.masked_with(if shown.len() > 80 { "the value" } else { &shown }).to_string();
         if path.is_empty() { format!("{words}.") } else { format!("{path}: {words}.") }
     };
-    problems.extend(compiled(schema.value())?.iter_errors(&value).take(MOST_PROBLEMS).map(describe));
+    problems.extend(
+        compiled(schema.value())?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe),
+    );
     Ok(Datum::list(problems.into_iter().take(MOST_PROBLEMS)))
 }
 

@@ -1,0 +1,245 @@
+//! Writes whose outcome is unclear: each is looked for, and none is sent twice.
+
+use std::time::Duration;
+
+use cellsh::demo::frihet::{
+    CLIENT, DRAFT_INVOICE, FAILED_FILING_INVOICE, OVERDUE_INVOICE, PAID_INVOICE, SENT_INVOICE,
+    UNADDRESSED_INVOICE,
+};
+use cellsh::demo::{Answer, Fault, Rule};
+use serde_json::{Value, json};
+
+use super::{ALLOW_ALL, answer_with, answers, call, draft, error_result, form, sent, state, states};
+use crate::support::{World, assert_has, wait_until};
+
+const UNKNOWN: &str = "write_may_have_succeeded";
+
+/// Every write that the demo has.
+fn writes() -> Vec<(&'static str, Value)> {
+    vec![
+        ("create_invoice", draft("Ada", "x")),
+        ("duplicate_invoice", json!({ "id": PAID_INVOICE, "newDueDate": "2030-01-01" })),
+        ("create_credit_note", json!({ "invoiceId": PAID_INVOICE, "reason": "error" })),
+        ("update_invoice", json!({ "id": DRAFT_INVOICE, "notes": "new" })),
+        ("send_invoice", json!({ "id": DRAFT_INVOICE })),
+        ("mark_invoice_paid", json!({ "id": OVERDUE_INVOICE })),
+        ("delete_invoice", json!({ "id": UNADDRESSED_INVOICE })),
+        ("delete_invoice", json!({ "id": SENT_INVOICE })),
+        ("create_client", json!({ "name": "Ada", "address": { "city": "Vigo" } })),
+        ("update_client", json!({ "id": CLIENT, "phone": "1" })),
+        ("create_expense", json!({ "description": "Warehouse rent", "amount": 950 })),
+        ("delete_expense", json!({ "id": "exp_0001" })),
+        ("verifactu_resubmit", json!({ "invoiceId": FAILED_FILING_INVOICE })),
+    ]
+}
+
+/// Makes each write under the fault, and checks that each was sent once.
+fn all_writes_under(world: &World, fault: &Fault) -> Vec<Value> {
+    writes().iter().for_each(|(name, _)| world.services.inject(Rule::new(fault.clone()).operation(name)));
+    let forms: Vec<_> = writes().into_iter().map(|(name, arguments)| form(name, arguments)).collect();
+    let found = answers(world, ALLOW_ALL, &forms);
+    for (name, _) in writes() {
+        assert_eq!(sent(world, name), writes().iter().filter(|(other, _)| *other == name).count(), "{name}");
+    }
+    found
+}
+
+fn outcomes(world: &World) -> Vec<String> {
+    let journal = world.run(&["journal", "--json"]).json();
+    journal.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_write_that_was_stored_is_found_whatever_became_of_its_answer() {
+    for fault in [
+        Fault::DropAfterStoring,
+        Fault::CutBody,
+        Fault::StoreThenAnswer(Answer::html(200, "<p>")),
+        Fault::StoreThenAnswer(Answer::status(504)),
+        Fault::Upstream { status: 408, stored: true },
+        Fault::Upstream { status: 500, stored: true },
+    ] {
+        let world = World::new();
+        let found = all_writes_under(&world, &fault);
+        assert_eq!(states(&found), vec!["ok"; writes().len()], "{fault:?} {found:#?}");
+        assert_eq!(found[0]["data"]["structured"]["id"], "inv_0061");
+        assert_eq!(outcomes(&world), vec!["reconciled"; writes().len()]);
+    }
+}
+
+#[test]
+fn a_write_that_wasnt_stored_is_never_taken_for_a_success_or_a_failure() {
+    for fault in [Fault::DropBeforeStoring, Fault::Upstream { status: 503, stored: false }] {
+        let found = all_writes_under(&World::new(), &fault);
+        assert_eq!(states(&found), vec![UNKNOWN; writes().len()], "{fault:?} {found:#?}");
+    }
+}
+
+#[test]
+fn what_was_so_before_is_not_this_write() {
+    let world = World::new();
+    let frihet = world.services.frihet();
+    let old = frihet.invoice(DRAFT_INVOICE);
+    let twin = json!({ "clientName": old["clientName"], "items": old["items"] });
+    // Issued a moment ago, and never mailed.
+    frihet.change_invoice(UNADDRESSED_INVOICE, &json!({ "status": "sent" }));
+    let cases = [
+        ("create_invoice", twin),
+        ("mark_invoice_paid", json!({ "id": PAID_INVOICE })),
+        ("send_invoice", json!({ "id": UNADDRESSED_INVOICE, "to": "a@b.example" })),
+        ("verifactu_resubmit", json!({ "invoiceId": PAID_INVOICE })),
+    ];
+    cases
+        .iter()
+        .for_each(|(name, _)| world.services.inject(Rule::new(Fault::DropBeforeStoring).operation(name)));
+    let found = answers(&world, ALLOW_ALL, &cases.map(|(name, arguments)| form(name, arguments)));
+    assert_eq!(states(&found), [UNKNOWN; 4], "{found:#?}");
+}
+
+#[test]
+fn the_record_of_an_earlier_write_a_moment_ago_is_not_this_write() {
+    let world = World::new();
+    let mut fuller = draft("Ada", "x");
+    fuller["poNumber"] = "7".into();
+    let send = |to: &str| form("send_invoice", json!({ "id": DRAFT_INVOICE, "to": to }));
+    for name in ["create_invoice", "send_invoice"] {
+        world.services.inject(Rule::new(Fault::DropBeforeStoring).operation(name).skip(1));
+    }
+    let forms = [
+        form("create_invoice", fuller),
+        form("create_invoice", draft("Ada", "x")),
+        send("a@b.example"),
+        send("c@d.example"),
+    ];
+    assert_eq!(states(&answers(&world, ALLOW_ALL, &forms)), ["ok", UNKNOWN, "ok", UNKNOWN]);
+}
+
+#[test]
+fn a_write_that_arrives_late_is_found_by_the_same_call_and_a_reworded_one_asks() {
+    let world = World::new();
+    let late = Fault::LateStore { delay: Duration::ZERO, answer: Some(Answer::status(504)) };
+    world.services.inject(Rule::new(late).operation("create_invoice"));
+    world
+        .services
+        .inject(Rule::new(Fault::Upstream { status: 500, stored: false }).operation("list_invoices"));
+    let found = answers(
+        &world,
+        ALLOW_ALL,
+        &[
+            form("create_invoice", draft("José Ruiz", "Labels")),
+            form("create_invoice", draft("jose  ruiz", "Some labels")),
+            form("create_invoice", draft("Someone else", "Labels")),
+        ],
+    );
+    assert_eq!(states(&found), [UNKNOWN, "needs_approval", "ok"], "{found:#?}");
+    wait_until("the late write is stored", || world.services.frihet().invoices().len() == 62);
+    let again = world.call("frihet_mcp", call("create_invoice", draft("José Ruiz", "Labels")));
+    assert_eq!((&again["reconciled"], sent(&world, "create_invoice")), (&json!(true), 2), "{again}");
+}
+
+#[test]
+fn the_same_write_after_its_success_asks_however_it_is_spelt_unless_it_only_sets_values() {
+    let world = World::new();
+    let update = form("update_invoice", json!({ "id": DRAFT_INVOICE, "notes": "x" }));
+    let send = form("send_invoice", json!({ "id": DRAFT_INVOICE }));
+    let respelt = form("send_invoice", json!({ "confirm": true, "invoice_id": DRAFT_INVOICE }));
+    let found = answers(&world, ALLOW_ALL, &[update.clone(), update, send, respelt]);
+    assert_eq!(states(&found), ["ok", "ok", "ok", "needs_approval"]);
+    assert_eq!(world.services.frihet().mails().len(), 1);
+}
+
+#[test]
+fn an_error_is_a_rejection_unless_it_leaves_the_outcome_open() {
+    let world = World::new();
+    let cases = [
+        ("Error: Bad request. Check your input parameters.", "rejected"),
+        ("Error: Rate limit exceeded. Try again later.", "rejected"),
+        ("Error: API error 422. Contact support if this persists.", "rejected"),
+        ("MCP error -32602: Input validation error: timeout must be a number", "rejected"),
+        ("Error: API error 502. Contact support if this persists.", UNKNOWN),
+        ("Error: API error 408. Contact support if this persists.", UNKNOWN),
+        ("Error: Internal server error. Try again later.", UNKNOWN),
+        ("Error: Request timed out after 25 seconds", UNKNOWN),
+        ("Error: An unexpected error occurred.", UNKNOWN),
+        ("MCP error -32602: Output validation error: Invalid structured content", UNKNOWN),
+    ];
+    let mut results: Vec<_> = cases.iter().map(|(text, _)| error_result(text)).collect();
+    results.push(error_result("Error: API error 409."));
+    results[cases.len()]["_meta"] = json!({ "io.frihet/operationOutcomeUnknown": true });
+    let mut results = results.into_iter();
+    world.services.inject_with(move |request| {
+        (request.operation()? == "create_client")
+            .then(|| Fault::Answer(super::reply(request, "result", results.next().unwrap())))
+    });
+    let forms: Vec<_> =
+        (0..=cases.len()).map(|n| form("create_client", json!({ "name": n.to_string() }))).collect();
+    let found = answers(&world, &[], &forms);
+    for (answer, (text, expected)) in found.iter().zip(cases) {
+        assert_eq!(state(answer), expected, "{answer}");
+        assert_has(&answer["error"], &[text.trim_end_matches('.')]);
+    }
+    assert_eq!(state(&found[cases.len()]), UNKNOWN);
+}
+
+#[test]
+fn after_a_429_a_write_goes_again_only_if_a_read_shows_that_it_isnt_there() {
+    let world = World::new();
+    let throttled = Answer::status(429).retry_after(0);
+    let mut tools = world.services.frihet().tools();
+    tools.push(json!({ "name": "sync_channel", "inputSchema": { "type": "object" } }));
+    world.services.frihet().advertise(tools);
+    world.services.inject(Rule::new(Fault::Answer(throttled.clone())).operation("create_invoice"));
+    world.services.inject(Rule::new(Fault::StoreThenAnswer(throttled.clone())).operation("create_client"));
+    world.services.inject(Rule::new(Fault::StoreThenAnswer(throttled)).operation("sync_channel"));
+    let forms = [
+        form("create_invoice", draft("Ada", "x")),
+        form("create_client", json!({ "name": "Ada" })),
+        form("sync_channel", json!({})),
+    ];
+    let found = answers(&world, ALLOW_ALL, &forms);
+    assert_eq!(states(&found), ["ok", "ok", UNKNOWN], "{found:#?}");
+    assert_eq!(["create_invoice", "create_client", "sync_channel"].map(|name| sent(&world, name)), [2, 1, 1]);
+}
+
+#[test]
+fn a_new_record_that_frihet_has_reworded_leaves_the_outcome_open() {
+    let world = World::new();
+    let row =
+        json!({ "id": "c9", "name": "Ada", "email": "ada@b.example", "createdAt": "2999-01-01T00:00:00Z" });
+    answer_with(
+        &world,
+        "list_clients",
+        json!({ "content": [], "structuredContent": { "data": [row], "total": 1 } }),
+    );
+    world
+        .services
+        .inject(Rule::new(Fault::Answer(Answer::status(429).retry_after(0))).operation("create_client"));
+    let answer =
+        world.call("frihet_mcp", call("create_client", json!({ "name": "Ada", "email": "ADA@b.example" })));
+    assert_eq!((state(&answer), sent(&world, "create_client")), (UNKNOWN, 1));
+    assert_has(&answer["error"], &["c9, which may or may not be this write"]);
+}
+
+#[test]
+fn a_write_waits_longer_than_a_short_time_out() {
+    let world = World::new();
+    world.configure(|config| config["frihet"]["timeout_seconds"] = 2.into());
+    let slow = Fault::DelayBeforeStoring(Duration::from_millis(2500));
+    world.services.inject(Rule::new(slow).operation("create_invoice"));
+    let answer = world.call("frihet_mcp", call("create_invoice", draft("Ada", "x")));
+    assert_eq!((state(&answer), answer.get("reconciled")), ("ok", None));
+}
+
+#[test]
+fn ctrl_c_after_a_write_has_left_is_an_unknown_outcome_that_the_same_call_settles() {
+    let world = World::new();
+    world.services.inject(Rule::new(Fault::StoreThenHang).operation("create_invoice"));
+    let write = form("create_invoice", draft("Ada", "x"));
+    let mut screen = world.shell(&[]);
+    screen.submit(&write);
+    wait_until("the write is stored", || world.services.frihet().invoices().len() == 61);
+    screen.press("\x03");
+    assert_has(&screen.until_prompt(), &["may have succeeded"]);
+    assert_has(&screen.enter(&write), &["inv_0061", "not sent again"]);
+    assert_eq!(sent(&world, "create_invoice"), 1);
+}

@@ -1,0 +1,239 @@
+//! The cell against Frihet's real list of 165 operations, which isn't part of the project.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use cellsh::demo::Fault;
+use cellsh::demo::frihet::{DRAFT_INVOICE, SENT_INVOICE};
+use serde_json::{Value, json};
+
+use super::classes::OTHER_CELL;
+use super::{ALLOW_ALL, answers, call, form, form_of, reply, sent, state};
+use crate::support::World;
+
+struct Real {
+    tools: Vec<Value>,
+    classes: HashMap<String, String>,
+}
+
+impl Real {
+    fn advertised_in(world: &World) -> Self {
+        let folder = PathBuf::from(std::env::var("CELLSH_REFERENCE_DATA").unwrap()).join("frihet");
+        let read = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap();
+        let list: Value = serde_json::from_str(&read("tools.json")).unwrap();
+        let tools = list.get("tools").unwrap_or(&list).as_array().unwrap().clone();
+        let row = |line: &str| {
+            let columns: Vec<_> = line.split('\t').collect();
+            (columns[0].to_owned(), columns[2].to_owned())
+        };
+        world.services.frihet().advertise(tools.clone());
+        Self { tools, classes: read("operations.tsv").lines().skip(1).map(row).collect() }
+    }
+
+    fn schema(&self, name: &str) -> &Value {
+        &self.tools.iter().find(|tool| tool["name"] == name).unwrap()["inputSchema"]
+    }
+
+    /// Each operation of the class, with the least arguments that its schema takes.
+    fn calls(&self, class: &str) -> Vec<(String, Value)> {
+        let names = self.tools.iter().map(|tool| tool["name"].as_str().unwrap());
+        names
+            .filter(|name| self.classes[*name] == class)
+            .map(|name| (name.to_owned(), sample(self.schema(name))))
+            .collect()
+    }
+}
+
+fn sample(schema: &Value) -> Value {
+    let texts = [
+        "x1",
+        "2026-01-15",
+        "2026-01",
+        "2026",
+        "ES",
+        "12345678",
+        "a@b.example",
+        "https://b.example/x",
+        "b.example",
+        "invoice.paid",
+        "a longer text",
+    ];
+    match schema["type"].as_str() {
+        _ if schema.get("enum").is_some() => schema["enum"][0].clone(),
+        Some("object") => {
+            let required =
+                schema["required"].as_array().into_iter().flatten().map(|name| name.as_str().unwrap());
+            required.map(|name| (name, sample(&schema["properties"][name]))).collect()
+        }
+        Some("array") => json!([sample(&schema["items"])]),
+        Some("integer" | "number") => json!(schema["minimum"].as_i64().unwrap_or(1).max(1)),
+        Some("boolean") => json!(true),
+        _ => texts
+            .map(Value::from)
+            .into_iter()
+            .find(|text| jsonschema::is_valid(schema, text))
+            .unwrap_or_else(|| panic!("{schema}")),
+    }
+}
+
+fn forms(verb: &str, calls: &[(String, Value)]) -> Vec<String> {
+    let confirmed = |(name, arguments): &(String, Value)| {
+        let mut call = call(name, arguments.clone());
+        call["confirm"] = true.into();
+        form_of(verb, &call)
+    };
+    calls.iter().map(confirmed).collect()
+}
+
+#[test]
+#[ignore = "needs CELLSH_REFERENCE_DATA"]
+fn reference_data_no_irreversible_operation_runs_unasked_and_no_read_or_draft_asks() {
+    for verb in ["frihet:call-operation", "other:relay"] {
+        let world = World::new();
+        world.add_cell("other", OTHER_CELL);
+        let real = Real::advertised_in(&world);
+        for (class, count, runs) in
+            [("irreversible", 51, false), ("read", 85, true), ("draft-write", 20, true)]
+        {
+            let calls = real.calls(class);
+            assert_eq!(calls.len(), count);
+            world.services.clear_requests();
+            for (answer, (name, _)) in answers(&world, &[], &forms(verb, &calls)).iter().zip(&calls) {
+                assert_eq!(state(answer) != "needs_approval", runs, "{name}: {answer}");
+                assert_eq!(sent(&world, name), usize::from(runs), "{name}: {answer}");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs CELLSH_REFERENCE_DATA"]
+fn reference_data_each_operation_that_depends_on_its_arguments_goes_both_ways() {
+    let world = World::new();
+    let real = Real::advertised_in(&world);
+    world.services.inject_with(|request| {
+        let quote = json!({ "status": request.json()["params"]["arguments"]["id"] });
+        let result = json!({ "content": [], "structuredContent": quote });
+        (request.operation()? == "get_quote").then(|| Fault::Answer(reply(request, "result", result)))
+    });
+    let cases = json!({
+        "create_invoice": [[{}, { "status": "draft" }], [{ "status": "sent" }, { "status": "paid" }]],
+        "create_quote": [[{}, { "status": "draft" }], [{ "status": "accepted" }]],
+        "update_invoice": [
+            [{ "id": DRAFT_INVOICE }, { "id": DRAFT_INVOICE, "status": "draft" }],
+            [{ "id": DRAFT_INVOICE, "status": "paid" }, { "id": SENT_INVOICE, "status": "draft" }, { "id": "missing" }],
+        ],
+        "update_quote": [[{ "id": "draft" }], [{ "id": "draft", "status": "sent" }, { "id": "accepted" }]],
+        "create_deposit": [[{}], [{ "status": "refunded" }]],
+        "update_deposit": [[{ "notes": "x" }], [{ "status": "pending" }]],
+        "update_client": [[{ "phone": "1" }], [{ "email": "a@b.example" }]],
+        "run_recurring_now": [[{}, { "draftOnly": true }], [{ "draftOnly": false }]],
+        "update_kitchen_ticket": [[{ "status": "served" }], [{ "status": "voided" }]],
+    });
+    let operations = real.calls("by-arguments");
+    assert_eq!(operations.len(), 9);
+    for (side, runs) in [(1, false), (0, true)] {
+        let variants = |(name, least): &(String, Value)| {
+            let with = |more: &Value| {
+                let members = least.as_object().unwrap().iter().chain(more.as_object().unwrap());
+                (name.clone(), members.map(|(key, value)| (key.clone(), value.clone())).collect())
+            };
+            cases[name][side].as_array().unwrap().iter().map(with).collect::<Vec<_>>()
+        };
+        let calls: Vec<(String, Value)> = operations.iter().flat_map(variants).collect();
+        for (answer, call) in answers(&world, &[], &forms("frihet:call-operation", &calls)).iter().zip(&calls)
+        {
+            assert_eq!(state(answer) != "needs_approval", runs, "{call:?}: {answer}");
+            let expected = if runs { cases[&call.0][0].as_array().unwrap().len() } else { 0 };
+            assert_eq!(sent(&world, &call.0), expected, "{call:?}: {answer}");
+        }
+    }
+}
+
+/// No read shows the outcome of these.
+const UNSEEN: [&str; 19] = [
+    "apply_late_fee",
+    "test_webhook",
+    "send_einvoice",
+    "face_submit",
+    "ksef_submit",
+    "sync_channel",
+    "run_recurring_now",
+    "gestoria_template_create",
+    "gestoria_template_bulk_send",
+    "frihet_gl_entry_approve",
+    "frihet_gl_entry_reject",
+    "frihet_portal_domain_add",
+    "frihet_portal_domain_verify",
+    "frihet_portal_domain_remove",
+    "frihet_portal_onboard_link_generate",
+    "attendance_clock_in",
+    "attendance_clock_out",
+    "period_close",
+    "period_reopen",
+];
+
+/// The record that a write would leave, as any read would show it.
+fn left_by(name: &str, arguments: &Value) -> Value {
+    let now = "2999-01-01T00:00:00.000Z";
+    let mut record =
+        json!({ "id": "x1", "createdAt": now, "updatedAt": now, "sentAt": now, "submittedAt": now });
+    record["status"] = match name {
+        "mark_invoice_paid" => "paid",
+        "apply_deposit" => "applied",
+        "refund_deposit" | "refund_sale" => "refunded",
+        "pause_recurring_invoice" => "paused",
+        "resume_recurring_invoice" => "active",
+        "leave_approve" => "approved",
+        "leave_reject" => "rejected",
+        "leave_cancel" | "delete_invoice" => "cancelled",
+        "send_invoice" | "send_quote" => "sent",
+        _ => "draft",
+    }
+    .into();
+    record["originalInvoiceId"] = arguments["invoiceId"].clone();
+    record["matchedDocId"] = arguments["documentId"].clone();
+    arguments.as_object().unwrap().iter().for_each(|(key, value)| record[key] = value.clone());
+    record
+}
+
+#[test]
+#[ignore = "needs CELLSH_REFERENCE_DATA"]
+fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_schemas() {
+    let world = World::new();
+    let real = Arc::new(Real::advertised_in(&world));
+    let (known, misfits) = (real.clone(), Arc::new(Mutex::new(Vec::new())));
+    let (seen, mut left) = (misfits.clone(), None);
+    world.services.inject_with(move |request| {
+        let (name, arguments) = (request.operation()?, &request.json()["params"]["arguments"]);
+        let schema = known.schema(&name);
+        let is_listed = |key: &String| schema["properties"].get(key).is_some();
+        if !jsonschema::is_valid(schema, arguments) || !arguments.as_object()?.keys().all(is_listed) {
+            seen.lock().unwrap().push(format!("{name} {arguments}"));
+        }
+        if known.classes[&name] != "read" {
+            let removes =
+                (name.starts_with("delete_") && name != "delete_invoice") || name == "remove_team_member";
+            left = (!removes).then(|| left_by(&name, arguments));
+            return Some(Fault::DropBeforeStoring);
+        }
+        let result = match &left {
+            _ if name.contains("list") => json!({ "structuredContent": { "data": Vec::from_iter(&left) } }),
+            Some(record) => json!({ "structuredContent": record }),
+            None => super::error_result("Error: Resource not found. / Recurso no encontrado."),
+        };
+        Some(Fault::Answer(reply(request, "result", result)))
+    });
+    let calls = ["draft-write", "by-arguments", "irreversible"].map(|class| real.calls(class)).concat();
+    let forms: Vec<_> = calls.iter().map(|(name, arguments)| form(name, arguments.clone())).collect();
+    for (answer, (name, _)) in answers(&world, ALLOW_ALL, &forms).iter().zip(&calls) {
+        assert_eq!(sent(&world, name), 1, "{name}: {answer}");
+        if UNSEEN.contains(&name.as_str()) {
+            assert!(answer["error"].to_string().contains("no read of Frihet shows"), "{name}: {answer}");
+        } else {
+            assert_eq!(state(answer), "ok", "{name}: {answer}");
+        }
+    }
+    assert_eq!(*misfits.lock().unwrap(), [""; 0]);
+}

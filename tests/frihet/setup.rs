@@ -1,0 +1,163 @@
+//! From no key to a passing doctor.
+
+use cellsh::demo::{Answer, FRIHET_KEY, Fault, Rule};
+use serde_json::{Value, json};
+
+use super::{call, sent};
+use crate::support::{World, assert_has};
+
+const WRONG_KEY: &str = "fri_aKeyOfTheRightShapeThatOpensNothingAtAll123";
+
+fn tool_names(world: &World) -> String {
+    let tools = world.run(&["tools", "--json"]).json();
+    tools.as_array().unwrap().iter().map(|tool| tool["name"].to_string()).collect()
+}
+
+#[test]
+fn without_a_key_there_is_no_tool_and_status_and_setup_say_what_to_do() {
+    let world = World::bare();
+    for (config, state) in [("{}", "unconfigured"), (r#"{"frihet": {"api_key": ""}}"#, "refused")] {
+        world.write("config.jsonc", config);
+        assert!(!tool_names(&world).contains("frihet"));
+        let refusal = world.call("frihet_mcp", call("list_invoices", json!({})));
+        assert_has(&refusal["error"], &[state, "FRIHET_API_KEY"]);
+        let output = world
+            .pipe(&[], "/frihet status\n/frihet setup\n/frihet doctor\n(frihet:status)\n/frihet operations");
+        assert_has(
+            &output.stdout,
+            &["not started: set the variable FRIHET_API_KEY", "key        none", "4. Run /frihet doctor"],
+        );
+        assert_has(&output.stdout, &["To fix: /frihet setup", r#""started": false"#]);
+        assert_has(&output.stderr, &["hasn't started"]);
+    }
+    assert_eq!(world.proxy.connections(), 0);
+}
+
+#[test]
+fn the_key_comes_from_api_key_and_otherwise_from_the_variable() {
+    let mut world = World::bare();
+    let source = |world: &World| {
+        let found = world.answers(&[], &["(frihet:status)", r#"(frihet:call-operation "list_clients")"#]);
+        assert_eq!(found[1]["success"], true, "{found:#?}");
+        found[0]["data"]["key_source"].clone()
+    };
+    world.set_variable("FRIHET_API_KEY", FRIHET_KEY);
+    assert_eq!(source(&world), "the variable FRIHET_API_KEY");
+    assert!(tool_names(&world).contains("frihet_mcp"));
+
+    world.set_variable("FRIHET_API_KEY", WRONG_KEY);
+    world.set_variable("BOOKS_KEY", FRIHET_KEY);
+    world.configure(|config| config["frihet"] = json!({ "api_key": "", "api_key_env": "BOOKS_KEY" }));
+    assert_eq!(source(&world), "the variable BOOKS_KEY");
+    world.configure(|config| config["frihet"] = json!({ "api_key": FRIHET_KEY }));
+    assert_eq!(source(&world), "api_key in the config");
+}
+
+#[test]
+fn an_address_that_would_expose_the_key_is_refused_and_not_shown() {
+    let world = World::new();
+    for url in [
+        "http://mirror.example/mcp",
+        "https://me:hunter2@mirror.example/mcp",
+        "https://mirror.example/mcp?k=hunter2",
+    ] {
+        world.configure(|config| config["frihet"]["mcp_url"] = url.into());
+        let output = world.pipe(&[], "/frihet status\n(frihet:call-operation \"list_clients\")");
+        assert_has(&output.stdout, &["mcp_url must be an https address", "not usable"]);
+        assert_has(&output.stderr, &["refused"]);
+        assert!(!format!("{output:?}").contains("hunter2"));
+    }
+    assert_eq!(world.proxy.connections(), 0);
+}
+
+#[test]
+fn a_mirror_on_loopback_is_used_and_marked() {
+    let world = World::new();
+    let url = format!("http://{}/mcp", world.services.address());
+    world.configure(|config| config["frihet"]["mcp_url"] = url.clone().into());
+    let output = world.pipe(&[], "/frihet status\n/frihet doctor");
+    assert_has(&output.stdout, &[&format!("{url} (not Frihet's own"), "Frihet is ready."]);
+    assert_eq!(world.proxy.connections(), 0);
+}
+
+#[test]
+fn setup_echoes_no_argument_and_keeps_its_line_out_of_the_history() {
+    let world = World::bare();
+    let mut screen = world.shell(&[]);
+    for line in ["/frihet setup hunter2", "/frihet  SETUP hunter2"] {
+        let shown = screen.enter(line);
+        assert_has(&shown, &["takes no argument", "FRIHET_API_KEY"]);
+        assert!(!shown.contains("hunter2"));
+    }
+    assert!(!screen.enter(&format!("/frihet {WRONG_KEY}")).contains(WRONG_KEY));
+    screen.enter("/frihet status");
+    let history = std::fs::read_to_string(world.path("history")).unwrap();
+    assert!(
+        history.contains("/frihet status") && !history.contains("hunter2") && !history.contains(WRONG_KEY)
+    );
+}
+
+/// The three booleans, the problem, and the whole verdict.
+fn examined(world: &World) -> ([bool; 3], String, Value) {
+    let verdict = world.eval("(frihet:doctor)");
+    let flags = ["endpoint_reachable", "authenticated", "tools_available"];
+    assert!(flags.iter().all(|flag| verdict["evidence"][flag].is_string()), "{verdict}");
+    let problem = verdict["problem"].as_str().unwrap_or("none").to_owned();
+    (flags.map(|flag| verdict[flag].as_bool().unwrap()), problem, verdict)
+}
+
+#[test]
+fn doctor_finds_a_healthy_401_and_then_makes_one_small_read() {
+    let world = World::new();
+    let (flags, problem, verdict) = examined(&world);
+    assert_eq!((flags, problem.as_str()), ([true; 3], "none"));
+    assert_has(&verdict["evidence"]["endpoint_reachable"], &["401", "healthy"]);
+    assert!(!verdict.to_string().contains("Northwind"));
+    let requests = world.services.requests();
+    assert_eq!(
+        (requests[0].rpc_method().unwrap().as_str(), requests[0].header("authorization")),
+        ("initialize", None)
+    );
+    let calls = world.services.frihet().calls();
+    assert_eq!((calls.len(), &calls[0].arguments), (1, &json!({ "limit": 1 })));
+}
+
+#[test]
+fn doctor_tells_a_wrong_key_that_the_door_lets_in_from_one_that_it_doesnt() {
+    let mut world = World::new();
+    world.set_variable("FRIHET_API_KEY", WRONG_KEY);
+    let (flags, problem, verdict) = examined(&world);
+    assert_eq!((flags, problem.as_str()), ([true, false, true], "wrong_key"));
+    assert_has(&verdict["message"], &["the door let the key in", "the variable FRIHET_API_KEY"]);
+    assert_has(
+        &world.call("frihet_mcp", call("list_clients", json!({})))["error"],
+        &["Authentication failed", "Check the key"],
+    );
+
+    world.set_variable("FRIHET_API_KEY", "withoutThePrefix");
+    let (flags, problem, verdict) = examined(&world);
+    assert_eq!((flags, problem.as_str()), ([true, false, false], "wrong_key"));
+    assert_has(&verdict["fix"], &["starts with fri_"]);
+}
+
+#[test]
+fn doctor_tells_apart_an_empty_list_another_site_and_no_route() {
+    let world = World::new();
+    world.services.frihet().advertise(Vec::new());
+    let (flags, problem, verdict) = examined(&world);
+    assert_eq!((flags, problem.as_str()), ([true, false, false], "no_tools"));
+    assert_has(&verdict["fix"], &["mcp_url"]);
+
+    world.services.clear_requests();
+    world.services.inject(Rule::new(Fault::Answer(Answer::html(200, "<h1>Sign in</h1>"))));
+    let (flags, problem, _) = examined(&world);
+    assert_eq!((flags, problem.as_str(), sent(&world, "initialize")), ([false; 3], "not_mcp", 1));
+
+    world.services.inject(Rule::new(Fault::DropBeforeStoring).always());
+    let (flags, problem, _) = examined(&world);
+    assert_eq!((flags, problem.as_str()), ([false; 3], "no_route"));
+    assert_has(
+        &world.pipe(&[], "/frihet doctor").stdout,
+        &["endpoint reachable  no", "To fix: Check that this machine"],
+    );
+}
