@@ -95,6 +95,14 @@ fn macros_structs_and_string_ports_work() {
 }
 
 #[test]
+fn cond_has_all_its_standard_clauses() {
+    let source = "(define (down n) (cond [(= n 0) 'done] [(- n 1) => down]))
+        (list (cond [(+ 1 1)] [else 0]) (cond [#f] [3]) (cond [#f 1] [(list 4) => car]) (cond [#f => car] [else 0 5])
+              (cond [#f 1]) (cond [#t (define six 6) six]) (down 100000))";
+    assert_eq!(World::bare().eval(source), json!([2, 3, 4, 5, null, 6, "done"]));
+}
+
+#[test]
 fn json_helpers_keep_null_false_and_missing_apart() {
     let source = r#"(define o (nlk:decode-json "{\"z\":null,\"f\":false,\"e\":[],\"rows\":[{\"id\":151000012345},null]}"))
         (list (map (lambda (key) (nlk:json-has? o key)) '("z" "f" "e" "missing")) (nlk:json-ref o "z" "deeper")

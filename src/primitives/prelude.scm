@@ -14,6 +14,18 @@
   (syntax-rules ()
     [(_ handler body ...) (#%try handler (lambda () body ...))]))
 
+;; Steel's own cond gives void, which is true, for a clause that is only a test, and takes no => in its last.
+(define (#%pass-on value receiver otherwise)
+  (if value ((receiver) value) (otherwise)))
+
+(define-syntax cond
+  (syntax-rules (else =>)
+    [(_) void]
+    [(_ [else body ...]) (begin body ...)]
+    [(_ [test => receiver] more ...) (#%pass-on test (lambda () receiver) (lambda () (cond more ...)))]
+    [(_ [test] more ...) (or test (cond more ...))]
+    [(_ [test body ...] more ...) (if test (begin body ...) (cond more ...))]))
+
 (define (nlk:field . path)
   (lambda (value) (apply nlk:json-ref (cons value path))))
 
