@@ -52,7 +52,11 @@ pub(super) fn obtain(
         _ if !is_open() => {
             return Err(denied(&question, &format!("nobody answered within {} s", QUESTION_TIME.as_secs())));
         }
-        Decision::Deny => return Err(denied(&question, SAID_NO)),
+        Decision::Deny => {
+            // A yes that another terminal gave meanwhile mustn't outlive this no.
+            let _ = core.store.forget_approvals(digest);
+            return Err(denied(&question, SAID_NO));
+        }
         Decision::AllowForNow if question.offers_bulk => {
             _ = caller.bulk.lock().unwrap().allowed.insert(question.name)
         }
