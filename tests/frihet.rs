@@ -2,6 +2,7 @@
 
 mod classes;
 mod endpoint;
+mod for_a_model;
 mod once;
 mod real_operations;
 mod setup;

@@ -59,6 +59,8 @@
 ;;; Reading
 
 (define (fetch name arguments)
+  (unless (equal? (class-of name) "read")
+    (nlk:fail :failed (nlk:text "Frihet no longer marks " name " as read-only")))
   (let ([found (nlk:json-ref (read-frihet name arguments) "structured")])
     (unless (nlk:json-object? found)
       (nlk:fail :failed (nlk:text name " answered without structured content")))

@@ -72,7 +72,7 @@ fn sample(schema: &Value) -> Value {
         _ => texts
             .map(Value::from)
             .into_iter()
-            .find(|text| jsonschema::is_valid(schema, text))
+            .find(|text| jsonschema::draft7::is_valid(schema, text))
             .unwrap_or_else(|| panic!("{schema}")),
     }
 }
@@ -236,4 +236,17 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
         }
     }
     assert_eq!(*misfits.lock().unwrap(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs CELLSH_REFERENCE_DATA"]
+fn reference_data_a_model_is_given_every_name_and_class_within_its_limit() {
+    let world = World::new();
+    let real = Real::advertised_in(&world);
+    let answer = world.mcp(&[]).call("frihet_mcp", call("operations", json!({})));
+    let rows = answer["data"]["structured"]["operations"].as_array().unwrap();
+    assert_eq!(rows.len(), 165);
+    for row in rows {
+        assert_eq!(row["class"], real.classes[row["operation"].as_str().unwrap()].replace('-', " "));
+    }
 }

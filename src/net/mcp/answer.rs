@@ -16,8 +16,11 @@ use crate::{json, text};
 
 /// A stream that ends this soon after its answer leaves its connection fit for the next request.
 const TIME_TO_END: Duration = Duration::from_millis(50);
+/// The JSON-RPC errors which say that a request wasn't understood, and so didn't run.
+const NOT_RUN: [i64; 4] = [-32700, -32600, -32601, -32602];
 
-/// The body of a refusal, or the answer to `id`. A notification has neither an id nor an answer.
+/// The body of a refusal, or the answer to `id`: a result, or an error that says it didn't run.
+/// Anything else is no answer, and leaves a write unclear. A notification has no id and needs none.
 pub async fn receive(response: &mut reqwest::Response, id: &Value) -> Result<(Vec<u8>, Value), BodyError> {
     if !response.status().is_success() || id.is_null() {
         return Ok((body_of(response).await?, Value::Null));
@@ -34,7 +37,20 @@ pub async fn receive(response: &mut reqwest::Response, id: &Value) -> Result<(Ve
             ))
         })?
     };
-    Ok((Vec::new(), answer))
+    match answer["error"]["code"].as_i64() {
+        _ if answer["result"].is_object() => Ok((Vec::new(), answer)),
+        Some(code) if NOT_RUN.contains(&code) => Ok((Vec::new(), answer)),
+        Some(_) => Err(BodyError::Unexpected(format!("only {}", error_in(&answer)))),
+        None => Err(BodyError::Unexpected("with neither a result nor an error".into())),
+    }
+}
+
+pub fn error_in(answer: &Value) -> String {
+    format!(
+        "with the error {}: {}",
+        answer["error"]["code"],
+        quoted(&json::plain(&answer["error"]["message"]))
+    )
 }
 
 async fn in_events(response: &mut reqwest::Response, id: &Value) -> Result<Value, BodyError> {

@@ -16,13 +16,10 @@ use serde_json::Value;
 
 use super::answer;
 use crate::answer::{Failure, State};
-use crate::json;
 use crate::net::response::Response;
 use crate::net::{Link, Request, Sent};
 
 const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
-/// The JSON-RPC errors which say that a request wasn't understood, and so didn't run.
-const NOT_RUN: [i64; 4] = [-32700, -32600, -32601, -32602];
 
 /// What one call lends to its messages, and where it learns why one of them failed.
 pub struct Errand {
@@ -106,14 +103,7 @@ impl Errand {
         if answer["result"].is_object() {
             return Ok(answer["result"].take());
         }
-        let Some(code) = answer["error"]["code"].as_i64() else {
-            return Err(self.misspoken(&"its answer has neither a result nor an error"));
-        };
-        let words = answer::quoted(&json::plain(&answer["error"]["message"]));
-        let error = format!("{} answered with the error {code}: {words}", self.host());
-        if !NOT_RUN.contains(&code) {
-            return Err(Failure::failed(error));
-        }
+        let error = format!("{} answered {}", self.host(), answer::error_in(&answer));
         if let Some(ledger) = self.link.ledger.as_ref().filter(|_| !self.request.only_reads) {
             ledger.last_was_refused(&error);
         }

@@ -1,0 +1,66 @@
+//! The cell as a model meets it, here through `cellsh mcp`.
+
+use cellsh::demo::frihet::{DRAFT_INVOICE, PARTIAL_INVOICE};
+use cellsh::demo::{Fault, Rule};
+use serde_json::{Value, json};
+
+use super::{answer_with, call, error_result, form, sent};
+use crate::support::{Mcp, World, answer_of, assert_has, wait_until};
+
+/// The answer to a call, which must be within the limit.
+#[track_caller]
+fn within_the_limit(mcp: &mut Mcp, tool: &str, arguments: Value) -> Value {
+    let result = mcp.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+    let length = result["content"][0]["text"].as_str().unwrap().chars().count();
+    assert!(length <= 20_000, "{length}");
+    answer_of(&result)
+}
+
+#[test]
+fn a_model_gets_one_form_within_20000_characters_and_is_told_of_the_cut() {
+    let world = World::new();
+    let mut mcp = world.mcp(&[]);
+    let one = within_the_limit(&mut mcp, "frihet_mcp", call("get_invoice", json!({ "id": DRAFT_INVOICE })));
+    assert_eq!(one["data"], json!({ "structured": world.services.frihet().invoice(DRAFT_INVOICE) }));
+    assert!(one.get("shortened").is_none() && one["untrusted"].is_string());
+
+    let all = within_the_limit(&mut mcp, "frihet_mcp", call("list_invoices", json!({ "limit": 100 })));
+    let rows = all["data"]["structured"]["data"].as_array().unwrap();
+    let partial = rows.iter().find(|row| row["id"] == PARTIAL_INVOICE).unwrap();
+    assert!(rows.len() == 60 && partial["status"] == "partial" && partial["amountPaid"].is_number());
+    assert_has(&all["shortened"], &["all columns but", "(result 1)"]);
+    let whole = mcp.eval(r#"(nlk:json-ref (result 1) "structured" "data" 0)"#);
+    assert_eq!(whole["data"], world.services.frihet().invoice(DRAFT_INVOICE));
+
+    let evaluated = within_the_limit(&mut mcp, "eval", json!({ "form": form("list_invoices", json!({})) }));
+    assert!(evaluated["shortened"].is_object());
+}
+
+#[test]
+fn a_long_text_or_a_long_error_is_cut_for_a_model_and_scheme_gets_the_whole() {
+    let world = World::new();
+    let long = "ñ ".repeat(40_000);
+    answer_with(&world, "list_clients", json!({ "content": [{ "type": "text", "text": long }] }));
+    answer_with(&world, "list_expenses", error_result(&long));
+    let mut mcp = world.mcp(&[]);
+    let cut = within_the_limit(&mut mcp, "frihet_mcp", call("list_clients", json!({})));
+    assert_has(&cut["shortened"], &["text after the first"]);
+    assert_has(&within_the_limit(&mut mcp, "frihet_mcp", call("list_expenses", json!({})))["error"], &["…"]);
+    assert_eq!(world.eval(&form("list_clients", json!({})))["text"], long);
+}
+
+#[test]
+fn calls_run_side_by_side_in_one_session() {
+    let world = World::new();
+    world.configure(|config| config["frihet"]["timeout_seconds"] = 600.into());
+    world.services.inject(Rule::new(Fault::Hang).operation("list_expenses").always());
+    let mut mcp = world.mcp(&[]);
+    for _ in 0..4 {
+        mcp.start_call("frihet_mcp", call("list_expenses", json!({})));
+    }
+    wait_until("all four are under way", || sent(&world, "list_expenses") == 4);
+    world.services.frihet().expire_sessions();
+    assert_eq!(sent(&world, "initialize"), 1);
+    assert_eq!(mcp.call("frihet_mcp", call("list_clients", json!({})))["success"], true);
+    assert_eq!((sent(&world, "initialize"), sent(&world, "list_expenses")), (2, 4));
+}
