@@ -3,6 +3,7 @@
 //! Every engine made here has only pure builtins. What else Scheme can do is what its maker binds.
 
 mod datum;
+mod numbers;
 mod output;
 pub mod reader;
 mod sandbox;

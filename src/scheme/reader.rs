@@ -78,6 +78,11 @@ impl Form {
         }
     }
 
+    /// The name that this form defines or assigns to.
+    pub fn changed_name(&self) -> Option<&str> {
+        self.defined_name().or_else(|| self.items().get(1).filter(|_| self.head() == Some("set!"))?.symbol())
+    }
+
     /// The name that this form defines, if it is a plain definition.
     pub fn defined_name(&self) -> Option<&str> {
         let subject = self.items().get(1)?;
@@ -127,7 +132,7 @@ impl Reader<'_> {
                 Shape::Text(self.string()?)
             } else {
                 let mut lexer = Lexer::new(rest);
-                let Some(token) = lexer.next() else { return Ok(Next::End) };
+                let Some(token) = super::numbers::alone(|| lexer.next()) else { return Ok(Next::End) };
                 let token = token.map_err(|error| lexer_mistake(start, &error))?;
                 let word = &rest[..lexer.span().end];
                 self.offset += word.len();

@@ -4,7 +4,7 @@
 //! modules are shared by the whole process, so they are stubbed once, before the first engine.
 
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Once};
 
 use steel::SteelVal;
 use steel::compiler::modules::SourceModuleResolver;
@@ -50,7 +50,15 @@ pub(super) fn is_builtin(name: &str) -> bool {
     BUILTINS.contains(name)
 }
 
+/// The first is made alone. The others read no number that it hasn't, and are made side by side.
 pub(super) fn new_engine() -> Engine {
+    static FIRST: Once = Once::new();
+    let mut first = None;
+    FIRST.call_once(|| first = Some(super::numbers::alone(sealed_engine)));
+    first.unwrap_or_else(sealed_engine)
+}
+
+fn sealed_engine() -> Engine {
     LazyLock::force(&BUILTINS);
 
     let mut engine = Engine::new_sandboxed();

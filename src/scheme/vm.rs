@@ -164,7 +164,10 @@ impl Vm {
     pub fn run(&mut self, unit: &Unit) -> Result<Datum, Fault> {
         unit.defined.iter().for_each(|name| self.make_assignable(name));
         let text = unit.text_with_own(&self.own);
-        self.guarded(Some(unit), |engine| Ok(engine.run(text)?.pop().unwrap_or(SteelVal::Void)))
+        self.guarded(Some(unit), |engine| {
+            let program = super::numbers::alone(|| engine.emit_raw_program_no_path(text))?;
+            Ok(engine.run_raw_program(program)?.pop().unwrap_or(SteelVal::Void))
+        })
     }
 
     /// Steel refuses a `set!` of a builtin and would expand a macro, so such a name gets a twin.
