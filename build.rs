@@ -2,4 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=cells");
+    println!("cargo::rerun-if-changed=src/manage/template");
 }

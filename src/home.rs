@@ -41,8 +41,47 @@ impl Home {
         self.config.join("cells")
     }
 
+    /// Where a removed or replaced cell goes if it holds the person's own work.
+    pub fn kept_cells(&self) -> PathBuf {
+        self.config.join("kept")
+    }
+
+    pub fn layers(&self) -> PathBuf {
+        self.config.join("layer")
+    }
+
     pub fn layer_file(&self, name: &str) -> PathBuf {
-        self.config.join("layer").join(format!("{name}.scm"))
+        self.layers().join(format!("{name}.scm"))
+    }
+
+    pub fn grant_file(&self, cell: &str) -> PathBuf {
+        self.config.join("grants").join(format!("{cell}.json"))
+    }
+
+    /// The keys that were typed for a cell. They are data, as a config folder often goes into git.
+    pub fn keys(&self, cell: &str) -> PathBuf {
+        self.data.join("keys").join(cell)
+    }
+
+    pub fn holds_key_of_another(&self, file: &Path, cell: &str) -> bool {
+        let file = real_path(file);
+        let is_typed_key = file.starts_with(real_path(&self.keys("")));
+        (is_typed_key && !file.starts_with(real_path(&self.keys(cell))))
+            || file == real_path(&self.token_file())
+    }
+
+    /// Whether a file made in this folder could become code, config, a key or a grant.
+    pub fn is_own_folder(&self, folder: &Path) -> bool {
+        let own =
+            [self.cells(), self.layers(), self.config.join("grants"), self.keys(""), self.declarations()];
+        let folder = real_path(folder);
+        own.iter().any(|own| folder.starts_with(real_path(own)))
+            || [&self.config, &self.data].iter().any(|own| folder == real_path(own))
+    }
+
+    /// A path as the config would give it.
+    pub fn shortened(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.config).unwrap_or(path).to_owned()
     }
 
     pub fn store_file(&self) -> PathBuf {
@@ -105,6 +144,29 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     draft.write_all(content)?;
     draft.persist(path)?;
     Ok(())
+}
+
+/// Adds a paragraph to a text file, in one step. A file that is a link stays one.
+pub fn append(path: &Path, paragraph: &str) -> io::Result<()> {
+    let old = match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        read => read?.trim_end().to_owned() + "\n\n",
+    };
+    replace(&real_path(path), format!("{old}{paragraph}\n").as_bytes())
+}
+
+/// Where a path leads, through links and `..`, even if its end doesn't exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components().fold(
+        PathBuf::new(),
+        |mut real, part| {
+            match part {
+                std::path::Component::ParentDir => _ = real.pop(),
+                part => real.push(part),
+            }
+            real.canonicalize().unwrap_or(real)
+        },
+    )
 }
 
 pub fn folder_of(path: &Path) -> &Path {

@@ -72,10 +72,17 @@ impl Builder {
         self
     }
 
+    /// The `cellsh` program of this same version, to serve as the worker for eval, layers and your
+    /// own cells. This is for a program that can't call [`init`](crate::init) first in its `main`.
+    pub fn worker(mut self, program: impl AsRef<Path>) -> Self {
+        self.options.launcher = crate::eval::Launcher(Some(program.as_ref().to_owned()));
+        self
+    }
+
     /// Reads the config and starts the cells. A cell that can't start is among the [`Host::notices`].
-    pub fn build(self) -> Result<Host, StartError> {
-        let options = Options { launcher: crate::process::launcher(), ..self.options };
-        let running = on_own_thread(|| Core::start(options))?;
+    pub fn build(mut self) -> Result<Host, StartError> {
+        self.options.launcher.0 = self.options.launcher.0.or(crate::process::launcher().0);
+        let running = on_own_thread(|| Core::start(self.options))?;
         Ok(Host(Arc::new(Shared {
             core: running.0.clone(),
             operator: self.operator,

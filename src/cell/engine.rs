@@ -59,6 +59,15 @@ impl Engine {
         for layer in &source.layers {
             let mut forms = layer.forms()?;
             forms.iter_mut().for_each(|form| form.rename(&own_name));
+            // Otherwise a misspelt name would be taken for a verb, and changed to no effect.
+            let unknown = |form: &Form| {
+                Some(form.changed_name()?.strip_prefix(&source.name)?.strip_prefix(':')?.to_owned())
+            };
+            if let Some((form, name)) = forms.iter().find_map(|form| Some((form, unknown(form)?))) {
+                let near = text::did_you_mean(&name, defined.iter().copied());
+                let place = layer.point_at(form.span.start);
+                return Err(format!("the {} cell defines no {name}.{near}\n{place}", source.name));
+            }
             engine.run(&forms.into_iter().map(|form| (layer.clone(), form)).collect::<Vec<_>>())?;
         }
         let declaration = engine.read_clauses(&source.name, cell_form)?;

@@ -7,11 +7,13 @@ mod clauses;
 mod contract;
 mod declaration;
 mod engine;
+mod places;
 mod pool;
 mod probe;
 mod reach;
 mod section;
 mod source;
+mod wants;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
@@ -22,10 +24,12 @@ pub use clauses::CLAUSES;
 pub use contract::Contract;
 pub use declaration::{Command, Declaration, Effect, Hook, Part, Slot, Table, Tool, Topic};
 pub use engine::{Engine, Resolved};
+pub use places::Place;
 pub use pool::Pool;
 pub use probe::Loader;
-pub use section::Settings;
+pub use section::{Field, Kind, Section, Settings};
 pub use source::Source;
+pub use wants::{Installed, Want};
 
 use crate::home::Home;
 use crate::json::Handle;
@@ -71,12 +75,23 @@ impl Status {
     }
 }
 
+/// What a person could give a cell that didn't start.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Need {
+    Nothing,
+    /// Each is a choice of settings, none of which has a value.
+    Settings(Vec<Vec<String>>),
+    /// It is installed, and wants more than it was granted.
+    Consent(Vec<Want>),
+}
+
 pub struct Cell {
     pub source: Arc<Source>,
     /// The config's section, as it was when the cell was made.
     pub section: Option<Value>,
     /// Whether it can start, by its own code and settings.
     pub status: Status,
+    pub need: Need,
     /// Empty where the source wasn't loaded.
     pub declaration: Declaration,
     pub settings: Arc<Settings>,
@@ -86,6 +101,7 @@ pub struct Cell {
     pub indexes: Mutex<HashMap<String, Index>>,
     pub queues: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     pub notices: Mutex<BTreeMap<String, String>>,
+    layer_problem: Mutex<Option<String>>,
 }
 
 impl Cell {
@@ -115,6 +131,7 @@ impl Cell {
             source,
             section: section.cloned(),
             status,
+            need: Need::Nothing,
             declaration: Declaration::default(),
             settings: Arc::default(),
             grant: Arc::default(),
@@ -123,6 +140,7 @@ impl Cell {
             indexes: Mutex::default(),
             queues: Mutex::default(),
             notices: Mutex::default(),
+            layer_problem: Mutex::default(),
         }
     }
 
@@ -139,36 +157,102 @@ impl Cell {
         values.into_iter().chain(keys).collect()
     }
 
+    /// What a source declares and wants, learnt in a worker without reading any variable or file.
+    /// The flag says that its `:reach` can't be known until it has real settings.
+    pub fn inspect(
+        loader: &Loader,
+        source: Arc<Source>,
+        section: Option<&Value>,
+    ) -> Result<(Declaration, Vec<Want>, bool), String> {
+        let mut probe = Probe::new(loader, source);
+        let declaration = probe.declaration()?;
+        let mut wants = Want::declared(&declaration, None, loader.home);
+        let settings = Arc::new(declaration.section.stand_ins(section, loader.home));
+        let resolved = declaration.resolves.then(|| probe.resolve(&settings)).transpose()?;
+        wants.extend(resolved.iter().flatten().flat_map(|resolved| Want::in_reach(&resolved.reach)));
+        Ok((declaration, wants, matches!(resolved, Some(Err(_)))))
+    }
+
+    /// Drops all that its calls have stored.
+    pub fn forget(&self) {
+        self.state.lock().unwrap().clear();
+        self.indexes.lock().unwrap().clear();
+        self.notices.lock().unwrap().clear();
+    }
+
     pub fn skip_layer(&self, problem: &str) {
-        self.notices.lock().unwrap().insert("layer".into(), format!("its layer is skipped: {problem}"));
+        *self.layer_problem.lock().unwrap() = Some(problem.to_owned());
+    }
+
+    /// Why a layer of it was skipped.
+    pub fn layer_problem(&self) -> Option<String> {
+        self.layer_problem.lock().unwrap().clone()
+    }
+
+    /// What it has to say for as long as that holds.
+    pub fn standing_notices(&self) -> Vec<String> {
+        let layer = self.layer_problem().map(|problem| format!("its layer is skipped: {problem}"));
+        layer.into_iter().chain(self.notices.lock().unwrap().values().cloned()).collect()
     }
 
     fn declare<'a>(&mut self, loader: &'a Loader, probe: &mut Probe<'a>) -> Result<(), Status> {
-        self.declaration = match probe.declaration() {
+        match probe.declaration() {
             Err(problem) if !self.source.layers.is_empty() => {
-                self.source = Arc::new(self.source.without_layers());
+                self.source = Arc::new(self.source.without_last_layer());
                 *probe = Probe::new(loader, self.source.clone());
-                let declaration = probe.declaration().map_err(Status::Failed)?;
-                self.skip_layer(&problem);
-                declaration
+                self.declare(loader, probe)?;
+                self.layer_problem.lock().unwrap().get_or_insert(problem);
             }
-            declared => declared.map_err(Status::Failed)?,
-        };
+            declared => self.declaration = declared.map_err(Status::Failed)?,
+        }
         Ok(())
     }
 
     fn configure(&mut self, loader: &Loader, probe: &mut Probe) -> Result<(), Status> {
-        let mut reading =
-            Reading::new(&self.declaration.section, self.section.as_ref(), loader.vault, loader.home);
+        let (name, written, home) = (&self.source.name, self.section.as_ref(), loader.home);
+        let installed = if self.source.is_shipped {
+            None
+        } else {
+            Installed::read(home, name).map_err(Status::Refused)?
+        };
+        let within_grant = |wanted: Vec<Want>, need: &mut Need| {
+            let more =
+                installed.as_ref().map(|record| record.excess(wanted, written, home)).unwrap_or_default();
+            if more.is_empty() {
+                return Ok(());
+            }
+            let list = more.iter().map(Want::to_string).collect::<Vec<_>>().join("; ");
+            *need = Need::Consent(more);
+            Err(Status::Refused(format!(
+                "it wants more than it was granted: to {list}. To agree, run `cellsh update {name}`"
+            )))
+        };
+        within_grant(Want::declared(&self.declaration, written, home), &mut self.need)?;
+
+        let mut reading = Reading::new(&self.declaration.section, written, loader.vault, home);
+        let note_lack = |reading: &Reading, need: &mut Need| {
+            *need = Some(reading.lacks.take())
+                .filter(|lacks| !lacks.is_empty())
+                .map_or(Need::Nothing, Need::Settings);
+        };
         let checked = reading.read();
         self.settings = Arc::new(reading.settings.clone());
-        checked?;
+        checked.inspect_err(|_| note_lack(&reading, &mut self.need))?;
         if self.declaration.resolves {
             let Resolved { derived, reach } =
                 probe.resolve(&self.settings).map_err(Status::Failed)?.map_err(Status::Refused)?;
             Arc::make_mut(&mut self.settings).values.extend(derived);
-            let credentials = reach.addresses.iter().filter_map(|address| address.credential.as_ref());
-            credentials.into_iter().try_for_each(|credential| reading.require(&credential.setting))?;
+            if let Some(folder) = reach.folders.iter().find(|folder| home.is_own_folder(folder)) {
+                return Err(Status::Refused(format!(
+                    "it can't create files in {}. Give it a :directory setting that names a folder apart from cellsh's own code, config and keys",
+                    folder.display()
+                )));
+            }
+            within_grant(Want::in_reach(&reach), &mut self.need)?;
+            let mut credentials = reach.addresses.iter().filter_map(|address| address.credential.as_ref());
+            credentials
+                .try_for_each(|credential| reading.require(&credential.setting))
+                .inspect_err(|_| note_lack(&reading, &mut self.need))?;
             self.grant =
                 Arc::new(Grant::new(reach, |setting| reading.secret(setting)).map_err(Status::Refused)?);
         }

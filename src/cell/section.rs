@@ -2,6 +2,7 @@
 //!
 //! No message here quotes a value that could be a key.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
@@ -18,21 +19,21 @@ use crate::{json, text};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Section {
     pub fields: Vec<Field>,
-    groups: Vec<Group>,
+    pub(super) groups: Vec<Group>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub kind: Kind,
-    required: bool,
-    default: Option<Value>,
+    pub(super) required: bool,
+    pub(super) default: Option<Value>,
     pub doc: String,
     min: Option<f64>,
     max: Option<f64>,
     options: Vec<String>,
     /// The variable that stands in for it while the section names no account or key of its own.
-    from_env: Option<String>,
+    pub(super) from_env: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -102,6 +103,9 @@ impl Field {
                 options: options.names("options")?,
                 from_env: options.text("from-env")?,
             };
+            if !field.is_secret() && field.from_env.as_deref().is_some_and(is_named_as_key) {
+                return Err("its :from-env names a key, which only an :env or a :secret may read".to_owned());
+            }
             field
                 .default
                 .iter()
@@ -116,7 +120,7 @@ impl Field {
         matches!(self.kind, Kind::Secret | Kind::Env | Kind::SecretFile)
     }
 
-    fn check(&self, value: &Value) -> Result<(), String> {
+    pub fn check(&self, value: &Value) -> Result<(), String> {
         let in_range = |number: f64| {
             self.min.is_none_or(|min| number >= min) && self.max.is_none_or(|max| number <= max)
         };
@@ -151,6 +155,12 @@ impl Field {
     }
 }
 
+/// Any other type of setting hands the variable's value to Scheme.
+fn is_named_as_key(variable: &str) -> bool {
+    let words = ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASS", "CREDENTIALS"];
+    variable.trim().split('_').any(|word| words.contains(&word.to_uppercase().as_str()))
+}
+
 /// One pass over a user's section. What could be read stays available when the rest is refused.
 pub struct Reading<'a> {
     declared: &'a Section,
@@ -161,6 +171,8 @@ pub struct Reading<'a> {
     secrets: HashMap<String, Secret>,
     /// The variable that was looked for in vain, by setting.
     unset: HashMap<String, String>,
+    /// What was found missing. Each is a choice of settings.
+    pub lacks: RefCell<Vec<Vec<String>>>,
 }
 
 impl<'a> Reading<'a> {
@@ -169,7 +181,8 @@ impl<'a> Reading<'a> {
             names: declared.names().into_iter().map(str::to_owned).collect(),
             ..Settings::default()
         };
-        Self { declared, written, vault, home, settings, secrets: HashMap::new(), unset: HashMap::new() }
+        let (secrets, unset, lacks) = Default::default();
+        Self { declared, written, vault, home, settings, secrets, unset, lacks }
     }
 
     pub fn read(&mut self) -> Result<(), Status> {
@@ -207,9 +220,7 @@ impl<'a> Reading<'a> {
     }
 
     fn given(&self, name: &str) -> Option<&'a Value> {
-        self.written?
-            .get(name)
-            .filter(|value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()))
+        super::places::given(self.written, name)
     }
 
     /// Whether the section names an account or a key. If so, the environment fills no gap in it,
@@ -265,9 +276,14 @@ impl<'a> Reading<'a> {
             self.unset.extend(from_env.map(|variable| (name.clone(), variable)));
             return Ok(());
         };
+        // Any key can be given as {"file": PATH}, which is how one that was typed is named.
+        let (kind, value) = match value.get("file").filter(|file| field.is_secret() && file.is_string()) {
+            Some(file) => (Kind::SecretFile, file.clone()),
+            None => (field.kind, value),
+        };
         field.check(&value)?;
         let text = value.as_str().unwrap_or_default().trim();
-        let (secret, source) = match field.kind {
+        let (secret, source) = match kind {
             Kind::Secret => (self.vault.keep(text), format!("{name} in the config")),
             Kind::SecretFile => {
                 (self.vault.key_in_file(&self.home.resolve(text)), format!("the file that {name} names"))
@@ -304,6 +320,7 @@ impl<'a> Reading<'a> {
         if wanted.is_empty() {
             return Ok(());
         }
+        self.lacks.replace(wanted.iter().map(|names| names.to_vec()).collect());
         let is_variable = |name: &String| {
             self.unset
                 .get(name)

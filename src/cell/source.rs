@@ -30,6 +30,9 @@ pub struct Source {
 pub type Placed = (Arc<SourceFile>, Form);
 
 impl Source {
+    /// The name of a layer that a person typed, and that isn't in a file yet.
+    pub const TYPED: &str = "the input";
+
     /// Every cell by name: the shipped ones and, with a home, the user's, which take their place.
     pub fn discover(home: Option<&Home>) -> BTreeMap<String, Result<Self, String>> {
         let mut sources: BTreeMap<_, _> =
@@ -56,17 +59,31 @@ impl Source {
         Self { files: files.collect(), name, is_shipped: true, layers: Vec::new() }
     }
 
-    pub fn in_folder(name: &str, folder: &Path) -> Result<Self, String> {
+    pub fn shipped_names() -> impl Iterator<Item = String> {
+        SHIPPED.dirs().map(|folder| folder.path().to_string_lossy().into_owned())
+    }
+
+    pub fn shipped_folder(name: &str) -> Option<&'static Dir<'static>> {
+        SHIPPED.get_dir(name)
+    }
+
+    pub fn check_name(name: &str) -> Result<(), String> {
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        if !name.starts_with(|c: char| c.is_ascii_lowercase())
-            || !name.chars().all(is_plain)
-            || crate::config::HOST_BLOCKS.contains(&name)
-            || name == "nlk"
-        {
+        if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.chars().all(is_plain) {
             return Err(format!(
-                "{name:?} can't name a cell. Rename its folder, with lower-case letters, digits and dashes"
+                "{name:?} can't name a cell or its folder. Use lower-case letters, digits and dashes"
             ));
         }
+        if crate::config::HOST_BLOCKS.contains(&name) || matches!(name, "nlk" | "eval") {
+            return Err(format!(
+                "{name:?} can't name a cell, as cellsh uses that name itself. Choose another"
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn in_folder(name: &str, folder: &Path) -> Result<Self, String> {
+        Self::check_name(name)?;
         let mut source = Self { name: name.to_owned(), ..Self::default() };
         source.read_folder(folder, "")?;
         Ok(source)
@@ -92,8 +109,19 @@ impl Source {
         Ok(())
     }
 
-    pub fn without_layers(&self) -> Self {
-        Self { layers: Vec::new(), ..self.clone() }
+    pub fn without_last_layer(&self) -> Self {
+        let mut source = self.clone();
+        source.layers.pop();
+        source
+    }
+
+    pub fn typed_layers(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.layers.iter().filter(|layer| layer.name == Self::TYPED)
+    }
+
+    /// Whether the cell's own files define this name.
+    pub fn defines(&self, name: &str) -> bool {
+        self.forms().is_ok_and(|forms| forms.iter().any(|(_, form)| form.defined_name() == Some(name)))
     }
 
     /// Shipped code is known to load. Any other is tried in a worker first.

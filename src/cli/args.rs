@@ -73,6 +73,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    #[command(flatten)]
+    Manage(super::manage::Manage),
     /// List the calls that wait for a person
     Approvals,
     /// Show a waiting call's question, at a terminal

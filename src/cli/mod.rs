@@ -6,9 +6,11 @@ mod completion;
 mod hosting;
 mod input;
 mod listings;
+mod manage;
 mod prompt;
 mod render;
 mod repl;
+mod settings;
 mod shell;
 mod slash;
 mod terminal;
@@ -23,6 +25,7 @@ use crate::scheme::SourceFile;
 use crate::{answer, dispatch, json, limits, text};
 use args::{Arguments, Command};
 use shell::Shell;
+pub(crate) use slash::builtin_commands;
 
 pub fn main() -> ExitCode {
     ExitCode::from(run(Arguments::parse()).unwrap_or_else(|failure| report(&failure)))
@@ -32,7 +35,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<u8, Failure> {
     let mut shell = Shell::start(arguments.options())?;
     let Some(command) = arguments.command else { return repl::run(&mut shell) };
-    if !matches!(command, Command::Cells { .. }) {
+    if !matches!(command, Command::Cells { .. } | Command::Manage(_)) {
         shell.show_notices();
     }
     match command {
@@ -48,6 +51,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Mcp => hosting::mcp(&shell)?,
         Command::Cells { json } => listings::cells(&shell, json),
         Command::Journal { json } => listings::journal(&shell, json)?,
+        Command::Manage(command) => manage::run(&shell, command)?,
         Command::Approvals => approvals::list(&shell)?,
         Command::Approve { id } => approvals::approve(&shell, &id)?,
         Command::Deny { id } => approvals::deny(&shell, &id)?,

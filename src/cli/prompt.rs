@@ -53,6 +53,25 @@ pub fn read_answer(prompt: &str, is_open: &dyn Fn() -> bool) -> Option<String> {
     Some(String::from_utf8_lossy(&line).into_owned())
 }
 
+/// As `read_answer`, with the terminal's echo off.
+#[cfg(unix)]
+pub fn read_unseen(prompt: &str, is_open: &dyn Fn() -> bool) -> Option<String> {
+    use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
+
+    let input = std::io::stdin();
+    let usual = tcgetattr(&input).ok()?;
+    let mut silent = usual.clone();
+    silent.local_modes.remove(LocalModes::ECHO);
+    tcsetattr(&input, OptionalActions::Now, &silent).ok()?;
+    let line = read_answer(prompt, is_open);
+    // Whatever else was pasted with the key is dropped, so that it isn't echoed or run.
+    tcsetattr(&input, OptionalActions::Flush, &usual).ok()?;
+    line
+}
+
+#[cfg(not(unix))]
+pub use read_answer as read_unseen;
+
 /// Without a way to drop type-ahead, no answer can be trusted.
 #[cfg(not(unix))]
 pub fn read_answer(_: &str, _: &dyn Fn() -> bool) -> Option<String> {

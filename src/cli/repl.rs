@@ -89,7 +89,9 @@ fn may_be_recorded(shell: &Shell, typed: &str) -> bool {
         let catalog = shell.core().catalog();
         let mut words =
             catalog.commands().filter(|command| command.name == name).flat_map(|command| &command.unrecorded);
-        words.any(|word| argument.to_lowercase().starts_with(word))
+        // What follows `/settings CELL` may be a key that was typed in the wrong place.
+        (name == "settings" && argument.contains(char::is_whitespace))
+            || words.any(|word| argument.to_lowercase().starts_with(word))
     };
     let is_private_command =
         matches!(Input::of(typed), Input::Command { name, argument } if is_unrecorded(name, argument));

@@ -28,7 +28,7 @@ impl Shell {
     pub fn start(options: Options) -> Result<Self, Failure> {
         let host = Core::start(options).map_err(|error| Failure::failed(error.to_string()))?;
         Ok(Self {
-            evaluator: Evaluator::new(&host.0),
+            evaluator: Evaluator::for_person(&host.0),
             terminal: Terminal::new(),
             shown_notices: Mutex::default(),
             host,
@@ -52,6 +52,18 @@ impl Shell {
     /// Does one piece of work, with a spinner while it is slow, until it ends or Ctrl-C stops it.
     pub fn work<T>(&self, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
         attended(self.core(), &self.terminal, source, work)
+    }
+
+    /// Asks for one line at the terminal. Returns none after Ctrl-C or Ctrl-D.
+    pub fn read_line(&self, prompt: &str, is_secret: bool) -> Option<String> {
+        let read = if is_secret { super::prompt::read_unseen } else { super::prompt::read_answer };
+        let line = self.work("prompt", |caller| {
+            self.terminal.between_work(|| read(prompt, &|| !caller.cancel.is_cancelled()))
+        });
+        if line.is_none() || is_secret {
+            say("");
+        }
+        line.map(|line| line.trim().to_owned())
     }
 
     /// Evaluates, prints the value or the error, and returns the exit code.

@@ -1,7 +1,7 @@
 //! The shell's slash commands: its own, and the cells'.
 
 use super::shell::Shell;
-use super::{approvals, listings, print, render};
+use super::{approvals, listings, manage, print, render, settings};
 use crate::answer::Failure;
 use crate::host::Catalog;
 use crate::{dispatch, text};
@@ -43,8 +43,33 @@ const BUILTINS: &[Builtin] = &[
         description: "The calls that wait for a person",
         run: |shell, _| approvals::list(shell),
     },
+    Builtin {
+        name: "settings",
+        description: "[CELL [SETTING [VALUE]]]: show or set them; a key is typed unseen",
+        run: |shell, words| settings::run(shell, words),
+    },
+    Builtin {
+        name: "doctor",
+        description: "Test the connections, and list every problem with its fix",
+        run: |shell, _| manage::doctor(shell, false),
+    },
+    Builtin {
+        name: "keep",
+        description: "Write your definitions, and your changes to cells, to the layer",
+        run: |shell, _| manage::keep(shell),
+    },
+    Builtin {
+        name: "revert",
+        description: "Drop the changes to cells that you haven't kept",
+        run: |shell, _| manage::revert(shell),
+    },
     Builtin { name: QUIT, description: "Leave; so does Ctrl-D", run: |_, _| Ok(()) },
 ];
+
+/// No cell can take these names.
+pub fn builtin_commands() -> impl Iterator<Item = &'static str> {
+    BUILTINS.iter().map(|builtin| builtin.name).chain(["exit"])
+}
 
 /// Each command's name and description.
 pub fn all(catalog: &Catalog) -> Vec<(&str, &str)> {

@@ -59,6 +59,15 @@ impl Terminal {
         result
     }
 
+    /// Keeps the spinner and notes off the screen while something else uses it.
+    pub fn between_work<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _alone = self.asking.lock().unwrap();
+        self.screen.lock().unwrap().hold();
+        let result = work();
+        self.screen.lock().unwrap().release();
+        result
+    }
+
     pub fn has_noted(&self, note: &str) -> bool {
         self.screen.lock().unwrap().recent_notes.iter().any(|recent| recent == note)
     }
@@ -69,11 +78,7 @@ impl Operator for Terminal {
         if !self.can_ask {
             return Decision::NobodyToAsk;
         }
-        let _alone = self.asking.lock().unwrap();
-        self.screen.lock().unwrap().hold();
-        let decision = prompt::ask(question, is_open);
-        self.screen.lock().unwrap().release();
-        decision
+        self.between_work(|| prompt::ask(question, is_open))
     }
 
     fn tell(&self, event: Event) {

@@ -3,13 +3,22 @@
 use std::io::ErrorKind;
 
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{Config, syntax};
 use crate::home::{self, Home};
 
 /// Sets the member at `path`, making the objects on the way to it. `null` removes it.
 pub fn set(home: &Home, path: &[&str], value: Value) -> Result<(), String> {
+    let (name, parents) = path.split_last().ok_or("no setting was named")?;
+    set_all(home, parents, Map::from_iter([((*name).to_owned(), value)]))
+}
+
+/// Sets several members of the object at `parents`, as one change.
+pub fn set_all(home: &Home, parents: &[&str], members: Map<String, Value>) -> Result<(), String> {
+    if members.is_empty() {
+        return Ok(());
+    }
     // A config that is a link, into a folder of dotfiles say, stays one.
     let file = home.config_file().canonicalize().unwrap_or_else(|_| home.config_file());
     let describe = |problem: String| format!("{} wasn't changed: {problem}", file.display());
@@ -20,7 +29,12 @@ pub fn set(home: &Home, path: &[&str], value: Value) -> Result<(), String> {
         Err(error) if error.kind() == ErrorKind::NotFound => "{\n}\n".to_owned(),
         read => read.map_err(|error| describe(error.to_string()))?,
     };
-    let new = edited(old.trim_start_matches('\u{feff}'), path, value).map_err(describe)?;
+    let edit =
+        |text: String, (name, value): (String, Value)| edited(&text, &[parents, &[&name]].concat(), value);
+    let new = members
+        .into_iter()
+        .try_fold(old.trim_start_matches('\u{feff}').to_owned(), edit)
+        .map_err(describe)?;
     home::replace(&file, new.as_bytes()).map_err(|error| describe(error.to_string()))
 }
 

@@ -12,7 +12,7 @@ use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_json::{Map, Value};
 
-pub use edit::set;
+pub use edit::{set, set_all};
 pub use permissions::{Permission, Permissions};
 
 use crate::limits::MIB;
@@ -85,11 +85,16 @@ impl Config {
         self.blocks.get(name)
     }
 
-    /// A warning for each section that belongs to none of `cells`.
+    pub fn blocks(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.blocks.iter()
+    }
+
+    /// A warning for each section that belongs to none of `cells`, unless it is switched off.
     pub fn unclaimed(&self, cells: &[&str]) -> Vec<String> {
         let known = || cells.iter().copied().chain(HOST_BLOCKS);
         let unclaimed = self.blocks.keys().filter(|name| known().all(|known| known != *name));
         unclaimed
+            .filter(|name| self.blocks[*name]["enabled"] != false)
             .map(|name| {
                 format!(
                     "No cell claims the config's section {}.{}",

@@ -191,7 +191,7 @@ pub fn stop(core: &Arc<Core>, cell: &Arc<Cell>) -> Result<(), Failure> {
         };
         Rc::new(frame).drive(engine, stop_all).1.map(drop)
     });
-    cell.state.lock().unwrap().clear();
+    cell.forget();
     stopped
 }
 

@@ -6,6 +6,7 @@
 mod confine;
 mod history;
 mod inside;
+mod layer;
 mod protocol;
 mod results;
 mod worker;
@@ -42,11 +43,17 @@ pub struct Evaluator {
     history: History,
     /// What `(result N)` reads.
     pub results: Arc<Results>,
+    layering: layer::Layering,
+    /// One more function that the host answers for, and its name.
+    offered: Option<(&'static str, Box<Offered>)>,
 }
+
+type Offered = dyn Fn(&Caller, &[Value]) -> Result<Value, Failure> + Send + Sync;
 
 /// One worker, and what it has been told.
 struct Session {
     worker: Worker,
+    offered: Option<&'static str>,
     bound: HashSet<String>,
     is_caught_up: bool,
 }
@@ -71,14 +78,29 @@ struct Run<'a> {
 
 impl Evaluator {
     pub fn new(core: &Arc<Core>) -> Self {
-        Self { core: core.clone(), session: None, history: History::default(), results: Arc::default() }
+        let (history, results, layering) = Default::default();
+        Self { core: core.clone(), session: None, history, results, layering, offered: None }
+    }
+
+    /// Gives this evaluator one more function, whose arguments come as JSON. Call it before the first eval.
+    pub fn offer(
+        &mut self,
+        name: &'static str,
+        answer: impl Fn(&Caller, &[Value]) -> Result<Value, Failure> + Send + Sync + 'static,
+    ) {
+        self.offered = Some((name, Box::new(answer)));
     }
 
     /// Starts the worker now, so that its engine is ready by the first eval.
     pub fn warm_up(&mut self) -> Result<(), Failure> {
         if self.session.is_none() {
             let worker = self.core.options.launcher.launch().map_err(Failure::failed)?;
-            self.session = Some(Session { worker, bound: HashSet::new(), is_caught_up: false });
+            self.session = Some(Session {
+                worker,
+                offered: self.offered.as_ref().map(|(name, _)| *name),
+                bound: HashSet::new(),
+                is_caught_up: false,
+            });
         }
         Ok(())
     }
@@ -104,7 +126,7 @@ impl Evaluator {
                     now: Timestamp::now().as_second(),
                     exchanges: Vec::new(),
                 };
-                let outcome = self.eval_form(&mut run, step, form, index + 1 == forms.len());
+                let outcome = self.eval_or_amend(&mut run, step, form, index + 1 == forms.len());
                 value = outcome
                     .map_err(|failure| run.explain(failure, source, form.span.clone(), forms.len() > 1))?;
             }
@@ -135,8 +157,12 @@ impl Evaluator {
         let mut exchanges = Vec::new();
         let is_kept = self.history.would_keep(form);
         let mut answer = |call: VerbCall| {
-            let answer = answer_call(core, results, caller, call.clone());
-            if !HOST_FUNCTIONS.contains(&call.verb.as_str()) {
+            let offered = self.offered.as_ref().filter(|(name, _)| *name == call.verb);
+            let answer = match offered {
+                Some((_, answer)) => answer(caller, &call.positional),
+                None => answer_call(core, results, caller, call.clone()),
+            };
+            if offered.is_none() && !HOST_FUNCTIONS.contains(&call.verb.as_str()) {
                 calls.push((call.verb.clone(), answer.as_ref().err().map(|failure| failure.state)));
             }
             unclear = answer.as_ref().err().filter(|failure| !failure.retry_safe()).cloned();
@@ -217,6 +243,7 @@ impl Session {
             .flat_map(|tool| &tool.verbs)
             .map(String::as_str)
             .chain(HOST_FUNCTIONS)
+            .chain(self.offered)
             .chain(guessed);
         let new_verbs =
             names.filter(|name| self.bound.insert((*name).to_owned())).map(str::to_owned).collect();

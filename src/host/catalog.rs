@@ -8,6 +8,7 @@ use crate::answer::Failure;
 use crate::cell::{Cell, Command, Hook, Status, Table, Tool, Topic};
 use crate::config::Config;
 use crate::dispatch::Caller;
+use crate::scheme::SourceFile;
 use crate::text;
 
 #[derive(Clone, Default)]
@@ -17,6 +18,8 @@ pub struct Catalog {
     pub entries: Vec<Entry>,
     /// About the config, and about edits that weren't taken.
     pub warnings: Vec<String>,
+    /// `layer/eval.scm`, as it was at the start or the last restart of all cells.
+    pub eval_layer: Option<Arc<SourceFile>>,
 }
 
 #[derive(Clone)]
@@ -33,7 +36,9 @@ impl Entry {
 
     /// Whether something that it declared can be used now.
     fn offers(&self, always: bool) -> bool {
-        self.is_started() || (always && matches!(self.status, Status::Unconfigured(_) | Status::Refused(_)))
+        // A cell that the host refused, for another's key say, has settings that it mustn't use.
+        let is_refused = matches!(self.status, Status::Refused(_)) && self.status == self.cell.status;
+        self.is_started() || (always && (is_refused || matches!(self.status, Status::Unconfigured(_))))
     }
 
     /// `the freshdesk cell is unconfigured: set …`
@@ -47,6 +52,14 @@ impl Entry {
 impl Catalog {
     pub fn entry(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.cell.name() == name)
+    }
+
+    /// As `entry`, with a refusal that names the nearest.
+    pub fn known(&self, name: &str) -> Result<&Entry, Failure> {
+        self.entry(name).ok_or_else(|| {
+            let near = text::suggest(name, self.entries.iter().map(|entry| entry.cell.name()));
+            Failure::invalid(format!("there is no cell {}.{near}", crate::secrets::quotable(name)))
+        })
     }
 
     pub fn started(&self) -> impl Iterator<Item = &Arc<Cell>> {
@@ -173,12 +186,7 @@ impl Catalog {
 
     pub fn notices_apart_from_states(&self) -> Vec<String> {
         let own = self.entries.iter().flat_map(|Entry { cell, .. }| {
-            cell.notices
-                .lock()
-                .unwrap()
-                .values()
-                .map(|notice| format!("{}: {notice}", cell.name()))
-                .collect::<Vec<_>>()
+            cell.standing_notices().into_iter().map(|notice| format!("{}: {notice}", cell.name()))
         });
         self.warnings.iter().cloned().chain(own).collect()
     }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::catalog::{Catalog, Entry};
+use super::claims::{HOST_TOOLS, refuse_clashes, refuse_trespassers};
 use super::{Core, STACK_BYTES};
 use crate::answer::Failure;
 use crate::cell::{Cell, Loader, Source, Status};
@@ -14,8 +15,6 @@ use crate::dispatch::{self, Caller, Event, Nobody};
 use crate::scheme::SourceFile;
 use crate::text;
 
-/// The host's own tools and commands. No cell can take these names.
-const HOST_TOOLS: [&str; 2] = ["eval", "help"];
 const LOADED_SIDE_BY_SIDE: usize = 4;
 
 /// Whose source to read again. Any other cell is made anew only if its section has changed.
@@ -23,12 +22,16 @@ const LOADED_SIDE_BY_SIDE: usize = 4;
 enum Reread<'a> {
     All,
     One(&'a str),
+    /// As `One`, and what a person has typed into that cell is dropped.
+    Untyped(&'a str),
+    /// This cell has been made already, and takes the place of its namesake.
+    Made(&'a Arc<Cell>),
     None,
 }
 
 impl Reread<'_> {
     fn covers(self, name: &str) -> bool {
-        matches!(self, Self::All) || matches!(self, Self::One(one) if one == name)
+        matches!(self, Self::All) || matches!(self, Self::One(one) | Self::Untyped(one) if one == name)
     }
 }
 
@@ -79,6 +82,40 @@ impl Core {
             ))
         };
         let reread = name.transpose().map_err(unknown)?.map_or(Reread::All, Reread::One);
+        self.replace_cells(reread, caller)
+    }
+
+    /// Loads a person's form into a running cell, as one more layer. If it fails, nothing changes.
+    pub fn amend(self: &Arc<Self>, name: &str, typed: &str, caller: &Caller) -> Result<(), Failure> {
+        let old = self.catalog().known(name)?.cell.clone();
+        let mut source = (*old.source).clone();
+        source.layers.push(SourceFile::new(Source::TYPED, typed));
+        let cell = Arc::new(Cell::load(&self.loader(), source.into(), old.section.as_ref()));
+        let broken = cell.status.reason().filter(|_| cell.status.is_broken() && cell.status != old.status);
+        if let Some(problem) = cell.layer_problem().or(broken.map(str::to_owned)) {
+            return Err(Failure::failed(not_taken(name, &problem)));
+        }
+        old.layer_problem().iter().for_each(|problem| cell.skip_layer(problem));
+        let catalog = self.replace_cells(Reread::Made(&cell), caller)?;
+        let warning = catalog.warnings.iter().find(|warning| warning.starts_with(&not_taken(name, "")));
+        warning.map_or(Ok(()), |warning| Err(Failure::failed(warning)))
+    }
+
+    /// Restarts a cell from its files alone.
+    pub fn drop_typed_layers(self: &Arc<Self>, name: &str, caller: &Caller) -> Result<(), Failure> {
+        self.replace_cells(Reread::Untyped(name), caller).map(drop)
+    }
+
+    /// The cell as its files and this section would make it. It isn't started.
+    pub fn load_afresh(&self, name: &str, section: Option<&serde_json::Value>) -> Cell {
+        self.load_with_layers(name, self.sources().remove(name), section, &[])
+    }
+
+    pub fn loader(&self) -> Loader<'_> {
+        Loader { home: &self.home, vault: &self.vault, launcher: &self.options.launcher }
+    }
+
+    fn replace_cells(self: &Arc<Self>, reread: Reread, caller: &Caller) -> Result<Arc<Catalog>, Failure> {
         let retired = {
             let mut stamp = self.config_stamp.lock().unwrap();
             *stamp = Stamp::of(&self.home.config_file());
@@ -115,7 +152,7 @@ impl Core {
             .filter(|name| !reread.covers(name))
             .map(|name| (name.to_owned(), None))
             .collect();
-        if !matches!(reread, Reread::None) {
+        if !matches!(reread, Reread::None | Reread::Made(_)) {
             sources.extend(
                 self.sources()
                     .into_iter()
@@ -123,15 +160,22 @@ impl Core {
                     .map(|(name, source)| (name, Some(source))),
             );
         }
-        let mut catalog = Catalog { config, ..Catalog::default() };
-        let load = |(name, source): (&String, &Option<_>)| {
-            self.load(name, source.clone(), &catalog.config, running.entry(name))
+        let mut catalog = Catalog { config, eval_layer: running.eval_layer.clone(), ..Catalog::default() };
+        if matches!(reread, Reread::All) {
+            match self.layer("eval") {
+                Ok(layer) => catalog.eval_layer = layer,
+                Err(problem) => catalog.warnings.push(format!("The layer of eval is skipped: {problem}")),
+            }
+        }
+        let load = |(name, source): (&String, &Option<_>)| match reread {
+            Reread::Made(cell) if cell.name() == name => (cell.clone(), None),
+            _ => self.load(name, source.clone(), &catalog.config, running.entry(name), reread),
         };
         for (cell, warning) in side_by_side(sources.iter().collect(), load) {
             catalog.entries.push(Entry { status: cell.status.clone(), cell });
             catalog.warnings.extend(warning);
         }
-        refuse_clashes(&mut catalog);
+        self.refuse_intruders(&mut catalog, &running);
         hold_back_dependents(&mut catalog);
         catalog
             .warnings
@@ -147,48 +191,79 @@ impl Core {
         source: Option<Result<Source, String>>,
         config: &Config,
         running: Option<&Entry>,
+        reread: Reread,
     ) -> (Arc<Cell>, Option<String>) {
-        let loader = Loader { home: &self.home, vault: &self.vault, launcher: &self.options.launcher };
         let section = config.block(name);
         let cell = match (source, running) {
             (None, Some(Entry { cell, .. })) if cell.section.as_ref() == section => {
                 return (cell.clone(), None);
             }
-            (None, Some(Entry { cell, .. })) if !cell.source.files.is_empty() => {
-                Cell::load(&loader, cell.source.clone(), section)
+            (None, Some(Entry { cell: old, .. })) if !old.source.files.is_empty() => {
+                let cell = Cell::load(&self.loader(), old.source.clone(), section);
+                old.layer_problem().iter().for_each(|problem| cell.skip_layer(problem));
+                cell
             }
-            (source, _) => match source
-                .or_else(|| self.sources().remove(name))
-                .unwrap_or_else(|| Err("its folder is gone".into()))
-            {
-                Ok(source) => self.load_with_layer(&loader, source, section),
-                Err(problem) => Cell::unloaded(
-                    Arc::new(Source { name: name.to_owned(), ..Source::default() }),
-                    section,
-                    Status::Failed(problem),
-                ),
-            },
+            (source, _) => {
+                let keeps_typed = running.filter(|_| !matches!(reread, Reread::Untyped(_)));
+                let typed: Vec<_> =
+                    keeps_typed.iter().flat_map(|old| old.cell.source.typed_layers()).cloned().collect();
+                self.load_with_layers(name, source.or_else(|| self.sources().remove(name)), section, &typed)
+            }
         };
-        match running.filter(|running| running.is_started() && cell.status.is_broken()) {
-            Some(running) => {
-                (running.cell.clone(), Some(not_taken(name, cell.status.reason().unwrap_or_default())))
-            }
-            None => (Arc::new(cell), None),
+        let Some(running) = running.filter(|running| running.is_started()) else {
+            return (cell.into(), None);
+        };
+        // Skipping a layer that is broken now would also drop the one that worked.
+        let loses_layer = cell.status == Status::Started
+            && running.cell.layer_problem().is_none()
+            && running.cell.source.layers.iter().any(|layer| layer.name != Source::TYPED);
+        let broken = cell.status.reason().filter(|_| cell.status.is_broken()).map(str::to_owned);
+        match broken.or(cell.layer_problem().filter(|_| loses_layer)) {
+            Some(problem) => (running.cell.clone(), Some(not_taken(name, &problem))),
+            None => (cell.into(), None),
         }
     }
 
-    fn load_with_layer(
+    fn load_with_layers(
         &self,
-        loader: &Loader,
-        mut source: Source,
+        name: &str,
+        source: Option<Result<Source, String>>,
         section: Option<&serde_json::Value>,
+        typed: &[Arc<SourceFile>],
     ) -> Cell {
-        let path = self.home.layer_file(&source.name);
-        let layer = (!self.options.pristine && path.exists()).then(|| SourceFile::read(&path)).transpose();
-        source.layers.extend(layer.clone().ok().flatten());
-        let cell = Cell::load(loader, Arc::new(source), section);
+        let mut source = match source.unwrap_or_else(|| Err("its folder is gone".into())) {
+            Ok(source) => source,
+            Err(problem) => {
+                let source = Source { name: name.to_owned(), ..Source::default() };
+                return Cell::unloaded(source.into(), section, Status::Failed(problem));
+            }
+        };
+        let layer = self.layer(name);
+        source.layers.extend(layer.iter().flatten().chain(typed).cloned());
+        let cell = Cell::load(&self.loader(), Arc::new(source), section);
         layer.err().into_iter().for_each(|problem| cell.skip_layer(&problem));
         cell
+    }
+
+    fn layer(&self, name: &str) -> Result<Option<Arc<SourceFile>>, String> {
+        let path = self.home.layer_file(name);
+        (!self.options.pristine && path.exists()).then(|| SourceFile::read(&path)).transpose()
+    }
+
+    /// Refuses the cells that take another's name or key. Where that is an edit, the working version goes on.
+    fn refuse_intruders(&self, catalog: &mut Catalog, running: &Catalog) {
+        loop {
+            refuse_clashes(catalog, running);
+            refuse_trespassers(catalog, &self.home);
+            let working = catalog.entries.iter().enumerate().find_map(|(index, entry)| {
+                let old = running.entry(entry.cell.name()).filter(|old| old.is_started())?;
+                (entry.status.is_broken() && !Arc::ptr_eq(&old.cell, &entry.cell)).then_some((index, old))
+            });
+            let Some((index, old)) = working else { return };
+            let refused = std::mem::replace(&mut catalog.entries[index], old.clone());
+            catalog.warnings.push(not_taken(old.cell.name(), refused.status.reason().unwrap_or_default()));
+            catalog.entries.iter_mut().for_each(|entry| entry.status = entry.cell.status.clone());
+        }
     }
 
     fn check_permissions(&self, catalog: &Catalog) -> Result<Vec<String>, String> {
@@ -239,7 +314,7 @@ impl Core {
         {
             let Err(failure) = dispatch::start(self, &entry.cell) else { continue };
             let problem = format!("its :start failed: {}", self.vault.mask(&failure.error));
-            entry.cell.notices.lock().unwrap().clear();
+            entry.cell.forget();
             match retired
                 .iter()
                 .find(|cell| cell.name() == entry.cell.name() && dispatch::start(self, cell).is_ok())
@@ -281,32 +356,6 @@ fn side_by_side<T: Copy + Send + Sync, R: Send>(items: Vec<T>, work: impl Fn(T) 
         let threads: Vec<_> = items.chunks(share).map(spawn).collect();
         threads.into_iter().flat_map(|thread| thread.join().expect("loading reports its errors")).collect()
     })
-}
-
-/// A name belongs to the host, then to a shipped cell, and then to the first cell that declares it.
-fn refuse_clashes(catalog: &mut Catalog) {
-    let mut owners: BTreeMap<String, String> =
-        HOST_TOOLS.iter().map(|name| (format!("the tool {name}"), "cellsh itself".into())).collect();
-    let mut entries: Vec<&mut Entry> =
-        catalog.entries.iter_mut().filter(|entry| entry.status != Status::Off).collect();
-    entries.sort_by_key(|entry| !entry.cell.source.is_shipped);
-    for entry in entries {
-        let declared = &entry.cell.declaration;
-        let tools = declared.tools.iter().map(|tool| format!("the tool {}", tool.name));
-        let commands = declared.commands.iter().map(|command| format!("the command /{}", command.name));
-        let names: Vec<String> = tools
-            .chain(commands)
-            .chain(declared.topics.iter().map(|topic| format!("the topic :{}", topic.name)))
-            .collect();
-        match names.iter().find_map(|name| Some((name, owners.get(name)?))) {
-            Some((name, owner)) => {
-                entry.status = Status::Failed(format!("{name} belongs to {owner}. Give it another name"))
-            }
-            None => {
-                owners.extend(names.into_iter().map(|name| (name, format!("the {} cell", entry.cell.name()))))
-            }
-        }
-    }
 }
 
 /// A cell runs only while every cell in its `:reach` does.

@@ -1,8 +1,10 @@
 //! The host: the cells, and the authority that they borrow.
 
 mod catalog;
+mod claims;
 mod help;
 mod life;
+mod reference;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,6 +14,7 @@ use tempfile::TempDir;
 use tokio::runtime::{Handle, Runtime};
 
 pub use catalog::{Catalog, Entry};
+pub use reference::reference;
 
 use crate::config::{Permissions, Stamp};
 use crate::demo::{self, Services};
@@ -35,6 +38,12 @@ pub struct Options {
     /// The shipped cells alone, with no layer.
     pub pristine: bool,
     pub launcher: Launcher,
+}
+
+/// Takes the place of the network and of the environment, beneath the guards.
+pub struct StandIn {
+    pub address: std::net::SocketAddr,
+    pub variables: HashMap<String, String>,
 }
 
 /// Why a host couldn't start.
@@ -77,6 +86,10 @@ impl Drop for Running {
 impl Core {
     /// Blocks, so call it outside any async runtime.
     pub fn start(options: Options) -> Result<Running, StartError> {
+        Self::start_against(options, None)
+    }
+
+    pub fn start_against(options: Options, stand_in: Option<StandIn>) -> Result<Running, StartError> {
         let runtime = OwnRuntime::new()?;
         let demo = options.demo.then(|| start_demo(&runtime)).transpose()?;
         let home = demo
@@ -85,9 +98,12 @@ impl Core {
             .or(options.home.clone())
             .or_else(Home::of_user);
         let home = home.ok_or_else(|| std::io::Error::other("there is no home folder; set CELLSH_HOME"))?;
+        let of_demo =
+            demo.as_ref().map(|(services, _)| (services.address(), HashMap::from_iter(demo::variables())));
+        let (address, variables) = stand_in.map(|it| (it.address, it.variables)).or(of_demo).unzip();
         let core = Arc::new(Self {
-            vault: Vault::new(demo.is_some().then(|| HashMap::from_iter(demo::variables()))),
-            transport: Arc::new(Transport::new(demo.as_ref().map(|(services, _)| services.address()))),
+            vault: Vault::new(variables),
+            transport: Arc::new(Transport::new(address)),
             store: Store::at(home.store_file()),
             allowed: Permissions::allowing(&options.allow),
             catalog: RwLock::default(),

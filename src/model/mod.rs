@@ -2,6 +2,7 @@
 //!
 //! Each conversation and each MCP client has a toolbox of its own, and so its own eval.
 
+mod add_cell;
 mod fit;
 mod turns;
 
@@ -9,6 +10,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
+
+pub use add_cell::NAME as ADD_CELL;
 
 use crate::answer::{self, Answer, Failure, State, Success};
 use crate::cell::{Cell, Contract, Effect, Slot, Tool};
@@ -95,6 +98,7 @@ impl Toolbox {
         let read_only = self.core.options.read_only;
         let own = own_tools(read_only, self.session.is_some())
             .into_iter()
+            .filter(|tool| tool.name != ADD_CELL || add_cell::is_of_use(&self.core, catalog))
             .filter(|tool| self.permission(catalog, &tool.name) != Some(Permission::Deny));
         catalog.listed(read_only).map(Tool::to_mcp).chain(own.map(|tool| tool.to_mcp())).collect()
     }
@@ -103,7 +107,9 @@ impl Toolbox {
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
         let catalog = self.core.catalog_for(caller);
         let cell_of = |name: &str| catalog.find_tool(name).ok().map(|(cell, _)| cell);
-        let own = [EVAL_TOOL, HELP_TOOL].contains(&name).then(|| own_tools(false, self.session.is_some()));
+        let own = [EVAL_TOOL, HELP_TOOL, ADD_CELL]
+            .contains(&name)
+            .then(|| own_tools(false, self.session.is_some()));
         match own
             .into_iter()
             .flatten()
@@ -111,6 +117,9 @@ impl Toolbox {
             .map(|tool| self.admit(caller, &catalog, &tool, arguments.clone()))
         {
             Some(Err(failure)) => self.reply(&catalog, Err(failure), None, &[], None),
+            Some(Ok(arguments)) if name == ADD_CELL => {
+                self.reply(&catalog, add_cell::call(&self.core, caller, &arguments), None, &[], None)
+            }
             Some(Ok(arguments)) if name == HELP_TOOL => self.reply(
                 &catalog,
                 catalog.help(arguments["topic"].as_str()).map(|page| Value::from(page).into()),
@@ -163,7 +172,8 @@ impl Toolbox {
                     format!("{} wasn't run: the config's permissions deny it", tool.name),
                 ));
             }
-            Some(Permission::Ask) => dispatch::confirm(
+            // That tool asks by itself.
+            Some(Permission::Ask) if tool.name != ADD_CELL => dispatch::confirm(
                 &self.core,
                 caller,
                 Question::about(&tool.name, tool.effect.unwrap_or(Effect::Unclassified), &arguments),
@@ -246,7 +256,7 @@ pub fn briefing(catalog: &Catalog) -> String {
     summaries.chain(notices).collect::<Vec<_>>().join("\n")
 }
 
-fn own_tools(read_only: bool, has_session: bool) -> [Tool; 2] {
+fn own_tools(read_only: bool, has_session: bool) -> [Tool; 3] {
     let doc = "from an earlier answer, to have its definitions and results";
     let session = has_session.then(|| json!({ "name": SESSION_ARGUMENT, "types": ["text"], "doc": doc }));
     let form = json!({ "name": "form", "types": ["text"], "required": true, "doc": "one or more forms" });
@@ -255,5 +265,6 @@ fn own_tools(read_only: bool, has_session: bool) -> [Tool; 2] {
     [
         Tool::of_host(EVAL_TOOL, Contract::of_host(EVAL, [form].into_iter().chain(session)), eval_effect),
         Tool::of_host(HELP_TOOL, Contract::of_host(HELP, [topic]), Effect::Read),
+        add_cell::tool(),
     ]
 }

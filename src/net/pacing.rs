@@ -35,6 +35,10 @@ pub enum Wait {
 }
 
 impl Pacing {
+    pub fn clear(&self) {
+        self.0.lock().unwrap().clear();
+    }
+
     /// How long the next request to `origin` should wait. Its place in the queue is taken.
     pub fn turn(&self, origin: &str) -> Option<Wait> {
         let now = Instant::now();

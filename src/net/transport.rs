@@ -37,6 +37,11 @@ impl Transport {
         Self { stand_in, ..Self::default() }
     }
 
+    /// Forgets what services have said about their rate limits.
+    pub fn forget_pacing(&self) {
+        self.pacing.clear();
+    }
+
     pub(super) async fn send(&self, mut request: reqwest::Request) -> Result<reqwest::Response, Broken> {
         let never_left = |cause: String| Broken { cause, may_have_left: false };
         if let Some(address) = self.stand_in {

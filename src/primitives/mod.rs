@@ -8,6 +8,7 @@ mod html;
 mod http;
 mod index;
 mod json;
+mod kit;
 mod mcp;
 mod schema;
 mod text;
@@ -46,7 +47,7 @@ enum Body {
     Elsewhere,
 }
 
-pub const GROUPS: [Group; 13] = [
+pub const GROUPS: [Group; 14] = [
     json::GROUP,
     schema::GROUP,
     text::GROUP,
@@ -60,6 +61,7 @@ pub const GROUPS: [Group; 13] = [
     files::GROUP,
     index::GROUP,
     frame::GROUP,
+    kit::GROUP,
 ];
 
 const fn pure(usage: &'static str, doc: &'static str, body: fn(&Args) -> Outcome) -> Primitive {

@@ -1,0 +1,128 @@
+//! The authority that a cell wants, and the record of what a person granted to an installed one.
+//!
+//! The record is kept outside the cell's folder, and is checked against what the cell really
+//! resolves to at each load. So a cell that shows one thing and later wants another is refused.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Declaration;
+use super::places::{Place, stand_in};
+use crate::home::{self, Home};
+use crate::limits::MIB;
+use crate::net::{self, Reach};
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Want {
+    Address { pattern: String, key: Option<String>, reads_by_post: bool },
+    Reads(Place),
+    Folder(PathBuf),
+    Cell(String),
+    Hook,
+}
+
+/// Where an installed cell came from, and what it was granted.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Installed {
+    /// A git URL or a folder.
+    pub from: String,
+    pub commit: Option<String>,
+    pub granted: BTreeSet<Want>,
+    /// Its tools as they were shown, so that an update can say which have changed.
+    pub tools: BTreeSet<String>,
+    /// A hash of each file as it came, so that the person's own edits can be told apart.
+    pub files: BTreeMap<String, String>,
+}
+
+impl Want {
+    /// What can be seen without running `:reach`.
+    pub fn declared(declaration: &Declaration, written: Option<&Value>, home: &Home) -> Vec<Self> {
+        let places = declaration.section.own_places(written, home).into_iter();
+        let hook = (!declaration.hooks.is_empty()).then_some(Self::Hook);
+        places.map(|(_, place)| Self::Reads(place)).chain(hook).collect()
+    }
+
+    pub fn in_reach(reach: &Reach) -> Vec<Self> {
+        let addresses = reach.addresses.iter().map(|address| Self::Address {
+            pattern: address.pattern.clone(),
+            key: address.credential.as_ref().map(|credential| credential.setting.clone()),
+            reads_by_post: address.reads_by_post,
+        });
+        let folders = reach.folders.iter().cloned().map(Self::Folder);
+        addresses.chain(folders).chain(reach.cells.iter().cloned().map(Self::Cell)).collect()
+    }
+
+    /// Whether the person wrote this very origin or folder in the cell's section.
+    fn is_written(&self, name: &str, value: &str, granted: &BTreeSet<Self>, home: &Home) -> bool {
+        let origin = |url: &str| net::parse_url(url).ok().map(|url| url.origin());
+        match self {
+            Self::Folder(folder) => *folder == home.resolve(value),
+            Self::Address { pattern, key, reads_by_post } => {
+                let fills_in = |other: &Self| {
+                    matches!(other, Self::Address { pattern: shown, key: same_key, reads_by_post: same_post }
+                        if shown.replace(&stand_in(name), value) == *pattern
+                            && (same_key, same_post) == (key, reads_by_post))
+                };
+                origin(value).is_some_and(|written| origin(pattern) == Some(written))
+                    || granted.iter().any(fills_in)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl std::fmt::Display for Want {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Address { pattern, key, reads_by_post } => {
+                let key = key.as_ref().map(|key| format!(", with the key of its setting {key}"));
+                let post = if *reads_by_post { ", and POST there unasked" } else { "" };
+                write!(f, "call {pattern}{}{post}", key.unwrap_or_default())
+            }
+            Self::Reads(place) => write!(f, "read {place}"),
+            Self::Folder(folder) => write!(f, "create files in {}", folder.display()),
+            Self::Cell(name) => write!(f, "call the verbs of the {name} cell"),
+            Self::Hook => {
+                write!(f, "hook every call of every cell: see it and its answer, rewrite or refuse it")
+            }
+        }
+    }
+}
+
+impl Installed {
+    /// None for a cell that wasn't installed, and so is the person's own.
+    pub fn read(home: &Home, name: &str) -> Result<Option<Self>, String> {
+        let path = home.grant_file(name);
+        let read = match text::read_file(&path, MIB) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| error.to_string()),
+        };
+        read.and_then(|text| serde_json::from_str(&text).map_err(|error| error.to_string())).map_err(|problem| {
+            format!(
+                "the record of what it was granted, {}, can't be read ({problem}). Run `cellsh remove {name}` and add it again",
+                path.display()
+            )
+        })
+    }
+
+    pub fn write(&self, home: &Home, name: &str) -> std::io::Result<()> {
+        home::replace(&home.grant_file(name), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+    }
+
+    /// Those of `wanted` that the person has neither granted nor written in the section.
+    pub fn excess(&self, mut wanted: Vec<Want>, written: Option<&Value>, home: &Home) -> Vec<Want> {
+        let settings = || written.and_then(Value::as_object).into_iter().flatten();
+        let is_written = |want: &Want| {
+            settings().any(|(name, value)| {
+                value.as_str().is_some_and(|value| want.is_written(name, value.trim(), &self.granted, home))
+            })
+        };
+        wanted.retain(|want| !self.granted.contains(want) && !is_written(want));
+        wanted
+    }
+}

@@ -1,0 +1,245 @@
+//! The commands that manage cells: `add`, `update`, `remove`, `new`, `test` and `doctor`.
+
+use clap::Subcommand;
+
+use super::shell::Shell;
+use super::{print, render, say, settings};
+use crate::answer::{Failure, State};
+use crate::cell::Installed;
+use crate::kit;
+use crate::manage::{self, Finding, Offer, Origin};
+
+#[derive(Subcommand)]
+pub enum Manage {
+    /// Switch on a shipped cell, or install one from git or a folder
+    Add {
+        /// nc://NAME, GIT-URL[@COMMIT] or FOLDER
+        source: String,
+        /// Agree to what the cell wants without being asked
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Fetch an installed cell's new version, or agree to what it now wants
+    Update {
+        /// NAME, or NAME@COMMIT
+        name: String,
+        /// Agree without being asked
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Take a cell out. Your edits, its layer and its settings are kept
+    Remove {
+        /// The cell
+        name: String,
+        /// Don't ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Make a working cell of your own, with a passing test
+    New {
+        /// Lower-case letters, digits and dashes
+        name: String,
+        /// Start from a copy of this shipped cell
+        #[arg(long, value_name = "CELL")]
+        from: Option<String>,
+    },
+    /// Run a cell's tests against stubbed HTTP
+    Test {
+        /// A cell's name, or its folder
+        cell: String,
+    },
+    /// Show or change a cell's settings. A key is typed unseen, into a private file
+    Settings {
+        /// CELL, then a SETTING, then its VALUE; `null` unsets it
+        #[arg(value_name = "WORDS", allow_negative_numbers = true)]
+        words: Vec<String>,
+    },
+    /// Check the config, the cells and their connections, and say how to mend each problem
+    Doctor {
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
+    match command {
+        Manage::Add { source, yes } => add(shell, &source, yes),
+        Manage::Update { name, yes } => update(shell, &name, yes),
+        Manage::Remove { name, yes } => remove(shell, &name, yes),
+        Manage::New { name, from } => new(shell, &name, from.as_deref()),
+        Manage::Test { cell } => test(shell, &cell),
+        Manage::Settings { words } => settings::run(shell, &words.join(" ")),
+        Manage::Doctor { json } => doctor(shell, json),
+    }
+}
+
+pub fn add(shell: &Shell, source: &str, yes: bool) -> Result<(), Failure> {
+    let is_bare_name = !source.contains(['/', ':', '.', '\\']) && !std::path::Path::new(source).exists();
+    if source.starts_with("nc://") || is_bare_name {
+        return settings::set_up(shell, &manage::shipped(source)?, true, yes);
+    }
+    manage::refuse_without_home(shell.core())?;
+    let offer = fetch(shell, &Origin::parse(source).map_err(Failure::invalid)?)?;
+    let folder = shell.core().home.cells().join(&offer.name);
+    if folder.symlink_metadata().is_ok() && !offer.is_installed(&shell.core().home) {
+        return Err(Failure::failed(format!(
+            "{} is there already. Use `cellsh update {1}`, or `cellsh remove {1}` first",
+            folder.display(),
+            offer.name
+        )));
+    }
+    install(shell, &offer, "Install it?", yes)
+}
+
+fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
+    manage::refuse_without_home(shell.core())?;
+    let (name, revision) =
+        name.split_once('@').map_or((name, None), |(name, revision)| (name, Some(revision)));
+    let is_shipped = known(shell, name)?;
+    let installed = Installed::read(&shell.core().home, name).map_err(Failure::failed)?.ok_or_else(|| {
+        let why = if is_shipped {
+            "is shipped, and is updated with cellsh"
+        } else {
+            "is your own, and has no source"
+        };
+        Failure::failed(format!("the {name} cell {why}"))
+    })?;
+    let offer = fetch(shell, &Origin::of(&installed, revision).map_err(Failure::invalid)?);
+    // What the installed version wants can be agreed to even when its source is out of reach.
+    let offer = offer.or_else(|failure| settings::agree(shell, name, yes).and(Err(failure)))?;
+    if offer.name != name {
+        return Err(Failure::failed(format!(
+            "its source now holds the cell {}, so nothing was changed",
+            offer.name
+        )));
+    }
+    install(shell, &offer, "Update it?", yes)
+}
+
+fn fetch(shell: &Shell, origin: &Origin) -> Result<Offer, Failure> {
+    shell.work("add", |caller| Offer::fetch(shell.core(), caller, origin))
+}
+
+fn install(shell: &Shell, offer: &Offer, question: &str, yes: bool) -> Result<(), Failure> {
+    let name = &offer.name;
+    if offer.is_installed(&shell.core().home) {
+        print(&format!("The {name} cell is up to date."));
+    } else {
+        print(&offer.describe());
+        confirm(shell, question, yes)?;
+        let kept = offer.install(shell.core())?;
+        shell.work("add", |caller| shell.core().restart_cells(Some(name), caller))?;
+        print(&format!("Installed {name} in {}.", shell.core().home.cells().join(name).display()));
+        kept.iter().for_each(|kept| {
+            _ = print(&format!("The version that you had edited is kept in {}.", kept.display()))
+        });
+    }
+    settings::set_up(shell, name, false, yes)
+}
+
+fn remove(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
+    manage::refuse_without_home(shell.core())?;
+    if known(shell, name)? {
+        confirm(shell, &format!("Switch the shipped {name} cell off?"), yes)?;
+        manage::switch(shell.core(), name, false)?;
+        print(&format!("The {name} cell is off. `cellsh add nc://{name}` switches it on again."));
+        return Ok(());
+    }
+    confirm(shell, &format!("Remove the {name} cell?"), yes)?;
+    let kept = manage::remove(shell.core(), name)?;
+    print(&format!("Removed {name}. Its settings, its keys and its layer stay."));
+    kept.iter().for_each(|kept| _ = print(&format!("Your own work on it is kept in {}.", kept.display())));
+    if manage::shipped_names().iter().any(|shipped| shipped == name) {
+        print(&format!("The shipped {name} cell takes its place again."));
+    }
+    Ok(())
+}
+
+/// Whether the cell of this name is a shipped one.
+fn known(shell: &Shell, name: &str) -> Result<bool, Failure> {
+    shell.core().catalog().known(name).map(|entry| entry.cell.source.is_shipped)
+}
+
+/// Anything but `--yes`, or a yes typed at a terminal, is a no.
+pub fn confirm(shell: &Shell, question: &str, yes: bool) -> Result<(), Failure> {
+    if yes {
+        return Ok(());
+    }
+    if !shell.terminal.can_ask {
+        let way = "Run this at a terminal, or add --yes";
+        return Err(Failure::new(
+            State::NeedsApproval,
+            format!("{question} Nobody can be asked here. {way}"),
+        ));
+    }
+    match shell.read_line(&format!("{question} [y/N] "), false).map(|line| line.to_lowercase()).as_deref() {
+        Some("y" | "yes") => Ok(()),
+        _ => Err(Failure::new(State::Denied, "it wasn't agreed to, so that wasn't done")),
+    }
+}
+
+fn new(shell: &Shell, name: &str, from: Option<&str>) -> Result<(), Failure> {
+    manage::refuse_without_home(shell.core())?;
+    let folder = manage::scaffold(shell.core(), name, from)?;
+    print(&format!("Made {}.", folder.display()));
+    say(&format!(
+        "Edit its cell.scm, and run `cellsh test {name}`. In a running shell, (restart-cells) takes it in."
+    ));
+    Ok(())
+}
+
+fn test(shell: &Shell, cell: &str) -> Result<(), Failure> {
+    let show = |outcome: &kit::Outcome| {
+        let line = format!("{:4}  {}", if outcome.problem.is_some() { "FAIL" } else { "ok" }, outcome.name);
+        let details = outcome.problem.iter().chain(&outcome.notes).flat_map(|text| text.lines());
+        let lines: Vec<String> =
+            [line].into_iter().chain(details.map(|line| format!("      {line}"))).collect();
+        shell.terminal.between_work(|| print(&lines.join("\n")));
+    };
+    let outcomes = shell.work("test", |caller| kit::run(shell.core(), caller, cell, show))?;
+    let failed = outcomes.iter().filter(|outcome| outcome.problem.is_some()).count();
+    print(&format!("{} passed, {failed} failed", outcomes.len() - failed));
+    if failed == 0 { Ok(()) } else { Err(Failure::failed(format!("the tests of {cell} didn't all pass"))) }
+}
+
+pub fn doctor(shell: &Shell, as_json: bool) -> Result<(), Failure> {
+    let findings = shell.work("doctor", |caller| manage::examine(shell.core(), caller));
+    let width = findings.iter().map(|finding| finding.about.len()).max().unwrap_or(0);
+    let line = |Finding { about, ok, message }: &Finding| {
+        format!(
+            "{:7}  {about:width$}  {}",
+            if *ok { "ok" } else { "PROBLEM" },
+            message.replace('\n', "\n    ")
+        )
+    };
+    let report = match as_json {
+        true => render::json(&serde_json::json!(findings)),
+        false => findings.iter().map(line).collect::<Vec<_>>().join("\n"),
+    };
+    print(&shell.core().vault.mask(&report));
+    match findings.iter().filter(|finding| !finding.ok).count() {
+        0 => Ok(()),
+        problems => {
+            Err(Failure::failed(format!("the doctor found {}", crate::text::count(problems, "problem"))))
+        }
+    }
+}
+
+pub fn revert(shell: &Shell) -> Result<(), Failure> {
+    let catalog = shell.core().catalog();
+    for cell in
+        catalog.entries.iter().map(|entry| &entry.cell).filter(|cell| cell.source.typed_layers().count() > 0)
+    {
+        shell.work("repl", |caller| shell.core().drop_typed_layers(cell.name(), caller))?;
+        print(&format!("The {} cell is as its files have it.", cell.name()));
+    }
+    Ok(())
+}
+
+pub fn keep(shell: &mut Shell) -> Result<(), Failure> {
+    let caller = crate::dispatch::Caller::new("repl", shell.terminal.clone());
+    let report = shell.evaluator.keep(&caller)?;
+    print(&if report.is_empty() { "There is nothing new to keep.".to_owned() } else { report.join("\n") });
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! `/settings`, and the questions that take a cell from nothing to a tested connection.
+
+use serde_json::{Value, json};
+
+use super::manage::confirm;
+use super::shell::Shell;
+use super::{print, render, say};
+use crate::answer::Failure;
+use crate::cell::{Cell, Field, Kind, Need, Place, Status};
+use crate::manage::{self, Draft};
+use crate::{dispatch, json};
+
+/// `[CELL [SETTING [VALUE]]]`
+pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
+    fn split(text: &str) -> (&str, &str) {
+        text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+    }
+    let (name, rest) = split(words.trim());
+    let (setting, value) = split(rest);
+    let catalog = shell.core().catalog();
+    if setting.is_empty() {
+        let entries =
+            if name.is_empty() { catalog.entries.iter().collect() } else { vec![catalog.known(name)?] };
+        for entry in entries {
+            print(&entry.describe());
+            let rows: Vec<Value> =
+                entry.cell.declaration.section.fields.iter().map(|field| row(&entry.cell, field)).collect();
+            if !rows.is_empty() {
+                print(&shell.core().vault.mask(&render::table(&rows)));
+            }
+        }
+        say(
+            "`settings CELL SETTING VALUE` sets one, and null unsets it. With no VALUE it asks, and a key is typed unseen.",
+        );
+        return Ok(());
+    }
+
+    let mut draft = shell.work("settings", |_| Draft::of(shell.core(), name))?;
+    let before = shell.work("settings", |_| draft.trial()).status;
+    let is_key = value.is_empty() && draft.field(setting)?.is_secret();
+    if value.is_empty() { ask(shell, &mut draft, &[setting.to_owned()]) } else { draft.set(setting, value) }?;
+    let cell = shell.work("settings", |_| draft.trial());
+    if let Status::Refused(why) = &cell.status
+        && cell.need == Need::Nothing
+        && !before.is_broken()
+    {
+        return Err(Failure::invalid(format!("nothing was changed: {why}")));
+    }
+    shell.work("settings", |caller| draft.save(caller))?;
+    print(&format!("Saved in {}.", shell.core().home.config_file().display()));
+    if matches!(cell.need, Need::Consent(_)) && shell.terminal.can_ask {
+        agree(shell, name, false)?;
+    }
+    if is_key && cell.status == Status::Started { test_connection(shell, name) } else { Ok(()) }
+}
+
+/// A key is shown by where it was read from.
+fn row(cell: &Cell, field: &Field) -> Value {
+    let source =
+        cell.settings.secret_sources.get(&field.name).map(|source| format!("(a key, from {source})"));
+    let value = source.or_else(|| cell.settings.values.get(&field.name).map(json::plain));
+    json!({ "setting": field.name, "value": value.unwrap_or_else(|| "(not set)".into()), "is": field.doc })
+}
+
+/// Asks for what a cell still needs, starts it, and tests its connection.
+pub fn set_up(shell: &Shell, name: &str, switches_on: bool, yes: bool) -> Result<(), Failure> {
+    agree(shell, name, yes)?;
+    let mut draft = shell.work("add", |_| Draft::of(shell.core(), name))?;
+    if switches_on {
+        draft.set("enabled", "true")?;
+    }
+    let cell = loop {
+        let cell = shell.work("add", |_| draft.trial());
+        match (&cell.need, &cell.status) {
+            (Need::Settings(choices), _) if shell.terminal.can_ask => {
+                match ask(shell, &mut draft, &choices[0]) {
+                    Err(slip) if slip.state == crate::State::InvalidArguments => say(&slip.error),
+                    asked => asked?,
+                }
+            }
+            (Need::Nothing, Status::Refused(why)) if draft.forget_values() => say(why),
+            _ => break cell,
+        }
+    };
+    shell.work("add", |caller| draft.save(caller))?;
+    if let (Need::Settings(_), Some(need)) = (&cell.need, cell.status.reason()) {
+        print(&format!("The {name} cell is on, and can't start yet: {need}."));
+        say(&format!(
+            "At a terminal this command asks for those. `cellsh settings {name}` lists its settings."
+        ));
+        return Ok(());
+    }
+    agree(shell, name, yes)?;
+    test_connection(shell, name)
+}
+
+/// Shows what an installed cell wants beyond its grant, if anything, and records the person's yes.
+pub fn agree(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
+    let core = shell.core();
+    // Its variables are agreed to before they are read, and its addresses may depend on them.
+    while let Need::Consent(more) =
+        shell.work("add", |_| core.load_afresh(name, core.catalog().config.block(name))).need
+    {
+        print(&format!("Beyond what you have granted, the {name} cell wants to"));
+        more.iter().for_each(|want| _ = print(&format!("  + {}", crate::text::one_line(&want.to_string()))));
+        confirm(shell, "Grant that?", yes)?;
+        manage::grant_more(&core.home, name, &more)?;
+        shell.work("add", |caller| core.restart_cells(Some(name), caller))?;
+    }
+    Ok(())
+}
+
+/// Asks for one of these settings, any of which would do.
+fn ask(shell: &Shell, draft: &mut Draft, choices: &[String]) -> Result<(), Failure> {
+    let fields = choices.iter().map(|name| draft.field(name).cloned()).collect::<Result<Vec<_>, _>>()?;
+    let field = fields.iter().find(|field| field.is_secret()).unwrap_or(&fields[0]);
+    if !shell.terminal.can_ask {
+        return Err(Failure::failed(format!(
+            "{} can be asked for only at a terminal. Give its value after it",
+            field.name
+        )));
+    }
+    let stopped = || Failure::new(crate::State::Denied, "no setting was changed");
+    if !field.is_secret() {
+        let doc = if field.doc.is_empty() { String::new() } else { format!(" ({})", field.doc) };
+        let typed = shell.read_line(&format!("{}{doc}: ", field.name), false);
+        return draft.set(&field.name, &typed.filter(|typed| !typed.is_empty()).ok_or_else(stopped)?);
+    }
+    let mut named = fields.iter().filter(|field| field.kind == Kind::Env);
+    let variable = named.find_map(|field| {
+        field.places(&shell.core().home).find_map(|place| match place {
+            Place::Variable(name) if shell.core().vault.variable(&name).is_some() => Some((field, name)),
+            _ => None,
+        })
+    });
+    let offer = variable.as_ref().map(|(_, name)| format!("; Enter alone uses the variable {name}"));
+    let prompt = format!("The key for {} (not shown{}): ", draft.name, offer.unwrap_or_default());
+    match (shell.read_line(&prompt, true).ok_or_else(stopped)?.as_str(), variable) {
+        ("", Some((field, variable))) => draft.set(&field.name, &variable),
+        ("", None) => Err(stopped()),
+        (key, _) => draft.set_key(&field.name, key),
+    }
+}
+
+fn test_connection(shell: &Shell, name: &str) -> Result<(), Failure> {
+    let verdict = shell.work("add", |caller| dispatch::test_connection(shell.core(), caller, name))?;
+    let message = json::plain(&verdict["message"]);
+    match verdict["problem"].as_str() {
+        _ if verdict["ok"] == true => _ = print(&format!("The {name} cell is started: {message}.")),
+        Some("off" | "unconfigured") => _ = print(&format!("Note that {message}.")),
+        Some("refused" | "failed") => return Err(Failure::failed(message)),
+        _ => {
+            return Err(Failure::failed(format!(
+                "the connection test of {name} failed: {message}.\n`cellsh settings {name}` lists its settings; name one after that to change it, or to enter the key again"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! docs/primitives.md, made from the same tables that bind the primitives and answer `(help)`.
+
+use std::fmt::Write;
+
+use super::help::documented;
+use crate::cell::CLAUSES;
+use crate::primitives::GROUPS;
+
+/// The reference of primitives, as Markdown.
+pub fn reference() -> String {
+    let mut page = String::from(
+        "# Primitives\n\n\
+         <!-- Generated from src/primitives. Regenerate: CELLSH_REGENERATE=1 cargo test the_reference -->\n\n\
+         What Scheme can call in cellsh, besides Steel's pure builtins. `(help :topic)` and `(help \"name\")` give the same text.\n",
+    );
+    for group in &GROUPS {
+        let scope = if group.in_eval { "" } else { " Eval doesn't have these." };
+        let _ = write!(page, "\n## {}\n\n`(help :{})`.{scope}\n\n", group.title, group.topic);
+        page += "| Call | Does |\n|---|---|\n";
+        for primitive in documented(group) {
+            let _ = writeln!(page, "| `{}` | {} |", primitive.usage, primitive.doc.replace('|', "\\|"));
+        }
+    }
+    page += "\n## The clauses of define-cell\n\n`(help :cells)`. [Cells](cells.md) describes each.\n\n```scheme\n";
+    page + &CLAUSES.map(|(_, usage)| usage).join("\n") + "\n```\n"
+}

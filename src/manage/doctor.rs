@@ -1,0 +1,148 @@
+//! The doctor: looks at everything that can be wrong with a home, and names the fix for each problem.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::cell::Status;
+use crate::dispatch::{self, Caller, Event, Operator};
+use crate::eval::Evaluator;
+use crate::host::{Catalog, Core};
+use crate::scheme::SourceFile;
+use crate::store::{Outcome, Verdict};
+use crate::text;
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub about: String,
+    pub ok: bool,
+    pub message: String,
+}
+
+fn fine(about: &str, message: impl Into<String>) -> Finding {
+    Finding { about: about.to_owned(), ok: true, message: message.into() }
+}
+
+fn problem(about: &str, message: impl Into<String>) -> Finding {
+    Finding { ok: false, ..fine(about, message) }
+}
+
+/// Makes one small read for each running cell that has a `:doctor`, and no write.
+pub fn examine(core: &Arc<Core>, caller: &Caller) -> Vec<Finding> {
+    let catalog = core.catalog_for(caller);
+    let mut findings: Vec<_> = catalog.warnings.iter().map(|warning| problem("config", warning)).collect();
+    if findings.is_empty() {
+        let path = core.home.config_file();
+        findings.push(fine(
+            "config",
+            format!("{}{}", path.display(), if path.exists() { "" } else { " (none yet)" }),
+        ));
+    }
+    findings.extend(cells(core, caller, &catalog));
+    findings.extend(stray_layers(core, &catalog));
+    findings.push(eval(core, caller));
+    findings.extend(store(core));
+    findings
+}
+
+fn cells(core: &Arc<Core>, caller: &Caller, catalog: &Catalog) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for entry in &catalog.entries {
+        let name = entry.cell.name();
+        let add = if entry.cell.source.is_shipped {
+            format!("add nc://{name}")
+        } else {
+            format!("settings {name}")
+        };
+        findings.push(match &entry.status {
+            Status::Started => {
+                let verdict = dispatch::test_connection(core, caller, name);
+                let verdict =
+                    verdict.unwrap_or_else(|failure| serde_json::json!({ "message": failure.error }));
+                Finding {
+                    ok: verdict["ok"] == true,
+                    ..fine(name, verdict["message"].as_str().unwrap_or_default())
+                }
+            }
+            Status::Off => fine(name, format!("off. `cellsh settings {name} enabled true` switches it on")),
+            Status::Unconfigured(need) => {
+                fine(name, format!("not in use. To use it, {need} (`cellsh {add}`)"))
+            }
+            Status::Refused(why) => problem(name, format!("refused: {why}")),
+            Status::Failed(why) => {
+                problem(name, format!("failed: {why}\nMend it, or run `cellsh remove {name}`"))
+            }
+        });
+        findings.extend(entry.cell.standing_notices().into_iter().map(|notice| problem(name, notice)));
+    }
+    if catalog.started().next().is_none() {
+        findings.push(problem("cells", "none is running. `cellsh add nc://NAME` sets up a shipped one"));
+    }
+    findings
+}
+
+/// A layer with a misspelt name is never loaded, and nothing else would say so.
+fn stray_layers(core: &Core, catalog: &Catalog) -> Vec<Finding> {
+    let known = || catalog.entries.iter().map(|entry| entry.cell.name()).chain(["eval"]);
+    let files = std::fs::read_dir(core.home.layers()).into_iter().flatten().flatten();
+    let stray = |path: std::path::PathBuf| {
+        let name = path.file_name()?.to_str()?.strip_suffix(".scm")?;
+        let near = text::did_you_mean(name, known());
+        let is_idle = near.is_empty() || core.options.pristine;
+        let message = format!("{} is for no cell, and isn't loaded.{near}", path.display());
+        known().all(|known| known != name).then(|| Finding { ok: is_idle, ..fine("layer", message) })
+    };
+    files.filter_map(|file| stray(file.path())).collect()
+}
+
+/// Starts a worker and loads `layer/eval.scm`, as a first eval does.
+fn eval(core: &Arc<Core>, caller: &Caller) -> Finding {
+    #[derive(Default)]
+    struct Notes(std::sync::Mutex<Vec<String>>);
+    impl Operator for Notes {
+        fn ask(&self, _: &dispatch::Question, _: &dyn Fn() -> bool) -> dispatch::Decision {
+            dispatch::Decision::Deny
+        }
+
+        fn tell(&self, event: Event) {
+            if let Event::Note(note) = event {
+                self.0.lock().unwrap().push(note.trim_start_matches("warning: ").to_owned());
+            }
+        }
+    }
+    let notes = Arc::new(Notes::default());
+    let mut quiet = caller.clone();
+    quiet.operator = notes.clone();
+    let result = Evaluator::new(core).eval(&quiet, &SourceFile::new("the check", "#t")).result;
+    let trouble = result.err().map(|failure| failure.error).or(notes.0.lock().unwrap().pop());
+    trouble.map_or_else(|| fine("eval", "its worker runs"), |trouble| problem("eval", trouble))
+}
+
+fn store(core: &Core) -> Vec<Finding> {
+    let (journal, approvals) =
+        match core.store.journal().and_then(|journal| Ok((journal, core.store.approvals()?))) {
+            Ok(read) => read,
+            Err(error) => return vec![problem("journal", format!("no write can be made, because {error}"))],
+        };
+    let is_unknown =
+        |outcome: &str| [Outcome::Unknown, Outcome::InFlight].iter().any(|open| open.name() == outcome);
+    let unknown = journal.iter().filter(|entry| is_unknown(&entry.outcome)).count();
+    let waiting = approvals.iter().filter(|approval| approval.verdict == Verdict::Waiting).count();
+    let mut findings = vec![match unknown {
+        0 => fine("journal", text::count(journal.len(), "write")),
+        _ => problem(
+            "journal",
+            format!(
+                "{} with an unknown outcome. `cellsh journal` lists those first; the same call again looks for its write before it sends anything",
+                text::count(unknown, "write")
+            ),
+        ),
+    }];
+    if waiting > 0 {
+        findings.push(fine(
+            "approvals",
+            format!("{} waiting. See `cellsh approvals`", text::count(waiting, "call")),
+        ));
+    }
+    findings
+}

@@ -1,0 +1,70 @@
+//! Managing cells: making, installing, updating and removing them, their settings, and the doctor.
+//!
+//! Nothing here asks or prints. Whoever calls shows the person what will happen, and gets their word.
+
+mod bundle;
+mod doctor;
+mod git;
+mod install;
+mod origin;
+mod scaffold;
+mod settings;
+
+use serde_json::Value;
+
+pub use bundle::Bundle;
+pub use doctor::{Finding, examine};
+pub use install::{Offer, grant_more, remove};
+pub use origin::Origin;
+pub use scaffold::scaffold;
+pub use settings::Draft;
+
+use crate::answer::Failure;
+use crate::cell::Source;
+use crate::config;
+use crate::host::Core;
+
+/// The names of the cells inside the program.
+pub fn shipped_names() -> Vec<String> {
+    Source::shipped_names().collect()
+}
+
+/// The name itself, or a refusal that lists the shipped cells.
+pub fn shipped(name: &str) -> Result<String, Failure> {
+    let names = shipped_names();
+    let name = name.trim_start_matches("nc://");
+    let name = name.strip_prefix("nodecode-").unwrap_or(name);
+    names.iter().find(|known| *known == name).cloned().ok_or_else(|| {
+        Failure::invalid(format!(
+            "no cell named {} is shipped. The shipped ones are {}. Others come from a git URL or a folder, with `cellsh add`",
+            crate::text::excerpt(name, 80),
+            names.join(", ")
+        ))
+    })
+}
+
+/// Writes `enabled` in a cell's section.
+pub fn switch(core: &Core, name: &str, is_on: bool) -> Result<(), Failure> {
+    config::set(&core.home, &[name, "enabled"], is_on.into()).map_err(Failure::failed)
+}
+
+/// Switches a cell on if its section says that it is off, as it does after a removal.
+fn undo_switching_off(core: &Core, name: &str) -> Result<(), Failure> {
+    let catalog = core.catalog();
+    let is_off = catalog.config.block(name).is_some_and(|section| section["enabled"] == Value::Bool(false));
+    if is_off { switch(core, name, true) } else { Ok(()) }
+}
+
+/// Cells of one's own don't load in these modes, so a change would seem to have no effect.
+pub fn refuse_without_home(core: &Core) -> Result<(), Failure> {
+    if core.is_demo() || core.options.pristine {
+        return Err(Failure::failed(
+            "with --demo or --pristine there are no cells of your own. Leave the flag out",
+        ));
+    }
+    Ok(())
+}
+
+fn unwritable(path: &std::path::Path) -> impl Fn(std::io::Error) -> Failure {
+    move |error| Failure::failed(format!("{} couldn't be changed: {error}", path.display()))
+}

@@ -1,0 +1,79 @@
+//! `cellsh new`: a working cell with a passing test, from the template or from a shipped cell.
+
+use std::path::PathBuf;
+
+use include_dir::{Dir, include_dir};
+use regex::{Captures, Regex};
+
+use super::{Bundle, unwritable};
+use crate::answer::Failure;
+use crate::cell::Source;
+use crate::host::Core;
+
+static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/manage/template");
+const TEMPLATE_NAME: &str = "template";
+/// A tool's name starts with its cell's, and has to fit in 64 characters.
+const LONGEST_NAME: usize = 32;
+
+/// Returns the new cell's folder.
+pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, Failure> {
+    Source::check_name(name).map_err(Failure::invalid)?;
+    if name.len() > LONGEST_NAME {
+        return Err(Failure::invalid(format!("give the cell a name of up to {LONGEST_NAME} characters")));
+    }
+    let from = from.map(super::shipped).transpose()?;
+    if super::shipped(name).is_ok_and(|shipped| shipped == name) && from.as_deref() != Some(name) {
+        return Err(Failure::invalid(format!(
+            "{name} is a shipped cell. Choose another name, or add `--from {name}` for a copy that takes its place"
+        )));
+    }
+    let folder = core.home.cells().join(name);
+    if folder.symlink_metadata().is_ok() {
+        return Err(Failure::failed(format!("{} is there already. Choose another name", folder.display())));
+    }
+    let mut bundle = from.as_deref().and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
+    let old_name = from.as_deref().unwrap_or(TEMPLATE_NAME);
+    let declared =
+        from.as_deref().filter(|from| *from != name).map(|from| core.load_afresh(from, None).declaration);
+    let tools = declared.into_iter().flat_map(|declared| declared.tools).map(|tool| tool.name);
+    let bare_tools: Vec<String> =
+        tools.filter(|tool| !tool.starts_with(&format!("{}_", snake(old_name)))).collect();
+    for content in bundle.files.values_mut() {
+        if let Ok(text) = std::str::from_utf8(content) {
+            *content = renamed(text, old_name, name, &bare_tools).into_bytes();
+        }
+    }
+    let write = || std::fs::rename(bundle.staged_beside(&folder)?.path().join("cell"), &folder);
+    write().map_err(unwritable(&folder))?;
+    // A record that outlived its cell would hold the new one to an old grant.
+    let _ = std::fs::remove_file(core.home.grant_file(name));
+    super::undo_switching_off(core, name).map(|()| folder)
+}
+
+/// Renames the cell wherever its name is part of one that must be its own: its tools, verbs, topic,
+/// command, variables and folder. The service's own name, in an address say, stays.
+/// A tool that doesn't bear the old name gets the new one in front, or it would clash with its original.
+fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String]) -> String {
+    let rules = [
+        (format!(r"(^|[^\w./-]){}(_)", snake(old)), snake(new)),
+        (format!(r"(^|[^\w./-]){}(_)", snake(old).to_uppercase()), snake(new).to_uppercase()),
+        (format!(r"(^|[^\w./-]){old}(:)"), new.to_owned()),
+        (
+            format!(
+                r#"(define-cell |[ `]:|:command "|cache/|[ `"]/|(?:cellsh (?:test|settings)|/settings) |^# ){old}([^\w.-])"#
+            ),
+            new.to_owned(),
+        ),
+    ];
+    let prefixes = bare_tools.iter().map(|tool| (format!(r"(\W)({tool}\b)"), format!("{}_", snake(new))));
+    rules.into_iter().chain(prefixes).fold(text.to_owned(), |text, (pattern, name)| {
+        let pattern = Regex::new(&pattern).expect("a cell's name holds nothing special");
+        pattern
+            .replace_all(&text, |found: &Captures| format!("{}{name}{}", &found[1], &found[2]))
+            .into_owned()
+    })
+}
+
+fn snake(name: &str) -> String {
+    name.replace('-', "_")
+}
