@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "tests are clients of their own")]
 
 mod approvals;
+mod authoring;
 mod cell_model;
 mod config;
 mod demo;

@@ -1,0 +1,105 @@
+//! `cellsh new` and `cellsh test`, and every shipped cell's own tests.
+
+use serde_json::json;
+
+use super::{cell, names_in, read};
+use crate::support::{World, assert_has};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+#[track_caller]
+fn assert_passes(world: &World, cell: &str) {
+    let output = world.run(&["test", cell]);
+    assert_eq!(output.code, 0, "{cell}\n{}{}", output.stdout, output.stderr);
+    assert_has(&output.stdout, &["ok    test/", "ok    life cycle", " 0 failed"]);
+    assert!(!output.stdout.contains("wasn't started"), "{}", output.stdout);
+}
+
+#[test]
+fn each_shipped_cell_and_the_example_pass_their_own_tests_with_nothing_of_the_users() {
+    let world = World::new();
+    for name in names_in(format!("{ROOT}/cells")) {
+        assert_passes(&world, &name);
+    }
+    assert_passes(&world, &format!("{ROOT}/examples/cells/github"));
+    assert_eq!(world.proxy.connections(), 0);
+    assert!(!world.path("store.sqlite").exists());
+}
+
+#[test]
+fn a_new_cell_works_and_passes_its_test() {
+    let world = World::bare();
+    assert_eq!(world.run(&["new", "my-notes"]).code, 0);
+    assert_passes(&world, "my-notes");
+    assert_eq!(world.call("my_notes_hello", json!({ "name": "Ada" }))["data"]["text"], "Hello, Ada");
+    assert!(!read(world.path("cells/my-notes/README.md")).contains("template"));
+    for (arguments, words) in [
+        (&["new", "my-notes"][..], "is there already"),
+        (&["new", "../up"], "can't name a cell"),
+        (&["new", "frihet"], "--from frihet"),
+        (&["new", "x", "--from", "nothing"], "freshdesk, "),
+        (&["test", "my-note"], "Did you mean my-notes?"),
+    ] {
+        assert_has(&world.run(arguments).stderr, &[words]);
+    }
+    assert_eq!(names_in(world.path("cells")), ["my-notes"]);
+}
+
+#[test]
+fn a_copy_of_a_shipped_cell_passes_its_tests_and_stands_beside_it() {
+    let world = World::new();
+    for (index, shipped) in names_in(format!("{ROOT}/cells")).iter().enumerate() {
+        let name = format!("copy-{index}");
+        assert_eq!(world.run(&["new", &name, "--from", shipped]).code, 0);
+        assert_passes(&world, &name);
+    }
+    let states = world.run(&["cells"]);
+    assert!(!states.stdout.contains("failed") && !states.stdout.contains("refused"), "{states:?}");
+}
+
+#[test]
+fn a_failing_test_says_what_and_where_and_the_others_still_run() {
+    let world = World::bare();
+    let body = r#"(nlk:response-json (nlk:http :get (nlk:url "https://api.example.com" (nlk:json-ref args "text"))))"#;
+    let clauses = r#"(:reach ("https://api.example.com")) (:start (lambda () (on-stop (lambda () #t))))"#;
+    world.add_cell("web", &cell("web", body, clauses));
+    let tests = r#"(stub :get "/a" :json 1)
+(test "unequal" (check-equal (web:run :text "a") 2))
+(test "untrue" (stub :get "/b" :json 2) (check (= 1 (web:run "b"))))
+(test "unstubbed" (with-handler (lambda (problem) #t) (web:run "b")))
+(test "succeeds" (check-fails :rejected (web:run "a")))
+(test "misspelt" (stub :get "/c" :staus 404))
+(test "dies" (make-vector 10000000000))
+(test "in order"
+  (stub :get "/a" :json 5 :once #t)
+  (stub :get "/a" :status 404 :once #t)
+  (check-equal (web:run "a") 5)
+  (check-fails :rejected (web:run "a") "404")
+  (check-equal (list (web:run "a") (length (requests))) '(1 3)))"#;
+    world.write("cells/web/test/a.scm", tests);
+    world.write("cells/web/test/b.scm", "(test \"never closed\"");
+    let output = world.run(&["test", "web"]);
+    assert_eq!(output.code, 1);
+    assert_has(
+        &output.stdout,
+        &[
+            "FAIL  test/a.scm: unequal",
+            "(web:run :text \"a\")",
+            "should be 2",
+            "at test/a.scm:2:1",
+            "this is false: (= 1 (web:run \"b\"))",
+            "no stub matches GET https://api.example.com/b",
+            "and succeeded",
+            "unknown field `staus`",
+            "ok    test/a.scm: in order",
+            "at test/b.scm:1:1",
+            "2 passed, 7 failed",
+        ],
+    );
+
+    world.add_cell("web", &cell("web", "1", r#"(:start (lambda () (on-stop (lambda () (error "stuck")))))"#));
+    std::fs::remove_dir_all(world.path("cells/web/test")).unwrap();
+    assert_has(&world.run(&["test", "web"]).stdout, &["FAIL  life cycle", "stuck"]);
+    world.add_cell("web", &cell("web", "(undefined)", ""));
+    assert_has(&world.run(&["test", "web"]).stderr, &["web doesn't load", "cell.scm:3"]);
+}

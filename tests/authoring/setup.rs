@@ -1,0 +1,123 @@
+//! From an empty home to a tested connection: `add nc://…`, settings and the doctor.
+
+use std::os::unix::fs::PermissionsExt;
+
+use cellsh::demo::{FRESHDESK_KEY, FRIHET_KEY};
+use serde_json::json;
+
+use super::{cell, names_in, read};
+use crate::support::{World, assert_has};
+
+#[test]
+fn adding_freshdesk_ends_with_a_tested_connection_and_the_key_unseen() {
+    let world = World::bare();
+    let mut screen = world.terminal(&["add", "nc://freshdesk"]);
+    for (prompt, typed) in [
+        ("acme.freshdesk.com): ", "help.acme.example"),
+        ("(not shown): ", "two words"),
+        ("(not shown): ", FRESHDESK_KEY),
+        ("acme.freshdesk.com): ", "acme"),
+    ] {
+        screen.expect(prompt);
+        screen.type_line(typed);
+    }
+    screen.expect("connected to acme.freshdesk.com as");
+    assert_eq!(screen.exit_code(), 0);
+    assert_has(&screen.all(), &["that can't be a key", "A custom domain"]);
+    assert!(!(screen.all() + &read(world.path("config.jsonc"))).contains(FRESHDESK_KEY));
+    assert_eq!(names_in(world.path("keys/freshdesk")), ["api_key_file"]);
+    assert_eq!(
+        world.path("keys/freshdesk/api_key_file").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+    assert_eq!(world.proxy.hosts(), ["acme.freshdesk.com"]);
+    assert_eq!(world.call("freshdesk_get_ticket", json!({ "ticket_id": 1 }))["data"]["id"], 1);
+
+    assert_eq!(world.run(&["remove", "--yes", "freshdesk"]).code, 0);
+    assert_has(&world.call("freshdesk_get_ticket", json!({ "ticket_id": 1 }))["error"], &["is off"]);
+    assert_has(&world.run(&["add", "nc://freshdesk"]).stdout, &["connected to acme"]);
+}
+
+#[test]
+fn giving_up_half_way_writes_nothing_and_no_terminal_gets_directions() {
+    let world = World::bare();
+    let mut screen = world.terminal(&["add", "nc://freshdesk"]);
+    screen.expect("acme.freshdesk.com): ");
+    screen.type_line("acme");
+    screen.expect("(not shown): ");
+    screen.press("\x03");
+    screen.expect("no setting was changed");
+    assert_eq!((screen.exit_code(), world.path("config.jsonc").exists()), (3, false));
+
+    assert_has(&world.run(&["add", "nc://freshdesk"]).stdout, &["can't start yet", "FRESHDESK_API_KEY"]);
+    assert_has(&world.run(&["add", "nc://zendesk"]).stderr, &["freshdesk, ", "frihet"]);
+}
+
+#[test]
+fn settings_are_shown_and_set_and_a_key_stays_out_of_the_config_and_the_history() {
+    let world = World::bare();
+    world.write("config.jsonc", "{\n  // my note\n}\n");
+    let mut screen = world.shell(&[]);
+    for (key, verdict) in [
+        ("fri_aWrongKeyThatOpensNothing0123456789", "connection test of frihet failed"),
+        (FRIHET_KEY, "is started"),
+    ] {
+        screen.submit("/settings frihet api_key");
+        screen.expect("(not shown): ");
+        screen.type_line(key);
+        assert_has(&screen.until_prompt(), &[verdict]);
+    }
+    screen.enter("/settings frihet timeout_seconds 77");
+    assert_has(&screen.enter("/settings frihet"), &["started", "77", "a key, from the file"]);
+    assert_has(&screen.enter("(nlk:json-ref (frihet:status) \"timeout_seconds\")"), &["77"]);
+    assert!(!screen.all().contains(FRIHET_KEY));
+
+    let config = read(world.path("config.jsonc"));
+    for (line, words) in [
+        ("frihet timeout_seconds soon", "a whole number"),
+        ("frihet timeout_secs 5", "Did you mean timeout_seconds?"),
+        ("frihet mcp_url http://mirror.example", "nothing was changed"),
+        ("frihet api_key shortkey", "To enter a key unseen"),
+        ("frihet api_key_env shortkey", "name of a variable"),
+        ("freshdesk api_key_file shortkey", "a file that exists"),
+    ] {
+        assert_has(&screen.enter(&format!("/settings {line}")), &[words]);
+    }
+    assert_eq!(read(world.path("config.jsonc")), config);
+    assert_has(&config, &["// my note"]);
+    let written = config + &read(world.path("history"));
+    assert!(!written.contains(FRIHET_KEY) && !written.contains("shortkey"), "{written}");
+
+    screen.enter("/settings frihet timeout_seconds null");
+    assert_has(&screen.enter("/doctor"), &["ok       frihet"]);
+    assert!(!read(world.path("config.jsonc")).contains("timeout_seconds"));
+}
+
+#[test]
+fn the_doctor_names_every_problem_with_its_fix() {
+    let mut world = World::new();
+    let healthy = world.run(&["doctor"]);
+    assert_eq!(healthy.code, 0, "{healthy:?}");
+    assert_has(&healthy.stdout, &["connected to acme.freshdesk.com"]);
+
+    world.set_variable("FRESHDESK_API_KEY", "aWrongKey1234567890");
+    world.configure(|config| config["frihett"] = json!({}));
+    world.add_cell("broken", &cell("broken", "(undefined)", ""));
+    world.write("layer/freshdsk.scm", "");
+    world.write("layer/eval.scm", "(car '())");
+    world.write("store.sqlite", "this is no database, and is long enough to be read as a header");
+    let output = world.run(&["doctor"]);
+    assert_eq!((output.code, output.stdout.matches("PROBLEM").count()), (1, 6), "{output:#?}");
+    assert_has(
+        &output.stdout,
+        &[
+            "Did you mean frihet?",
+            "broken/cell.scm:3",
+            "Copy it again",
+            "Did you mean freshdesk?",
+            "eval.scm:1",
+            "damaged",
+        ],
+    );
+    assert!(world.freshdesk_writes().is_empty() && !output.stdout.contains("aWrongKey"));
+}
