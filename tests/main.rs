@@ -4,6 +4,7 @@
 
 mod approvals;
 mod authoring;
+mod campaign;
 mod cell_model;
 mod config;
 mod demo;

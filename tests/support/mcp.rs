@@ -101,7 +101,7 @@ impl Mcp {
                 return self.unread.remove(place);
             }
             let Ok(line) = self.lines.recv_timeout(Duration::from_secs(100)) else {
-                panic!("nothing more came, after {:#?}", self.unread)
+                panic!("nothing more came, after {:#?}; the server's end: {:?}", self.unread, self.child.try_wait())
             };
             let message: Value = serde_json::from_str(&line).unwrap_or_default();
             assert_eq!(message["jsonrpc"], "2.0", "stdout holds more than protocol: {line}");
@@ -179,6 +179,17 @@ impl Mcp {
                 return message;
             }
         }
+    }
+
+    pub fn has_answered(&mut self, id: u64) -> bool {
+        self.unread.extend(self.lines.try_iter().map(|line| serde_json::from_str::<Value>(&line).unwrap()));
+        self.unread.iter().any(|message| message["id"] == id && message["method"].is_null())
+    }
+
+    /// Ends the server as `kill -9` does, and returns the messages that it had got out.
+    pub fn kill(&mut self) -> Vec<Value> {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+        self.lines.iter().filter_map(|line| serde_json::from_str(&line).ok()).collect()
     }
 
     /// Closes the server's stdin, and returns its exit code.

@@ -1,0 +1,192 @@
+//! The fault campaign: a caller that blindly repeats whatever didn't succeed, against services that fail.
+//!
+//! A short run is a test. `CELLSH_CAMPAIGN_WRITES` and `CELLSH_CAMPAIGN_SEED` make a longer or another one.
+
+mod trouble;
+mod writes;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+
+use crate::support::{Mcp, answer_of};
+use crate::support::{World, wait_until};
+use trouble::{LATEST_STORE, Saboteur, Trouble};
+use writes::Write;
+
+/// Most of the time goes in waiting, so several homes are at work at once.
+const LANES: u64 = 4;
+const TRIES: usize = 4;
+
+type Tally = BTreeMap<String, usize>;
+
+/// What the caller was told of one try, and whether its words were at the service by then.
+struct Try {
+    wording: usize,
+    outcome: String,
+    was_stored: bool,
+}
+
+struct Lane {
+    world: World,
+    saboteur: Saboteur,
+    servers: [Mcp; 2],
+    random: StdRng,
+    tally: Tally,
+}
+
+#[test]
+fn no_write_is_duplicated_invented_or_disowned() {
+    let setting = |name, usual| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
+    let (writes, seed): (u64, u64) =
+        (setting("CELLSH_CAMPAIGN_WRITES", 64), setting("CELLSH_CAMPAIGN_SEED", 1));
+    let lanes: Vec<_> = (0..LANES)
+        .map(|lane| std::thread::spawn(move || Lane::new(seed * LANES + lane).run(writes / LANES)))
+        .collect();
+    let mut tally = Tally::new();
+    for (name, count) in lanes.into_iter().flat_map(|lane| lane.join().unwrap()) {
+        *tally.entry(name).or_default() += count;
+    }
+    tally.iter().for_each(|(name, count)| println!("{count:6}  {name}"));
+    assert!(tally.keys().all(|name| !name.starts_with("WRONG")), "{tally:#?}");
+    for outcome in ["reconciled", "write_may_have_succeeded", "needs_approval"] {
+        assert!(tally.contains_key(&format!("try: {outcome}")), "the campaign never met {outcome}");
+    }
+}
+
+impl Lane {
+    fn new(seed: u64) -> Self {
+        let world = World::new();
+        world.configure(|config| config["freshdesk"]["timeout"] = json!(2));
+        let servers = [start_server(&world), start_server(&world)];
+        Self {
+            saboteur: Saboteur::at(&world),
+            world,
+            servers,
+            random: StdRng::seed_from_u64(seed),
+            tally: Tally::new(),
+        }
+    }
+
+    fn run(mut self, writes: u64) -> Tally {
+        let done: Vec<(Write, Vec<Try>)> = (0..writes).map(|number| self.insist_on_one(number)).collect();
+        std::thread::sleep(LATEST_STORE * 4);
+        for (write, tries) in &done {
+            self.judge(write, tries);
+        }
+        self.tally
+    }
+
+    fn count(&mut self, name: String) {
+        *self.tally.entry(name).or_default() += 1;
+    }
+
+    /// The first try always meets trouble, and later ones sometimes do.
+    fn insist_on_one(&mut self, number: u64) -> (Write, Vec<Try>) {
+        let write = Write::any(&mut self.random, number, &self.world, &mut self.servers[0]);
+        self.count(format!("write: {}", write.name()));
+        let (mut tries, mut wording) = (Vec::<Try>::new(), 0);
+        while tries.len() < TRIES
+            && !tries.last().is_some_and(|last| matches!(&*last.outcome, "success" | "reconciled"))
+        {
+            if !tries.is_empty() {
+                std::thread::sleep(up_to(&mut self.random, LATEST_STORE / 2));
+                wording += usize::from(self.random.random_bool(0.3) && !write.only_sets_a_value());
+            }
+            let trouble = (tries.is_empty() || self.random.random_bool(0.3))
+                .then(|| Trouble::any(&mut self.random, write.is_frihets()));
+            if let Some(trouble) = trouble.as_ref().filter(|_| tries.is_empty()) {
+                self.count(format!("first trouble: {}", trouble.name));
+            }
+            let outcome = self.try_once(write.call(wording), trouble.unwrap_or_default());
+            self.count(format!("try: {outcome}"));
+            tries.push(Try { wording, outcome, was_stored: write.stored(&self.world).contains(&wording) });
+        }
+        (write, tries)
+    }
+
+    fn try_once(&mut self, (tool, arguments): (&str, Value), trouble: Trouble) -> String {
+        self.saboteur.arm(&trouble);
+        if self.random.random_bool(0.5) {
+            self.servers.swap(0, 1);
+        }
+        let [server, rival] = &mut self.servers;
+        let id = server.start_call(tool, arguments.clone());
+        let response = if let Some(moment) = trouble.kill_after {
+            std::thread::sleep(moment);
+            let last_words = server.kill().into_iter().find(|message| message["id"] == id);
+            self.saboteur.disarm();
+            *server = start_server(&self.world);
+            last_words
+        } else if trouble.cancels {
+            // Nothing is cancelled unless the write is held up at the service, so no success goes unread.
+            wait_until("the write is held up or refused", || {
+                self.saboteur.has_struck() || server.has_answered(id)
+            });
+            server.notify("notifications/cancelled", json!({"requestId": id}));
+            server.has_answered(id).then(|| server.response(id))
+        } else if trouble.races {
+            let rivals_id = rival.start_call(tool, arguments);
+            let both = [server.response(id), rival.response(rivals_id)];
+            both.into_iter().min_by_key(|response| {
+                ["reconciled", "success", "write_may_have_succeeded"].map(|best| outcome_of(response) != best)
+            })
+        } else {
+            Some(server.response(id))
+        };
+        self.saboteur.disarm();
+        response.as_ref().map_or("no answer".to_owned(), outcome_of)
+    }
+
+    fn judge(&mut self, write: &Write, tries: &[Try]) {
+        let stored = write.stored(&self.world);
+        self.count(format!("stored: {} times", stored.len()));
+        let mut wrongs = Vec::from_iter((stored.len() > 1).then_some("duplicate"));
+        for (index, attempt) in tries.iter().enumerate() {
+            let is_last_of_its_wording =
+                tries[index + 1..].iter().all(|later| later.wording != attempt.wording);
+            match &*attempt.outcome {
+                "success" | "reconciled" if !attempt.was_stored => {
+                    wrongs.push("a success that wasn't stored")
+                }
+                "failed" | "rejected"
+                    if !write.only_sets_a_value()
+                        && (attempt.was_stored
+                            || (is_last_of_its_wording && stored.contains(&attempt.wording))) =>
+                {
+                    wrongs.push("a stored write reported as failed or rejected");
+                }
+                "invalid_arguments" | "denied" => wrongs.push("the campaign's own call was refused"),
+                _ => {}
+            }
+        }
+        for wrong in wrongs {
+            let story: Vec<_> = tries.iter().map(|attempt| (attempt.wording, &attempt.outcome)).collect();
+            println!("{wrong}: {} stored as {stored:?} after {story:?}", write.name());
+            self.count(format!("WRONG: {wrong}"));
+        }
+    }
+}
+
+/// With both cells' engines made, so that a kill lands in the write and not in the start.
+fn start_server(world: &World) -> Mcp {
+    let mut server = world.mcp(&["--allow", "*"]);
+    server.call("freshdesk_get_ticket", json!({"ticket_id": 1}));
+    server.call("frihet_mcp", json!({"operation": "get_business_context"}));
+    server
+}
+
+fn outcome_of(response: &Value) -> String {
+    let answer = answer_of(&response["result"]);
+    answer["state"]
+        .as_str()
+        .unwrap_or(if answer["reconciled"] == true { "reconciled" } else { "success" })
+        .to_owned()
+}
+
+fn up_to(random: &mut StdRng, most: Duration) -> Duration {
+    most.mul_f64(random.random_range(0.0..1.0))
+}
