@@ -180,3 +180,19 @@ fn a_closure_that_only_the_host_holds_outlives_collections() {
         (define-cell kept (:verb "get" none (let ([held (box 41)]) (lambda (args) (churn 300000) (+ 1 (unbox held)))) :effect :read))"#);
     assert_eq!(world.eval("(list (kept:get) (kept:get))"), serde_json::json!([42, 42]));
 }
+
+/// Two threads that compile the same new number at once can panic inside Steel.
+#[test]
+fn engines_can_be_made_side_by_side_from_source_full_of_numbers() {
+    let world = World::bare();
+    let numbers: Vec<String> = (100_000..130_000).map(|number| number.to_string()).collect();
+    let source = format!(
+        r#"(define-contract none) (define all '({})) (define-cell many (:tool "many_count" none (lambda (args) (length all)) :effect :read))"#,
+        numbers.join(" ")
+    );
+    world.add_cell("many", &source);
+    let mut mcp = world.mcp(&[]);
+    for id in [(); 6].map(|()| mcp.start_call("many_count", serde_json::json!({}))) {
+        assert_eq!(crate::support::answer_of(&mcp.response(id)["result"])["data"], 30_000);
+    }
+}

@@ -101,7 +101,11 @@ impl Mcp {
                 return self.unread.remove(place);
             }
             let Ok(line) = self.lines.recv_timeout(Duration::from_secs(100)) else {
-                panic!("nothing more came, after {:#?}; the server's end: {:?}", self.unread, self.child.try_wait())
+                panic!(
+                    "nothing more came, after {:#?}; the server's end: {:?}",
+                    self.unread,
+                    self.child.try_wait()
+                )
             };
             let message: Value = serde_json::from_str(&line).unwrap_or_default();
             assert_eq!(message["jsonrpc"], "2.0", "stdout holds more than protocol: {line}");
