@@ -15,6 +15,7 @@ mod frihet;
 mod gate;
 mod journal;
 mod library;
+mod limits;
 mod mcp;
 mod network;
 mod properties;

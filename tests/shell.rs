@@ -136,3 +136,13 @@ fn an_unknown_command_names_the_nearest() {
     assert_has(&output.stdout, &["/journal"]);
     assert!(!output.stdout.contains("after"));
 }
+
+#[test]
+fn bash_completes_commands_and_flags_even_with_a_broken_config() {
+    let world = World::new();
+    world.write("config.jsonc", "{");
+    let script = r#"source <("$0" completions bash)
+        for word in jour --read; do COMP_WORDS=(cellsh "$word") COMP_CWORD=1; _cellsh cellsh "$word" cellsh; echo "${COMPREPLY[@]}"; done"#;
+    let output = world.command_for("bash", &["-c", script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap();
+    assert_eq!(crate::support::Output::from(output).stdout, "journal\n--read-only\n");
+}

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::host::Options;
 
@@ -75,6 +75,11 @@ pub enum Command {
     },
     #[command(flatten)]
     Manage(super::manage::Manage),
+    /// Print a script that completes cellsh's commands in your shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// List the calls that wait for a person
     Approvals,
     /// Show a waiting call's question, at a terminal
@@ -93,6 +98,13 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+}
+
+/// The script that completes this command line in a shell.
+pub fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "cellsh", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 impl Arguments {

@@ -33,6 +33,9 @@ pub fn main() -> ExitCode {
 
 /// Returns the exit code.
 fn run(arguments: Arguments) -> Result<u8, Failure> {
+    if let Some(Command::Completions { shell }) = arguments.command {
+        return Ok(u8::from(!print(&args::completions(shell))));
+    }
     let mut shell = Shell::start(arguments.options())?;
     let Some(command) = arguments.command else { return repl::run(&mut shell) };
     if !matches!(command, Command::Cells { .. } | Command::Manage(_)) {
@@ -52,6 +55,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Cells { json } => listings::cells(&shell, json),
         Command::Journal { json } => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,
+        Command::Completions { .. } => unreachable!("it needs no host, and was done above"),
         Command::Approvals => approvals::list(&shell)?,
         Command::Approve { id } => approvals::approve(&shell, &id)?,
         Command::Deny { id } => approvals::deny(&shell, &id)?,

@@ -1,7 +1,7 @@
 //! A raw JSON-RPC client of `cellsh mcp`. It fails on any line of stdout that isn't protocol.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin};
+use std::process::{Child, ChildStdin, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
@@ -38,8 +38,13 @@ impl World {
     }
 
     pub fn mcp_with(&self, flags: &[&str], version: &'static str, capabilities: Value) -> Mcp {
+        self.mcp_from(self.command(&[flags, &["mcp"]].concat()), version, capabilities)
+    }
+
+    /// A client of whichever server the command starts.
+    pub fn mcp_from(&self, mut server: Command, version: &'static str, capabilities: Value) -> Mcp {
         let log = std::fs::File::create(self.user_folder().join("mcp.log")).unwrap();
-        let mut child = self.command(&[flags, &["mcp"]].concat()).stderr(log).spawn().unwrap();
+        let mut child = server.stderr(log).spawn().unwrap();
         let (input, output) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
         let (sender, lines) = mpsc::channel();
         std::thread::spawn(move || {

@@ -1,0 +1,22 @@
+//! Measures the release binary from outside, over MCP, against the demo services behind real TLS.
+//!
+//! `cargo bench -- peer` compares it with `freshdesk-mcp`, and `cargo bench -- scale` loads it.
+//! With no name, both run. Memory is read from `/proc`, so this needs Linux.
+#![allow(clippy::disallowed_methods, reason = "a benchmark is a client of its own")]
+
+mod jobs;
+mod peer;
+mod probes;
+mod scale;
+#[allow(dead_code, unused_imports, reason = "the tests use the rest")]
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for (name, measure) in [("peer", peer::compare as fn()), ("scale", scale::load)] {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            measure();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! How time and memory go with more tickets, more cells, more calls and more clients.
+
+use cellsh::demo::Options;
+use serde_json::{Value, json};
+
+use crate::jobs::COUNT_BY_PRIORITY;
+use crate::probes::{heading, median, memory, milliseconds, peak_memory};
+use crate::support::{Mcp, OLD, World};
+
+pub fn load() {
+    more_tickets();
+    more_cells();
+    heading("Memory over a long run, in MiB", &["Run", "After 10%", "25%", "50%", "75%", "100%"]);
+    long_run("100,000 calls", 100_000, |server, step| server.call("freshdesk_get_ticket", json!({"ticket_id": step % 300 + 1})));
+    long_run("10,000 different evals", 10_000, |server, step| {
+        server.eval(&format!(r#"(let ([n{step} {step}]) (nlk:text "eval {step}: " n{step} (nlk:json-ref (freshdesk:get-ticket {}) "id")))"#, step % 300 + 1))
+    });
+    more_clients();
+}
+
+fn succeeded(answer: &Value) {
+    assert_eq!(answer["success"], true, "{answer}");
+}
+
+fn more_tickets() {
+    let jobs = [
+        ("List them all, for a model", "freshdesk_list_tickets", json!({"updated_since": "2010-01-01"})),
+        ("Count them in eval", "eval", json!({"form": COUNT_BY_PRIORITY})),
+        ("A first search by words", "search_tickets", json!({"query": "fax"})),
+    ];
+    let worlds = [3_000, 30_000].map(|tickets| {
+        let world = World::with(Options { tickets, ..Options::default() });
+        world.configure(|config| {
+            config["freshdesk"]["max_pages"] = json!(300);
+            config["freshdesk-agent"] = json!({"timeout_freshdesk_agent": 600});
+        });
+        world.run(&["call", "freshdesk_get_ticket", r#"{"ticket_id": 1}"#]);
+        world
+    });
+    heading("Ten times the tickets: time, and peak memory", &["Job", "3,000", "30,000", "Growth"]);
+    for (name, tool, arguments) in jobs {
+        let [(few_time, few_memory), (time, memory)] = worlds.each_ref().map(|world| {
+            let mut server = world.mcp(&[]);
+            // Engines and the worker take the same time for any number of tickets, so they are made first.
+            succeeded(&server.eval("(freshdesk-agent:get-ticket-conversations :ticket-id 1)"));
+            (milliseconds(|| succeeded(&server.call(tool, arguments.clone()))), peak_memory(server.child.id()))
+        });
+        println!("| {name} | {few_time:.0} ms, {few_memory:.0} MiB | {time:.0} ms, {memory:.0} MiB | × {:.1}, × {:.1} |", time / few_time, memory / few_memory);
+    }
+}
+
+fn more_cells() {
+    let worlds = [0, 18].map(|more| {
+        let world = World::new();
+        world.configure(|config| config["freshdesk-agent"] = json!({"enabled": false}));
+        for number in 0..more {
+            let source = format!(
+                r#"(define-contract request (:doc "Look up one thing.") ("id" :integer :required #t))
+                   (define-cell idle{number}
+                     (:section ("region" :string :default "eu"))
+                     (:reach ("https://idle{number}.example"))
+                     (:tool "idle{number}_get" request (lambda (args) args) :effect :read)
+                     (:help :idle{number} "idle: waits" "It waits."))"#
+            );
+            world.add_cell(&format!("idle{number}"), &source);
+        }
+        assert_eq!(world.run(&["cells"]).stdout.matches(" started ").count(), more + 2);
+        world
+    });
+    let start = |world: &World| {
+        let mut server = None;
+        milliseconds(|| drop(server.insert(world.mcp(&[])).tools()))
+    };
+    let rounds: Vec<[f64; 2]> = (0..51).map(|_| worlds.each_ref().map(start)).collect();
+    let [few, many] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
+    println!("\nA warm start to the tool list takes {few:.1} ms with 2 cells and {many:.1} ms with 20: × {:.2}.", many / few);
+}
+
+fn long_run(name: &str, steps: usize, step: impl Fn(&mut Mcp, usize) -> Value) {
+    let world = World::new();
+    world.run(&["tools"]);
+    let mut server = world.mcp(&[]);
+    let mut readings = Vec::new();
+    for done in 1..=steps {
+        succeeded(&step(&mut server, done));
+        world.services.clear_requests();
+        if [10, 25, 50, 75, 100].iter().any(|percent| done == steps * percent / 100) {
+            readings.push(format!("{:.1}", memory(server.child.id())));
+        }
+    }
+    println!("| {name} | {} |", readings.join(" | "));
+}
+
+fn more_clients() {
+    const CLIENTS: u64 = 32;
+    const CALLS: u64 = 100;
+    let world = World::new();
+    let served = world.serve(&[]);
+    let client = |number: u64| {
+        let remote = served.client(OLD);
+        let tickets = (0..CALLS).map(|call| (number * CALLS + call) % 300 + 1);
+        tickets.filter(|id| remote.call("freshdesk_get_ticket", json!({"ticket_id": id}))["data"]["id"] == *id).count()
+    };
+    let mut right = 0;
+    let time = milliseconds(|| {
+        std::thread::scope(|scope| {
+            let clients: Vec<_> = (0..CLIENTS).map(|number| scope.spawn(move || client(number))).collect();
+            right = clients.into_iter().map(|client| client.join().unwrap()).sum();
+        });
+    });
+    println!("\n{CLIENTS} HTTP clients at once made {} calls in {:.1} s, and got {right} right answers.", CLIENTS * CALLS, time / 1000.0);
+}

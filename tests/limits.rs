@@ -1,0 +1,51 @@
+//! Input far past each limit, with the system capping memory and processor time.
+//! A limit that was checked only after taking the input in would end in a kill here.
+
+use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
+use cellsh::demo::{Answer, Fault, Rule};
+
+use crate::support::{Output, World, assert_has};
+
+/// More than the program may hold.
+const FLOOD: usize = 320 * 1024 * 1024;
+
+/// Runs a line of `sh`, in which `cellsh` has 300 MiB and 20 s of processor time.
+#[track_caller]
+fn assert_refused(world: &World, line: &str, cause: &str) {
+    let script = format!("cellsh() {{ (ulimit -d 307200; ulimit -t 20; exec \"$0\" \"$@\"); }}; {line} 2>&1");
+    let output = Output::from(world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap());
+    assert!((1..=2).contains(&output.code), "{line}: {output:?}");
+    assert_has(&output.stdout, &[cause]);
+}
+
+#[test]
+fn a_flood_from_a_service_is_refused() {
+    let world = World::new();
+    let flood = Answer::status(200).body(vec![b' '; FLOOD]);
+    let download = format!(r#"cellsh call freshdesk_download_attachment '{{"ticket_id": {ATTACHMENTS_TICKET}, "attachment_id": {TICKET_ATTACHMENT}}}'"#);
+    for flood in [flood.clone(), flood.chunked()] {
+        world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("acme"));
+        assert_refused(&world, r#"cellsh call freshdesk_get_ticket '{"ticket_id": 1}'"#, "16 MiB");
+        world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("s3."));
+        assert_refused(&world, &download, "25 MiB");
+        world.services.inject(Rule::new(Fault::Answer(flood.header("content-type", "application/json"))).operation("list_invoices"));
+        assert_refused(&world, r#"cellsh call frihet_mcp '{"operation": "list_invoices"}'"#, "16 MiB");
+    }
+    world.services.inject(Rule::new(Fault::Answer(Answer::status(200).body(vec![b'['; 15_000_000]))));
+    assert_refused(&world, r#"cellsh call freshdesk_get_ticket '{"ticket_id": 1}'"#, "128 deep");
+}
+
+#[test]
+fn endless_or_bottomless_input_is_refused() {
+    let world = World::new();
+    let many = |bracket: char| format!("head -c 1000000 /dev/zero | tr '\\0' '{bracket}'");
+    assert_refused(&world, "yes | cellsh call freshdesk_get_ticket -", "1 MiB");
+    assert_refused(&world, "cellsh run /dev/zero", "1 MiB");
+    assert_refused(&world, "cellsh < /dev/zero", "1 MiB");
+    assert_refused(&world, "(echo '(list'; yes 1) | cellsh", "1 MiB");
+    assert_refused(&world, &format!("{} | cellsh call freshdesk_get_ticket -", many('[')), "128 deep");
+    assert_refused(&world, &format!("{} | cellsh", many('(')), "256 deep");
+    assert_refused(&world, &format!("(printf '(list '; {}) | cellsh", many('`')), "256 deep");
+    std::fs::remove_file(world.path("config.jsonc")).unwrap();
+    assert_refused(&world, "ln -s /dev/zero \"$CELLSH_HOME/config.jsonc\"; cellsh tools", "1 MiB");
+}
