@@ -317,8 +317,8 @@ fn a_damaged_or_newer_store_refuses_writes_lets_reads_through_and_is_left_as_it_
     let foreign = |world: &World| sql(world, "PRAGMA user_version = 0");
     let garbage =
         |world: &World| drop(world.write("store.sqlite", "not a database, but somebody's bytes".repeat(9)));
-    let damages: [(&dyn Fn(&World), &str); 3] =
-        [(&newer, "a newer cellsh"), (&foreign, "another program's"), (&garbage, "damaged")];
+    let damages =
+        [(newer as fn(&World), "a newer cellsh"), (foreign, "another program's"), (garbage, "damaged")];
     for (damage, reason) in damages {
         let world = World::new();
         note(&world, "before");

@@ -13,7 +13,9 @@ const FLOOD: usize = 320 * 1024 * 1024;
 #[track_caller]
 fn assert_refused(world: &World, line: &str, cause: &str) {
     let script = format!("cellsh() {{ (ulimit -d 307200; ulimit -t 20; exec \"$0\" \"$@\"); }}; {line} 2>&1");
-    let output = Output::from(world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap());
+    let output = Output::from(
+        world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap(),
+    );
     assert!((1..=2).contains(&output.code), "{line}: {output:?}");
     assert_has(&output.stdout, &[cause]);
 }
@@ -22,13 +24,18 @@ fn assert_refused(world: &World, line: &str, cause: &str) {
 fn a_flood_from_a_service_is_refused() {
     let world = World::new();
     let flood = Answer::status(200).body(vec![b' '; FLOOD]);
-    let download = format!(r#"cellsh call freshdesk_download_attachment '{{"ticket_id": {ATTACHMENTS_TICKET}, "attachment_id": {TICKET_ATTACHMENT}}}'"#);
+    let download = format!(
+        r#"cellsh call freshdesk_download_attachment '{{"ticket_id": {ATTACHMENTS_TICKET}, "attachment_id": {TICKET_ATTACHMENT}}}'"#
+    );
     for flood in [flood.clone(), flood.chunked()] {
         world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("acme"));
         assert_refused(&world, r#"cellsh call freshdesk_get_ticket '{"ticket_id": 1}'"#, "16 MiB");
         world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("s3."));
         assert_refused(&world, &download, "25 MiB");
-        world.services.inject(Rule::new(Fault::Answer(flood.header("content-type", "application/json"))).operation("list_invoices"));
+        world.services.inject(
+            Rule::new(Fault::Answer(flood.header("content-type", "application/json")))
+                .operation("list_invoices"),
+        );
         assert_refused(&world, r#"cellsh call frihet_mcp '{"operation": "list_invoices"}'"#, "16 MiB");
     }
     world.services.inject(Rule::new(Fault::Answer(Answer::status(200).body(vec![b'['; 15_000_000]))));

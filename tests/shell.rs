@@ -146,3 +146,10 @@ fn bash_completes_commands_and_flags_even_with_a_broken_config() {
     let output = world.command_for("bash", &["-c", script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap();
     assert_eq!(crate::support::Output::from(output).stdout, "journal\n--read-only\n");
 }
+
+#[test]
+fn the_rest_of_a_broken_form_isnt_run_as_new_forms() {
+    let input = "(when #f\n  \"a bad \\q escape\" #\\nochar\n  (display \"ran\")\n)\n(display \"next\")";
+    let output = World::bare().pipe(&[], input);
+    assert_eq!((output.stdout.as_str(), output.stderr.matches("error: ").count()), ("next\n", 1));
+}

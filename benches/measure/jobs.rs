@@ -8,8 +8,7 @@ use crate::peer::Side;
 use crate::probes::heading;
 use crate::support::World;
 
-pub const COUNT_BY_PRIORITY: &str =
-    r#"(nlk:count-by (nlk:field "priority") (nlk:json-ref (freshdesk:list-tickets :updated-since "2010-01-01") "tickets"))"#;
+pub const COUNT_BY_PRIORITY: &str = r#"(nlk:count-by (nlk:field "priority") (nlk:json-ref (freshdesk:list-tickets :updated-since "2010-01-01") "tickets"))"#;
 
 struct Job {
     name: &'static str,
@@ -28,12 +27,20 @@ pub fn compare(sides: &[Side; 2]) {
     for job in jobs(&world) {
         let [ours, theirs] = [0, 1].map(|side| {
             world.services.clear_requests();
-            let call = |(tool, arguments): &(&str, Value)| text_of(&servers[side].request("tools/call", json!({"name": tool, "arguments": arguments})));
+            let call = |(tool, arguments): &(&str, Value)| {
+                text_of(&servers[side].request("tools/call", json!({"name": tool, "arguments": arguments})))
+            };
             let read: String = job.calls[side].iter().map(call).collect();
             let mut unclaimed = ink(&read);
-            let is_there = |fact: &&String| unclaimed.find(*fact).map(|start| unclaimed.replace_range(start..start + fact.len(), "")).is_some();
+            let is_there = |fact: &&String| {
+                unclaimed
+                    .find(*fact)
+                    .map(|start| unclaimed.replace_range(start..start + fact.len(), ""))
+                    .is_some()
+            };
             let (found, wanted) = (job.facts[side].iter().filter(is_there).count(), job.facts[side].len());
-            let verdict = if found == wanted { "complete".to_owned() } else { format!("only {found} of {wanted}") };
+            let verdict =
+                if found == wanted { "complete".to_owned() } else { format!("only {found} of {wanted}") };
             format!("{} bytes, {} requests, {verdict}", read.len(), world.services.requests().len())
         });
         println!("| {} | {ours} | {theirs} |", job.name);
@@ -43,26 +50,43 @@ pub fn compare(sides: &[Side; 2]) {
 fn jobs(world: &World) -> [Job; 3] {
     let desk = world.services.freshdesk();
     let tickets: Vec<Value> = desk.tickets().into_iter().filter(|ticket| ticket["id"] != 7).collect();
-    let urgent: Vec<String> = tickets.iter().filter(|ticket| ticket["status"] == 2 && ticket["priority"] == 4).map(|ticket| format!("\"id\":{},", ticket["id"])).collect();
-    let thread: Vec<String> = desk.conversations(LONG_THREAD_TICKET).iter().map(|message| ink(&format!("\"body_text\":{}", message["body_text"]))).collect();
+    let urgent: Vec<String> = tickets
+        .iter()
+        .filter(|ticket| ticket["status"] == 2 && ticket["priority"] == 4)
+        .map(|ticket| format!("\"id\":{},", ticket["id"]))
+        .collect();
+    let thread: Vec<String> = desk
+        .conversations(LONG_THREAD_TICKET)
+        .iter()
+        .map(|message| ink(&format!("\"body_text\":{}", message["body_text"])))
+        .collect();
     let count = |priority: u64| tickets.iter().filter(|ticket| ticket["priority"] == priority).count();
     let search = |query: String| ("search_tickets", json!({"query": format!("\"{query}\"")}));
     let ticket = json!({"ticket_id": LONG_THREAD_TICKET});
     [
         Job {
             name: "The open urgent tickets",
-            calls: [vec![("freshdesk_search_tickets", json!({"status": "Open", "priority": "Urgent"}))], vec![search("status:2 AND priority:4".into())]],
+            calls: [
+                vec![("freshdesk_search_tickets", json!({"status": "Open", "priority": "Urgent"}))],
+                vec![search("status:2 AND priority:4".into())],
+            ],
             facts: [urgent.clone(), urgent],
         },
         Job {
             name: "The gist of a thread of 130",
-            calls: [vec![("freshdesk_list_conversations", ticket.clone())], vec![("get_ticket_conversation", ticket)]],
+            calls: [
+                vec![("freshdesk_list_conversations", ticket.clone())],
+                vec![("get_ticket_conversation", ticket)],
+            ],
             facts: [thread.clone(), thread],
         },
         // The peer's listing sees only 30 days, but a search for each priority gives it the totals.
         Job {
             name: "Tickets per priority",
-            calls: [vec![("eval", json!({"form": COUNT_BY_PRIORITY}))], (1..=4).map(|priority| search(format!("priority:{priority}"))).collect()],
+            calls: [
+                vec![("eval", json!({"form": COUNT_BY_PRIORITY}))],
+                (1..=4).map(|priority| search(format!("priority:{priority}"))).collect(),
+            ],
             facts: [
                 (1..=4).map(|priority| format!("\"{priority}\":{}", count(priority))).collect(),
                 (1..=4).map(|priority| format!("\"total\":{}", count(priority))).collect(),

@@ -13,7 +13,8 @@ mod scale;
 mod support;
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, measure) in [("peer", peer::compare as fn()), ("scale", scale::load)] {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             measure();

@@ -29,10 +29,13 @@ struct Round {
 }
 
 pub fn compare() {
-    let sides = [Side { is_peer: false, program: env!("CARGO_BIN_EXE_cellsh").into() }, Side { is_peer: true, program: install_peer() }];
+    let sides = [
+        Side { is_peer: false, program: env!("CARGO_BIN_EXE_cellsh").into() },
+        Side { is_peer: true, program: install_peer() },
+    ];
     let world = World::new();
     // The first start of each fills its cache: declarations for one, bytecode for the other.
-    sides.iter().for_each(|side| drop(side.round(&world)));
+    sides.iter().for_each(|side| _ = side.round(&world));
     in_turns("With a trust store of one CA, the peer's best case", &world, &sides);
 
     let cold = |_| {
@@ -50,17 +53,29 @@ pub fn compare() {
     println!("The floor, a bare reqwest call on a kept connection, is {:.2} ms.", bare_call(&world));
 
     let mut world = world;
-    let system = std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").expect("the system has a trust store");
-    let ordinary = world.write("trusted.pem", system.clone() + &std::fs::read_to_string(world.proxy.ca_file()).unwrap());
+    let system =
+        std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").expect("the system has a trust store");
+    let ordinary =
+        world.write("trusted.pem", system.clone() + &std::fs::read_to_string(world.proxy.ca_file()).unwrap());
     world.set_variable("SSL_CERT_FILE", ordinary.to_str().unwrap());
-    in_turns(&format!("With an ordinary trust store of {} CAs", system.matches("BEGIN").count() + 1), &world, &sides);
+    in_turns(
+        &format!("With an ordinary trust store of {} CAs", system.matches("BEGIN").count() + 1),
+        &world,
+        &sides,
+    );
     jobs::compare(&sides);
 }
 
 fn in_turns(title: &str, world: &World, sides: &[Side; 2]) {
-    let rounds: Vec<[Round; 2]> = (0..ROUNDS).map(|_| sides.each_ref().map(|side| side.round(world))).collect();
-    let both = |figure: fn(&Round) -> f64| [0, 1].map(|side| median(rounds.iter().map(|round| figure(&round[side]))));
-    heading(&format!("{title}; medians of {ROUNDS} starts"), &["Measure", "cellsh", "freshdesk-mcp", "Ratio"]);
+    let rounds: Vec<[Round; 2]> =
+        (0..ROUNDS).map(|_| sides.each_ref().map(|side| side.round(world))).collect();
+    let both = |figure: fn(&Round) -> f64| {
+        [0, 1].map(|side| median(rounds.iter().map(|round| figure(&round[side]))))
+    };
+    heading(
+        &format!("{title}; medians of {ROUNDS} starts"),
+        &["Measure", "cellsh", "freshdesk-mcp", "Ratio"],
+    );
     let times = [
         ("Spawn to tool list, warm cache", both(|round| round.listed)),
         ("Spawn to first `get_ticket` answer", both(|round| round.first_answer)),
@@ -70,7 +85,10 @@ fn in_turns(title: &str, world: &World, sides: &[Side; 2]) {
         println!("| {measure} | {ours:.2} ms | {theirs:.2} ms | {:.1} times quicker |", theirs / ours);
     }
     let [ours, theirs] = both(|round| round.memory);
-    println!("| Memory after those calls | {ours:.1} MiB | {theirs:.1} MiB | {:.2} of the peer's |", ours / theirs);
+    println!(
+        "| Memory after those calls | {ours:.1} MiB | {theirs:.1} MiB | {:.2} of the peer's |",
+        ours / theirs
+    );
     let [ours, theirs] = both(|round| round.connections as f64);
     println!("| Connections opened | {ours} | {theirs} | |");
 }
@@ -92,22 +110,37 @@ impl Side {
         let subject = world.services.freshdesk().ticket(TICKET)["subject"].take();
         let mut get_ticket = || {
             let mut result = json!(null);
-            let time = milliseconds(|| result = server.request("tools/call", json!({"name": tool, "arguments": {"ticket_id": TICKET}})));
+            let time = milliseconds(|| {
+                result =
+                    server.request("tools/call", json!({"name": tool, "arguments": {"ticket_id": TICKET}}))
+            });
             assert!(jobs::text_of(&result).contains(subject.as_str().unwrap()), "{result}");
             time
         };
         let first_answer = listed + get_ticket();
         let call = median((0..CALLS).map(|_| get_ticket()));
-        Round { listed, first_answer, call, memory: memory(server.child.id()), connections: world.proxy.connections() - connections_before }
+        Round {
+            listed,
+            first_answer,
+            call,
+            memory: memory(server.child.id()),
+            connections: world.proxy.connections() - connections_before,
+        }
     }
 }
 
 fn bare_call(world: &World) -> f64 {
     let authority = reqwest::Certificate::from_pem(&std::fs::read(world.proxy.ca_file()).unwrap()).unwrap();
-    let client = reqwest::Client::builder().proxy(reqwest::Proxy::https(world.proxy.url()).unwrap()).tls_certs_only([authority]).build().unwrap();
+    let client = reqwest::Client::builder()
+        .proxy(reqwest::Proxy::https(world.proxy.url()).unwrap())
+        .tls_certs_only([authority])
+        .build()
+        .unwrap();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let call = async || {
-        let request = client.get(format!("https://acme.freshdesk.com/api/v2/tickets/{TICKET}")).basic_auth(FRESHDESK_KEY, Some("X"));
+        let request = client
+            .get(format!("https://acme.freshdesk.com/api/v2/tickets/{TICKET}"))
+            .basic_auth(FRESHDESK_KEY, Some("X"));
         request.send().await?.error_for_status()?.bytes().await
     };
     median((0..CALLS).map(|_| milliseconds(|| drop(runtime.block_on(call()).unwrap()))))
@@ -120,7 +153,12 @@ fn install_peer() -> PathBuf {
     let run = |command: &mut Command| assert!(command.status().unwrap().success(), "{command:?} failed");
     if !program.exists() {
         run(Command::new("python3").args(["-m", "venv"]).arg(&folder));
-        run(Command::new(folder.join("bin/pip")).args(["install", "--quiet", "freshdesk-mcp==1.2.0", "mcp<2"]));
+        run(Command::new(folder.join("bin/pip")).args([
+            "install",
+            "--quiet",
+            "freshdesk-mcp==1.2.0",
+            "mcp<2",
+        ]));
     }
     program
 }

@@ -26,10 +26,14 @@ pub fn peak_memory(process: u32) -> f64 {
 
 fn sum_over_family(process: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse::<f64>().ok());
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse::<f64>().ok());
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    kibibytes.unwrap_or(0.0) / 1024.0 + children.split_whitespace().map(|child| sum_over_family(child.parse().unwrap(), field)).sum::<f64>()
+    let children: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    kibibytes.unwrap_or(0.0) / 1024.0
+        + children.split_whitespace().map(|child| sum_over_family(child.parse().unwrap(), field)).sum::<f64>()
 }
 
 /// Starts a Markdown table.

@@ -11,7 +11,9 @@ pub fn load() {
     more_tickets();
     more_cells();
     heading("Memory over a long run, in MiB", &["Run", "After 10%", "25%", "50%", "75%", "100%"]);
-    long_run("100,000 calls", 100_000, |server, step| server.call("freshdesk_get_ticket", json!({"ticket_id": step % 300 + 1})));
+    long_run("100,000 calls", 100_000, |server, step| {
+        server.call("freshdesk_get_ticket", json!({"ticket_id": step % 300 + 1}))
+    });
     long_run("10,000 different evals", 10_000, |server, step| {
         server.eval(&format!(r#"(let ([n{step} {step}]) (nlk:text "eval {step}: " n{step} (nlk:json-ref (freshdesk:get-ticket {}) "id")))"#, step % 300 + 1))
     });
@@ -43,9 +45,16 @@ fn more_tickets() {
             let mut server = world.mcp(&[]);
             // Engines and the worker take the same time for any number of tickets, so they are made first.
             succeeded(&server.eval("(freshdesk-agent:get-ticket-conversations :ticket-id 1)"));
-            (milliseconds(|| succeeded(&server.call(tool, arguments.clone()))), peak_memory(server.child.id()))
+            (
+                milliseconds(|| succeeded(&server.call(tool, arguments.clone()))),
+                peak_memory(server.child.id()),
+            )
         });
-        println!("| {name} | {few_time:.0} ms, {few_memory:.0} MiB | {time:.0} ms, {memory:.0} MiB | × {:.1}, × {:.1} |", time / few_time, memory / few_memory);
+        println!(
+            "| {name} | {few_time:.0} ms, {few_memory:.0} MiB | {time:.0} ms, {memory:.0} MiB | × {:.1}, × {:.1} |",
+            time / few_time,
+            memory / few_memory
+        );
     }
 }
 
@@ -73,7 +82,10 @@ fn more_cells() {
     };
     let rounds: Vec<[f64; 2]> = (0..51).map(|_| worlds.each_ref().map(start)).collect();
     let [few, many] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
-    println!("\nA warm start to the tool list takes {few:.1} ms with 2 cells and {many:.1} ms with 20: × {:.2}.", many / few);
+    println!(
+        "\nA warm start to the tool list takes {few:.1} ms with 2 cells and {many:.1} ms with 20: × {:.2}.",
+        many / few
+    );
 }
 
 fn long_run(name: &str, steps: usize, step: impl Fn(&mut Mcp, usize) -> Value) {
@@ -99,7 +111,9 @@ fn more_clients() {
     let client = |number: u64| {
         let remote = served.client(OLD);
         let tickets = (0..CALLS).map(|call| (number * CALLS + call) % 300 + 1);
-        tickets.filter(|id| remote.call("freshdesk_get_ticket", json!({"ticket_id": id}))["data"]["id"] == *id).count()
+        tickets
+            .filter(|id| remote.call("freshdesk_get_ticket", json!({"ticket_id": id}))["data"]["id"] == *id)
+            .count()
     };
     let mut right = 0;
     let time = milliseconds(|| {
@@ -108,5 +122,9 @@ fn more_clients() {
             right = clients.into_iter().map(|client| client.join().unwrap()).sum();
         });
     });
-    println!("\n{CLIENTS} HTTP clients at once made {} calls in {:.1} s, and got {right} right answers.", CLIENTS * CALLS, time / 1000.0);
+    println!(
+        "\n{CLIENTS} HTTP clients at once made {} calls in {:.1} s, and got {right} right answers.",
+        CLIENTS * CALLS,
+        time / 1000.0
+    );
 }

@@ -11,7 +11,7 @@ use rustyline::{Context, Helper};
 use super::input::Input;
 use super::slash;
 use crate::host::Catalog;
-use crate::scheme::reader;
+use crate::scheme::{Brackets, reader};
 
 pub struct Completion {
     pub catalog: Arc<Catalog>,
@@ -86,7 +86,7 @@ impl Completer for Completion {
 
 impl Validator for Completion {
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        Ok(if Input::of(context.input()).goes_on() {
+        Ok(if Input::goes_on(context.input(), &mut Brackets::default()) {
             ValidationResult::Incomplete
         } else {
             ValidationResult::Valid(None)

@@ -1,6 +1,6 @@
 //! What a person typed: Scheme, a command or words, and whether it is finished.
 
-use crate::scheme::reader;
+use crate::scheme::Brackets;
 
 #[derive(Debug, PartialEq)]
 pub enum Input<'a> {
@@ -25,8 +25,8 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Whether the next line belongs to this one. A mistake is finished, so that it gets reported.
-    pub fn goes_on(&self) -> bool {
-        matches!(self, Self::Scheme(source) if reader::read(source).is_err_and(|error| error.incomplete))
+    /// Whether the next line belongs to what has been typed. `seen` saves going through its start again.
+    pub fn goes_on(typed: &str, seen: &mut Brackets) -> bool {
+        typed.trim_start_matches('\u{feff}').trim_start().starts_with(['(', ';']) && seen.are_open(typed)
     }
 }

@@ -13,7 +13,7 @@ use super::shell::Shell;
 use super::{listings, report, say, slash};
 use crate::answer::Failure;
 use crate::limits::{MIB, SOURCE_BYTES};
-use crate::scheme::SourceFile;
+use crate::scheme::{Brackets, SourceFile};
 use crate::{home, secrets};
 
 const HISTORY_LINES: usize = 2000;
@@ -100,7 +100,7 @@ fn may_be_recorded(shell: &Shell, typed: &str) -> bool {
 
 /// Goes on after an error, as a person would, and ends with the code of the last one.
 fn read_piped(shell: &mut Shell) -> std::io::Result<u8> {
-    let (mut typed, mut code) = (String::new(), 0);
+    let (mut typed, mut seen, mut code) = (String::new(), Brackets::default(), 0);
     loop {
         let is_end = std::io::stdin().lock().take(SOURCE_BYTES as u64 + 1).read_line(&mut typed)? == 0;
         if typed.len() > SOURCE_BYTES {
@@ -109,9 +109,10 @@ fn read_piped(shell: &mut Shell) -> std::io::Result<u8> {
                 SOURCE_BYTES / MIB
             )));
         }
-        if Input::of(&typed).goes_on() && !is_end {
+        if Input::goes_on(&typed, &mut seen) && !is_end {
             continue;
         }
+        seen = Brackets::default();
         let outcome = act(shell, &std::mem::take(&mut typed).replace("\r\n", "\n"));
         code = outcome.filter(|code| *code != 0).unwrap_or(code);
         if is_end || outcome.is_none() {

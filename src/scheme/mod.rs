@@ -2,6 +2,7 @@
 //!
 //! Every engine made here has only pure builtins. What else Scheme can do is what its maker binds.
 
+mod brackets;
 mod datum;
 mod numbers;
 mod output;
@@ -10,6 +11,7 @@ mod sandbox;
 mod unit;
 mod vm;
 
+pub use brackets::Brackets;
 pub use datum::{Datum, Function};
 pub use output::take_printed;
 pub use unit::{SourceFile, Unit};
