@@ -100,6 +100,10 @@ impl Home {
         self.data.join("history")
     }
 
+    pub fn log_file(&self) -> PathBuf {
+        self.data.join("log")
+    }
+
     pub fn declarations(&self) -> PathBuf {
         self.cache.join("declarations")
     }
@@ -130,6 +134,15 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Adds a line to a private file. At 1 MiB the file becomes `NAME.old`, and a new one is begun.
+pub fn log(path: &Path, line: &str) -> io::Result<()> {
+    if path.metadata().is_ok_and(|file| file.len() >= crate::limits::MIB as u64) {
+        std::fs::rename(path, path.with_extension("old"))?;
+    }
+    open_private(path)?;
+    OpenOptions::new().append(true).open(path)?.write_all(format!("{line}\n").as_bytes())
 }
 
 /// A private file that has no lasting name until it is persisted.

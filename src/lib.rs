@@ -10,6 +10,7 @@
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
 
+mod agent;
 mod answer;
 mod cell;
 #[doc(hidden)]

@@ -10,6 +10,9 @@
 (include "corrections.scm")   ; second tries at a custom-field query
 (include "companies.scm")
 (include "filters.scm")       ; search by fields
+(include "citations.scm")     ; where an answer names a ticket
+(include "sources.scm")       ; the check on those, and the list of sources
+(include "question.scm")      ; /freshdesk
 
 (define-cell freshdesk-agent
   (:section
@@ -25,6 +28,11 @@
   (:tool "get_ticket_conversations" conversations-request (step get-conversations) :effect :read)
   (:tool "search_tickets_advanced" filters-request (step search-by-filters) :effect :read)
   (:tool "get_tickets_by_company" company-request (step list-for-company) :effect :read)
+
+  (:command "freshdesk" question-turn :asks-model #t :description "Ask about tickets; the model can only read them")
+  (:hook :prompt add-to-prompt)
+  (:hook :evidence note-call)
+  (:hook :answer check-answer :holds before-any-citation)
 
   (:table '("id" "subject" "status" "priority" "agent" "created_at"))
   (:table '("at" "kind" "from" "text") :keep-last #t)

@@ -21,34 +21,30 @@
   (let ([page (nlk:json-ref (scan-state) "next_page")])
     (and page (nlk:json-ref (each-page (nlk:json-object) page add-page!) "partial"))))
 
-(define (add-page! page tickets more)
-  (index! tickets)
-  (note-scan! "next_page" (and more (+ page 1)))
-  (when (= page 1)
-    (note-scan! "fresh_at" (last-change tickets "2010-01-01")))
-  (when (pair? tickets)
-    (note-scan! "back_to" (text-of (last tickets) "created_at"))))
+(define (add-page! number page)
+  (let ([tickets (nlk:json-ref page "tickets")])
+    (index! tickets)
+    (note-scan! "next_page" (and (nlk:json-ref page "more") (+ number 1)))
+    (when (= number 1)
+      (note-scan! "fresh_at" (nlk:json-ref page "as_of")))
+    (when (pair? tickets)
+      (note-scan! "back_to" (text-of (last tickets) "created_at")))))
 
-;; Reads what has changed. Times are Freshdesk's own, so this machine's clock can't make it miss any.
+;; Reads what has changed. If that is more than max_pages holds, the scan starts again.
 (define (refresh!)
   (let* ([since (nlk:json-ref (scan-state) "fresh_at")]
-         [newest since]
-         [add-changes! (lambda (page tickets more)
-                         (index! tickets)
-                         (when (= page 1) (set! newest (last-change tickets since))))]
+         [as-of #f]
+         [add-changes! (lambda (number page)
+                         (index! (nlk:json-ref page "tickets"))
+                         (set! as-of (or as-of (nlk:json-ref page "as_of"))))]
          [ending (and since (each-page (nlk:json-object "updated_since" since "order_by" "updated_at") 1 add-changes!))])
-    (cond
-      [(or (not since) (nlk:json-ref ending "partial"))]
-      [(nlk:json-ref ending "more") (forget-scan!)]
-      [else (note-scan! "fresh_at" newest)])
+    (when (and ending (not (nlk:json-ref ending "partial")))
+      (if (nlk:json-ref ending "more") (forget-scan!) (note-scan! "fresh_at" as-of)))
     (nlk:json-ref ending "partial")))
 
 (define (forget-scan!)
   (nlk:index-clear! (scan-name))
   (nlk:state-set! (scan-name) #f))
-
-(define (last-change tickets otherwise)
-  (last (nlk:sort-by nlk:text (cons otherwise (map (lambda (ticket) (text-of ticket "updated_at")) tickets)))))
 
 (define (index! tickets)
   (nlk:index-add! (scan-name) (map index-entry tickets)))

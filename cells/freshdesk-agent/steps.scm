@@ -27,7 +27,7 @@
 (define (max-pages)
   (nlk:json-ref (freshdesk:account) "max_pages"))
 
-;; Hands each page of a listing to (take-page page tickets more?), from the page `start` on.
+;; Hands each page of a listing to (take-page number page), from the page `start` on.
 ;; Returns {more, partial}: whether tickets were left unread, and what cut the reading short.
 (define (each-page query start take-page)
   (let ([final (max-pages)])
@@ -38,7 +38,7 @@
                                   (lambda (reason) reason)))])
         (cond
           [(nlk:json-object? found)
-           (take-page page (nlk:json-ref found "tickets") (nlk:json-ref found "more"))
+           (take-page page found)
            (nlk:progress (nlk:text "read page " page " of the tickets") page final)
            (if (nlk:json-ref found "more") (next (+ page 1)) (nlk:json-object "more" #f))]
           [else (nlk:json-present "more" #t "partial" found)])))))
@@ -49,7 +49,7 @@
          [wanted? (lambda (ticket) (and (or (not since) (string>=? (text-of ticket "created_at") since)) (keep? ticket)))]
          [ending (each-page (nlk:json-merge query (nlk:json-present "updated_since" since))
                             1
-                            (lambda (page tickets more) (set! kept (cons (filter wanted? tickets) kept))))])
+                            (lambda (number page) (set! kept (cons (filter wanted? (nlk:json-ref page "tickets")) kept))))])
     (nlk:json-present "tickets" (once-each (nlk:field "id") (apply append (reverse kept)))
                       "partial" (or (nlk:json-ref ending "partial")
                                     (and (nlk:json-ref ending "more")

@@ -15,7 +15,8 @@
   ("priority" '(:integer :text)))
 
 (define-contract page-request
-  (:doc "One page of 100 tickets with their descriptions, newest first, as {tickets, more}.")
+  (:doc "One page of 100 tickets with their descriptions, newest first, as {tickets, more, as_of}."
+        "Whatever changes after it is listed by updated_since as_of.")
   ("page" :integer :default 1 :min 1 :max last-page)
   ("updated_since" :text :default "2010-01-01" :doc "a day or a timestamp")
   ("company_id" :integer :min 1)
@@ -24,7 +25,10 @@
 (define (ticket-page args)
   (let* ([since (timestamp "updated_since" (nlk:json-ref args "updated_since"))]
          [found (fetch-pages '("tickets") (nlk:json-set args "updated_since" since "include" "description") 1)])
-    (nlk:json-object "tickets" (map record (nlk:json-ref found "rows")) "more" (nlk:json-ref found "truncated"))))
+    (nlk:json-object "tickets" (map record (nlk:json-ref found "rows"))
+                     "more" (nlk:json-ref found "truncated")
+                     ;; The page was read some time before it arrived.
+                     "as_of" (nlk:service-time (+ 60 (setting :timeout))))))
 
 (define-contract query-request
   (:doc "Search by filters and by a query in Freshdesk's own language, all joined with AND.")

@@ -23,7 +23,7 @@ pub const CLAUSES: [(&str, &str); 12] = [
     (":table", "(:table '(\"column\" …) :labels object :also '(\"column\" …) :keep-last #t)"),
     (":for-model", "(:for-model :limit characters :untrusted \"which text\" :view function)"),
     (":doctor", "(:doctor function)"),
-    (":hook", "(:hook :tool function)"),
+    (":hook", "(:hook :tool|:prompt|:evidence|:answer function), and :answer may add :holds \"pattern\""),
     (":start", "(:start function)"),
 ];
 
@@ -78,7 +78,7 @@ impl<'a> Clauses<'a> {
             ("command", [name, function, options @ ..]) => self.add_command(name, function, options),
             ("help", [topic, summary, primer]) => self.add_topic(topic, summary, primer),
             ("table", [columns, options @ ..]) => self.add_table(columns, options),
-            ("hook", [kind, function]) => self.add_hook(kind, function),
+            ("hook", [kind, function, options @ ..]) => self.add_hook(kind, function, options),
             _ => Err(format!("write it as {}", Self::usage(kind)?)),
         };
         added.map_err(|problem| format!("in the :{kind} clause: {problem}"))
@@ -160,7 +160,7 @@ impl<'a> Clauses<'a> {
     fn add_command(&mut self, name: &Datum, function: &Datum, options: &[Datum]) -> Result<(), String> {
         let (name, options) = (
             plain_name(name)?,
-            Options::read(options, &["description", "completions", "unrecorded", "always"])?,
+            Options::read(options, &["description", "completions", "unrecorded", "always", "asks-model"])?,
         );
         self.keep(Slot::Command(name.clone()), function)?;
         self.declaration.commands.push(Command {
@@ -168,6 +168,7 @@ impl<'a> Clauses<'a> {
             description: options.text("description")?.unwrap_or_default(),
             completions: options.names("completions")?,
             unrecorded: options.names("unrecorded")?,
+            asks_model: options.flag("asks-model")?,
             always: options.flag("always")?,
         });
         Ok(())
@@ -216,9 +217,14 @@ impl<'a> Clauses<'a> {
         options.any("view").map_or(Ok(()), |view| self.keep(Slot::ModelView, view))
     }
 
-    fn add_hook(&mut self, kind: &Datum, function: &Datum) -> Result<(), String> {
+    fn add_hook(&mut self, kind: &Datum, function: &Datum, options: &[Datum]) -> Result<(), String> {
         let hook = Hook::deserialize(Value::from(kind.as_keyword()))
             .map_err(|error| format!("{} isn't a hook: {error}", kind.describe()))?;
+        let known: &[&str] = if hook == Hook::Answer { &["holds"] } else { &[] };
+        if let Some(pattern) = Options::read(options, known)?.text("holds")? {
+            regex::Regex::new(&pattern).map_err(|error| format!(":holds isn't a pattern: {error}"))?;
+            self.declaration.holds = Some(pattern);
+        }
         self.declaration.hooks.push(hook);
         self.keep(Slot::Hook(hook), function)
     }

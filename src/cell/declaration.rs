@@ -14,6 +14,8 @@ pub struct Declaration {
     pub commands: Vec<Command>,
     pub tables: Vec<Table>,
     pub hooks: Vec<Hook>,
+    /// A pattern for where its `:answer` hook could first change a text. Without one, that is anywhere.
+    pub holds: Option<String>,
     pub for_model: ForModel,
     pub starts: bool,
     pub has_doctor: bool,
@@ -72,6 +74,12 @@ pub enum Part {
 pub enum Hook {
     /// Around every call.
     Tool,
+    /// Adds to the prompt of the shell's own agent.
+    Prompt,
+    /// Notes what a call by that agent returned, for the `Answer` hook.
+    Evidence,
+    /// Amends that agent's words before a person sees them.
+    Answer,
 }
 
 /// Names one of a cell's functions, in whichever of its engines.
@@ -103,6 +111,8 @@ pub struct Command {
     pub unrecorded: Vec<String>,
     /// It works while its cell is unconfigured or refused.
     pub always: bool,
+    /// It returns a turn for the shell's agent to run, and not an answer.
+    pub asks_model: bool,
 }
 
 /// A kind of row that the cell returns: its telling columns, and words for its codes.

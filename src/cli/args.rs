@@ -28,6 +28,14 @@ pub struct Arguments {
     /// Load the shipped cells alone, without your cells or your layer
     #[arg(long, global = true)]
     pristine: bool,
+
+    /// The model that plain words go to, in place of the config's default
+    #[arg(long, global = true, value_name = "PROVIDER/MODEL")]
+    pub model: Option<String>,
+
+    /// Go on with the last conversation, in the shell or with `ask`
+    #[arg(long = "continue", global = true)]
+    pub resume: bool,
 }
 
 #[derive(Subcommand)]
@@ -56,6 +64,12 @@ pub enum Command {
         /// The arguments, as a JSON object; `-` reads them from stdin
         #[arg(default_value = "{}", value_name = "JSON")]
         arguments: String,
+    },
+    /// Put one question to the model, which has the tools, and print its answer
+    Ask {
+        /// The question; `-` reads it from stdin
+        #[arg(required = true, value_name = "TEXT")]
+        words: Vec<String>,
     },
     /// List the tools
     Tools {

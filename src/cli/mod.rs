@@ -2,6 +2,7 @@
 
 mod approvals;
 mod args;
+mod chat;
 mod completion;
 mod hosting;
 mod input;
@@ -37,6 +38,10 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         return Ok(u8::from(!print(&args::completions(shell))));
     }
     let mut shell = Shell::start(arguments.options())?;
+    shell.agent.lock().unwrap().chosen_model = arguments.model;
+    if arguments.resume {
+        chat::resume(&shell)?;
+    }
     let Some(command) = arguments.command else { return repl::run(&mut shell) };
     if !matches!(command, Command::Cells { .. } | Command::Manage(_)) {
         shell.show_notices();
@@ -49,6 +54,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
             return Ok(shell.eval("run", &*SourceFile::read(&file).map_err(Failure::failed)?, json));
         }
         Command::Call { tool, arguments } => return Ok(call(&shell, &tool, &arguments)),
+        Command::Ask { words } => chat::ask(&shell, &words)?,
         Command::Tools { json } => listings::tools(&shell, json),
         Command::Serve(serving) => hosting::serve(&shell, serving)?,
         Command::Mcp => hosting::mcp(&shell)?,

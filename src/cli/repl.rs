@@ -10,7 +10,8 @@ use rustyline::{CompletionType, Config, Editor};
 use super::completion::Completion;
 use super::input::Input;
 use super::shell::Shell;
-use super::{listings, report, say, slash};
+use super::{chat, listings, report, say, slash};
+use crate::agent::Ask;
 use crate::answer::Failure;
 use crate::limits::{MIB, SOURCE_BYTES};
 use crate::scheme::{Brackets, SourceFile};
@@ -46,7 +47,7 @@ fn greeting(shell: &Shell) -> String {
         ""
     };
     format!(
-        "cellsh {}, with {}.{demo}\n(help) lists what you can call, and /help the commands.",
+        "cellsh {}, with {}.{demo}\n(help) lists what you can call, and /help the commands. Plain words go to a model.",
         env!("CARGO_PKG_VERSION"),
         cells.join(", ")
     )
@@ -132,8 +133,8 @@ fn act(shell: &mut Shell, typed: &str) -> Option<u8> {
         Input::Command { name, argument } => {
             slash::run(shell, name, argument).err().map_or(0, |failure| report(&failure))
         }
-        Input::Words(_) => {
-            report(&Failure::failed("Scheme opens with ( and a command with /. Try (help) or /help"))
+        Input::Words(words) => {
+            chat::turn(shell, "agent", &Ask::words(words)).err().map_or(0, |failure| report(&failure))
         }
     };
     shell.show_notices();

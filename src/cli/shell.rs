@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::terminal::Terminal;
 use super::{print, render, report, say};
+use crate::agent::Agent;
 use crate::answer::Failure;
 use crate::dispatch::Caller;
 use crate::eval::{Evaluation, Evaluator};
@@ -19,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Shell {
     pub evaluator: Evaluator,
+    pub agent: Mutex<Agent>,
     pub terminal: Arc<Terminal>,
     shown_notices: Mutex<HashSet<String>>,
     host: Running,
@@ -29,6 +31,7 @@ impl Shell {
         let host = Core::start(options).map_err(|error| Failure::failed(error.to_string()))?;
         Ok(Self {
             evaluator: Evaluator::for_person(&host.0),
+            agent: Agent::new(&host.0).into(),
             terminal: Terminal::new(),
             shown_notices: Mutex::default(),
             host,

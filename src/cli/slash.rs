@@ -1,7 +1,8 @@
 //! The shell's slash commands: its own, and the cells'.
 
 use super::shell::Shell;
-use super::{approvals, listings, manage, print, render, settings};
+use super::{approvals, chat, listings, manage, print, render, settings};
+use crate::agent::Ask;
 use crate::answer::Failure;
 use crate::host::Catalog;
 use crate::{dispatch, text};
@@ -63,6 +64,9 @@ const BUILTINS: &[Builtin] = &[
         description: "Drop the changes to cells that you haven't kept",
         run: |shell, _| manage::revert(shell),
     },
+    Builtin { name: "model", description: "The model; with PROVIDER/MODEL, change it", run: chat::model },
+    Builtin { name: "clear", description: "Start a new conversation", run: chat::clear },
+    Builtin { name: "usage", description: "The tokens that this conversation has used", run: chat::usage },
     Builtin { name: QUIT, description: "Leave; so does Ctrl-D", run: |_, _| Ok(()) },
 ];
 
@@ -93,6 +97,9 @@ pub fn run(shell: &mut Shell, name: &str, argument: &str) -> Result<(), Failure>
         return Err(Failure::failed(format!("there is no such command.{near} /help lists them")));
     }
     let answer = shell.work("repl", |caller| dispatch::command(shell.core(), caller, name, argument));
+    if catalog.commands().any(|command| command.name == name && command.asks_model) {
+        return chat::turn(shell, "agent", &Ask::of_command(name, answer?.data)?);
+    }
     let shown =
         answer.map(|success| render::value(&success.data, &catalog).map(|text| print(&text))).map(drop);
     shell.core().answers_delivered();
@@ -106,6 +113,7 @@ fn help(shell: &mut Shell, topic: &str) -> Result<(), Failure> {
         return Ok(());
     }
     print("A line that opens with ( is Scheme: (help) lists the verbs and primitives. Tab completes.");
+    print("Plain words go to a model that has the tools.");
     for (name, description) in all(&catalog) {
         print(&format!("  /{name:12} {description}"));
     }

@@ -1,6 +1,6 @@
 //! The operator who sits at the terminal: questions, notes, and a spinner for slow work.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
@@ -32,6 +32,8 @@ struct Screen {
     /// Present while a question is open, so that nothing is written across it.
     held_notes: Option<Vec<String>>,
     recent_notes: Vec<String>,
+    /// A model's words have been written, and their line isn't ended.
+    is_mid_line: bool,
 }
 
 impl Terminal {
@@ -66,6 +68,15 @@ impl Terminal {
         let result = work();
         self.screen.lock().unwrap().release();
         result
+    }
+
+    /// Writes a model's words as they come.
+    pub fn stream(&self, words: &str) {
+        self.screen.lock().unwrap().stream(words);
+    }
+
+    pub fn end_line(&self) {
+        self.screen.lock().unwrap().end_line();
     }
 
     pub fn has_noted(&self, note: &str) -> bool {
@@ -104,8 +115,23 @@ impl Screen {
         self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
     }
 
-    fn hold(&mut self) {
+    fn stream(&mut self, words: &str) {
+        if !words.is_empty() {
+            self.clear();
+            let mut output = std::io::stdout().lock();
+            let _ = output.write_all(text::visible(words).as_bytes()).and_then(|()| output.flush());
+            self.is_mid_line = !words.ends_with('\n');
+            self.busy_since = self.busy_since.map(|_| Instant::now());
+        }
+    }
+
+    fn end_line(&mut self) {
         self.clear();
+        self.stream(if self.is_mid_line { "\n" } else { "" });
+    }
+
+    fn hold(&mut self) {
+        self.end_line();
         self.held_notes = Some(Vec::new());
     }
 
@@ -115,7 +141,7 @@ impl Screen {
     }
 
     fn note(&mut self, note: String) {
-        self.clear();
+        self.end_line();
         match &mut self.held_notes {
             Some(held) => held.push(note.clone()),
             None => say(&note),
@@ -125,7 +151,10 @@ impl Screen {
     }
 
     fn draw(&mut self) {
-        if self.held_notes.is_some() || self.busy_since.is_none_or(|since| since.elapsed() < SLOW) {
+        if self.is_mid_line
+            || self.held_notes.is_some()
+            || self.busy_since.is_none_or(|since| since.elapsed() < SLOW)
+        {
             return;
         }
         let (message, steps) = match &self.activity {

@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::Question;
-use crate::answer::Failure;
+use crate::answer::{Answer, Failure};
 
 /// The person behind the calls, as the host reaches them.
 pub trait Operator: Send + Sync {
@@ -71,11 +72,16 @@ pub struct Caller {
     pub source: Arc<str>,
     pub operator: Arc<dyn Operator>,
     pub cancel: CancellationToken,
+    /// Hears of each call that this caller makes itself, and of none that a cell makes on the way.
+    pub(crate) witness: Option<Arc<Witness>>,
     pub(super) bulk: Arc<Mutex<Bulk>>,
     /// The journal entries of its writes.
     pub(super) entries: Arc<Mutex<Vec<i64>>>,
     pub(crate) chain: Chain,
 }
+
+/// Is given a tool's or a verb's name, its arguments if they could be read, and its answer.
+type Witness = dyn Fn(&str, Option<&Value>, &Answer) + Send + Sync;
 
 /// The names that the person has been asked about in this piece of work, and those allowed until its end.
 #[derive(Default)]
@@ -104,6 +110,7 @@ impl Caller {
             source: source.into(),
             operator,
             cancel: CancellationToken::new(),
+            witness: None,
             bulk: Arc::default(),
             entries: Arc::default(),
             chain: Chain::default(),
@@ -160,7 +167,7 @@ impl Caller {
     }
 
     pub(super) fn entering(&self) -> Self {
-        let mut caller = self.clone();
+        let mut caller = Self { witness: None, ..self.clone() };
         if caller.chain.depth == 0 {
             caller.chain.writes_made = Arc::default();
         }

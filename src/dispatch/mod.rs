@@ -96,14 +96,18 @@ fn enter(
     name: &str,
     arguments: impl FnOnce(&Tool) -> Result<Value, Failure>,
 ) -> Answer {
-    outermost(core, caller, |caller| {
+    let (witness, mut witnessed) = (caller.witness.as_ref(), None);
+    let answer = outermost(core, caller, |caller| {
         let catalog = core.catalog_for(caller);
         let (cell, tool) = catalog.find_tool(name)?;
         let call = Call { core: core.clone(), cell, tool, caller: caller.clone() };
         let _under_way = call.cell.pool.enter();
         let arguments = call.check(arguments(call.tool())?)?;
+        witnessed = witness.map(|_| arguments.clone());
         hooks::around(call, catalog.hooked(caller), arguments)
-    })
+    });
+    witness.iter().for_each(|witness| witness(name, witnessed.as_ref(), &answer));
+    answer
 }
 
 /// What holds for every way in: the nesting is bounded, a failure owns up to the writes that

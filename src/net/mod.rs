@@ -16,4 +16,5 @@ pub use download::safe_file_name;
 pub use grant::{Address, Credential, Grant, Reach, Scheme};
 pub use ledger::{Ledger, Sent};
 pub use link::{Link, Request};
-pub use transport::Transport;
+pub use pacing::retry_after;
+pub use transport::{Transport, root_cause};

@@ -8,6 +8,7 @@ use super::{Group, elsewhere, in_call};
 use crate::dispatch::Event;
 use crate::json::Handle;
 use crate::scheme::Datum;
+use crate::{home, text};
 
 pub const GROUP: Group = Group {
     topic: "cell",
@@ -98,6 +99,17 @@ pub const GROUP: Group = Group {
             },
         ),
         in_call(
+            "(nlk:log message)",
+            "Adds a line to the file `log` in the home, which neither the screen nor a model is shown.",
+            |frame, args| {
+                let message = text::visible(&text::one_line(&frame.vault().mask(args.text(0)?)));
+                let line = format!("{:.0} {}: {message}", jiff::Timestamp::now(), frame.cell.name());
+                // A log that can't be written is no reason to fail the call.
+                let _ = home::log(&frame.core.home.log_file(), &line);
+                Ok(Datum::VOID)
+            },
+        ),
+        in_call(
             "(nlk:notice key message)",
             "Sets a standing notice for the person and the model. #f takes it down.",
             |frame, args| {
@@ -125,6 +137,15 @@ pub const GROUP: Group = Group {
                 let failure = failure(args)?;
                 frame.link.ledger.iter().for_each(|ledger| ledger.last_was_refused(&failure.error));
                 Err(failure.into())
+            },
+        ),
+        in_call(
+            "(nlk:service-time seconds)",
+            "What the clock of the cell's service showed that many seconds ago, going by its last answer.",
+            |frame, args| {
+                let then = jiff::Timestamp::now().checked_sub(Duration::from_secs(args.count(0)? as u64));
+                let then = frame.link.service_time(then.map_err(|_| "that is beyond the calendar")?);
+                Ok(format!("{then:.0}").into())
             },
         ),
         in_call(

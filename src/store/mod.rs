@@ -4,6 +4,7 @@
 //! cellsh, is reported and left exactly as it is.
 
 mod approvals;
+mod conversations;
 mod journal;
 
 use std::path::PathBuf;

@@ -38,3 +38,16 @@ CREATE TABLE approvals (
     verdict    TEXT NOT NULL,
     changed_at INTEGER NOT NULL
 );
+
+CREATE TABLE conversations (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    changed_at INTEGER NOT NULL
+);
+
+CREATE TABLE turns (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    conversation INTEGER NOT NULL,
+    -- As JSON, with every key masked.
+    turn         TEXT NOT NULL
+);
+CREATE INDEX turns_by_conversation ON turns (conversation);

@@ -1,0 +1,77 @@
+;; Where a text names a ticket: #12, ticket 12, tickets 12 and 14, a link, or a table's column of tickets.
+;; Amounts, years, and the numbers of invoices and orders are no tickets.
+
+(define *other-things*
+  "invoices?|facturas?|orders?|pedidos?|quotes?|receipts?|po|refs?|references?|serials?|tracking|accounts?|models?|items?|steps?|options?|prs?|colou?rs?")
+
+(define units
+  "(?:[.,:/-][0-9]|\\s?[%€$£]|\\s(?:eur|euros?|usd|dollars?|minutes?|hours?|days?|weeks?|months?|years?|times)\\b)")
+
+;; Each match is the text before, and then one of: something else's number, a citation, or the end.
+(define (citation-pattern)
+  (let* ([gap "[ *_`\"\\[(]*"]
+         [label (nlk:text "(?:" gap "(?:ids?|no\\.?|nº|numbers?))")]
+         [and-more (lambda (mark) (nlk:text "(?:[*_`]*(?:,? (?:and|or|y|&) |, )[*_`]*" mark "[0-9]+\\b)*"))])
+    (nlk:text "(?is)(.*?)(?:"
+              "(\\b(?:" *other-things* ")\\b" label "?:?" gap "#[0-9]+" (and-more "#") "|&#[0-9]+;|#[0-9]+[.,-][0-9]+)"
+              "|(/tickets/[0-9]+"
+              "|\\btickets(?:" label ":?)?" gap "#?[0-9]+\\b" (and-more "#?")
+              "|\\bticket" label "?\"?[:=-]?" gap "#? ?[0-9]+\\b"
+              "|#[0-9]+\\b)(" units ")?"
+              "|\\z)")))
+
+;; No number is changed before this has matched, so the text up to it can be shown as it comes.
+(define before-any-citation "(?is)(?:#|ticket|\\|).*[0-9]|sources")
+
+;; The text with (rewrite id) in place of the number of each ticket that it cites, unless that is #f.
+(define (rewrite-citations text rewrite)
+  (let ([in-prose (lambda (found)
+                    (let ([cited (list-ref found 3)]
+                          [unit (list-ref found 4)])
+                      (nlk:text (cadr found)
+                                (or (caddr found) "")
+                                (cond
+                                  [(not cited) ""]
+                                  [(and unit (not (string-contains? cited "#"))) (rewrite-all-but-last cited rewrite)]
+                                  [else (rewrite-numbers cited rewrite)])
+                                (or unit ""))))])
+    (nlk:join (map in-prose (nlk:match-all (citation-pattern) (rewrite-tables text rewrite))) "")))
+
+(define (rewrite-numbers text rewrite)
+  (nlk:join (map (lambda (found)
+                   (let ([digits (caddr found)])
+                     (nlk:text (cadr found) (or (and (not (equal? digits "")) (rewrite (string->number digits))) digits))))
+                 (nlk:match-all "([^0-9]*)([0-9]*)" text))
+            ""))
+
+;; In "tickets 12 and 14, 3 days old", the last number is the unit's.
+(define (rewrite-all-but-last text rewrite)
+  (let ([parts (nlk:match "(?s)^(.*?)([0-9]+)$" text)])
+    (nlk:text (rewrite-numbers (cadr parts) rewrite) (caddr parts))))
+
+(define (rewrite-tables text rewrite)
+  (let next ([lines (split-many text "\n")] [column #f] [done '()])
+    (let ([cells (and (pair? lines) (string-contains? (car lines) "|") (split-many (car lines) "|"))])
+      (cond
+        [(null? lines) (nlk:join (reverse done) "\n")]
+        [(and cells column) (next (cdr lines) column (cons (rewrite-row cells column rewrite) done))]
+        [else (next (cdr lines) (and cells (ticket-column cells)) (cons (car lines) done))]))))
+
+(define (ticket-column headings)
+  (find (lambda (index) (member (plain (list-ref headings index)) '("id" "ticket" "ticket id" "ticket no" "ticket number")))
+        (range 0 (length headings))))
+
+(define (rewrite-row cells column rewrite)
+  (nlk:join (map (lambda (index)
+                   (let ([cell (list-ref cells index)])
+                     (if (and (= index column) (nlk:match "^[ *_`]*[0-9]+[ *_`]*$" cell)) (rewrite-numbers cell rewrite) cell)))
+                 (range 0 (length cells)))
+            "|"))
+
+(define (cited-in text)
+  (let ([ids '()])
+    (rewrite-citations text (lambda (id) (set! ids (cons id ids)) #f))
+    (in-numeric-order ids)))
+
+(define (in-numeric-order ids)
+  (sort (once-each (lambda (id) id) ids) <))

@@ -1,0 +1,29 @@
+;; /freshdesk QUESTION: a turn in which the model has the six tools and nothing else.
+
+(define (question-turn question)
+  (when (equal? (trim question) "")
+    (nlk:fail :invalid-arguments "give a question: /freshdesk which urgent tickets are still open?"))
+  (nlk:json-object "question" question
+                   "tools" '("search_tickets" "list_recent_tickets" "get_ticket_details" "get_ticket_conversations"
+                             "search_tickets_advanced" "get_tickets_by_company")
+                   "prompt" (nlk:text "Answer this question from Freshdesk's tickets. You can only read them, and have no eval or help.\n"
+                                      *primer*)
+                   "seconds" (setting :connector-timeout)
+                   "step_seconds" (setting :timeout-freshdesk-agent)))
+
+(define (insufficient-report evidence)
+  (nlk:text "The result is insufficient: no ticket stands behind an answer to this.\n" (searches evidence)))
+
+(define (partial-report stopped evidence)
+  (nlk:text "This is partial. The model didn't finish, as " stopped ".\n" (searches evidence)))
+
+(define (searches evidence)
+  (if (null? evidence)
+      "Nothing was searched."
+      (nlk:join (cons "What was searched, and what came back:" (map describe-search (first-few evidence 20))) "\n")))
+
+(define (describe-search call)
+  (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " (counted (length (nlk:json-ref call "ids")) "ticket") ".")
+                             (and (nlk:json-ref call "remark") (nlk:excerpt (nlk:squeeze (nlk:json-ref call "remark")) 300)))
+                  (nlk:json-ref call "titles"))
+            "\n    "))

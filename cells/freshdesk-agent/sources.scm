@@ -1,0 +1,88 @@
+;; An answer may cite only tickets that a tool returned, and ends with where to find them.
+
+;; What is kept of each call that the model or its eval made to either cell.
+(define (note-call call)
+  (and (member (nlk:json-ref call "cell") '("freshdesk" "freshdesk-agent"))
+       (let* ([data (nlk:json-ref call "answer" "data")]
+              [tickets (tickets-in data)]
+              ;; A thread, a note or a file that came back shows that its ticket is real.
+              [about (and data (not (remark data "partial")) (nlk:json-ref call "arguments" "ticket_id"))])
+         (nlk:json-present "call" (nlk:excerpt (nlk:text (nlk:json-ref call "tool") " " (or (nlk:json-ref call "arguments") "")) 200)
+                           "ids" (once-each (lambda (id) id) (append (map (nlk:field "id") tickets) (if about (list about) '())))
+                           "titles" (map title-of (first-few tickets 5))
+                           "remark" (sentences (nlk:json-ref call "answer" "error")
+                                               (and (remark data "looked_at") (nlk:text "It looked at " (remark data "looked_at")))
+                                               (remark data "note")
+                                               (remark data "partial"))))))
+
+(define (remark data key)
+  (and (nlk:json-object? data) (nlk:json-ref data key)))
+
+(define (tickets-in data)
+  (cond
+    [(not (nlk:json-object? data)) '()]
+    [(and (nlk:json-has? data "id") (nlk:json-has? data "status")) (list data)]
+    [else (append-map (lambda (key) (list-of data key)) '("tickets" "results"))]))
+
+(define (title-of ticket)
+  (nlk:text "#" (nlk:json-ref ticket "id") " " (nlk:excerpt (nlk:squeeze (text-of ticket "subject")) 100)))
+
+(define (ids-in evidence)
+  (append-map (nlk:field "ids") evidence))
+
+;;; The check
+
+(define (check-answer message)
+  (let* ([text (nlk:json-ref message "text")]
+         [evidence (nlk:json-ref message "evidence")]
+         [all-evidence (append evidence (nlk:json-ref message "earlier"))]
+         [known (list->hashset (ids-in all-evidence))]
+         [known? (lambda (id) (hashset-contains? known id))]
+         [is-question (equal? (nlk:json-ref message "command") "freshdesk")])
+    (cond
+      ;; On the way to an answer, the model may name a ticket that it is only about to fetch.
+      [(not (nlk:json-ref message "final")) (strike text known? "…")]
+      [(and (null? all-evidence) (not is-question)) text]
+      [else (checked (without-sources text) known? evidence is-question (nlk:json-ref message "stopped"))])))
+
+(define (checked text known? evidence is-question stopped)
+  (let* ([cited (cited-in text)]
+         [sound (filter known? cited)]
+         [unsound (filter (lambda (id) (not (known? id))) cited)]
+         [retrieved (in-numeric-order (append sound (ids-in evidence)))]
+         [is-unfounded (and (null? sound) (or (null? retrieved) (pair? unsound)))])
+    (when (pair? unsound)
+      (nlk:log (nlk:text "warning: an answer cited tickets that no tool returned: " (nlk:join unsound ", "))))
+    (paragraphs (strike (cond
+                          [(and stopped (or is-question (pair? evidence))) (paragraphs text (partial-report stopped evidence))]
+                          [(and is-question is-unfounded) (insufficient-report evidence)]
+                          [else text])
+                        known?
+                        "[struck out]")
+                (and (pair? unsound)
+                     (nlk:text "Warning: the model cited " (counted (length unsound) "ticket") " that no tool returned."))
+                (sources retrieved sound))))
+
+(define (strike text known? mark)
+  (rewrite-citations text (lambda (id) (and (not (known? id)) mark))))
+
+;; The list of sources is this cell's to write, so one that the model wrote goes.
+(define (without-sources text)
+  (trim-end (nlk:replace "(?i)(?:^|\\n)[#*_ ]*sources[*_]*:?[*_]*(?:\\s*[^\\n]*(?:/tickets/|#)[0-9][^\\n]*)+\\s*\\z" text "\n")))
+
+(define most-sources 25)
+
+(define (sources retrieved cited)
+  (let* ([account (nlk:json-ref (freshdesk:account) "url")]
+         [listed (if (> (length retrieved) most-sources) cited retrieved)]
+         [others (- (length retrieved) (length listed))])
+    (and (pair? retrieved)
+         (nlk:join (append (list "Sources:")
+                           (map (lambda (id) (nlk:text "- " account "a/tickets/" id)) listed)
+                           (if (> others 0)
+                               (list (nlk:text "(" (counted (length retrieved) "ticket") " retrieved, " others " of them not cited)"))
+                               '()))
+                   "\n"))))
+
+(define (paragraphs . texts)
+  (nlk:join (filter (lambda (text) (and text (not (equal? text "")))) texts) "\n\n"))

@@ -1,0 +1,159 @@
+//! A conversation as it is kept, in no provider's terms, and how much of it a model is sent.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::answer::{Failure, State};
+
+/// Errs towards more tokens, since JSON and most languages take more than English prose.
+pub const BYTES_PER_TOKEN: usize = 3;
+const LEFT_OUT: &str =
+    r#"{"left_out":"This answer was dropped to make room. Ask for less if you still need it."}"#;
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    Person(String),
+    Model(Said),
+    /// One for each call of the message before, in order.
+    Answers(Vec<String>),
+}
+
+/// One message from a model.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Said {
+    pub text: String,
+    pub calls: Vec<Call>,
+    /// Signed reasoning, which only the model that made it takes back.
+    pub thoughts: Value,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    /// A string where the model's text wasn't JSON.
+    pub arguments: Value,
+    pub signatures: Option<Vec<String>>,
+}
+
+/// Tokens, as the providers counted them.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Usage {
+    pub requests: u64,
+    pub input: u64,
+    /// The part of the input that came from the provider's cache.
+    pub cached: u64,
+    pub output: u64,
+}
+
+/// A person's words, and all that followed from them.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    pub model: String,
+    pub messages: Vec<Message>,
+    /// By cell, what its `:evidence` hook made of each call.
+    pub evidence: BTreeMap<String, Vec<Value>>,
+    pub usage: Usage,
+    /// Its row in the store.
+    #[serde(skip)]
+    pub row: Option<i64>,
+}
+
+#[derive(Default)]
+pub struct Conversation {
+    /// Its row in the store.
+    pub row: Option<i64>,
+    pub turns: Vec<Turn>,
+    /// How many of the oldest turns a model is no longer sent.
+    pub left_behind: usize,
+}
+
+impl Usage {
+    pub fn add(&mut self, other: Self) {
+        self.requests += other.requests;
+        self.input += other.input;
+        self.cached += other.cached;
+        self.output += other.output;
+    }
+}
+
+impl Said {
+    pub fn words(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Turn {
+    /// Ends a turn that was cut off, so that every provider takes it as history.
+    pub fn close(&mut self) {
+        if let Some(Message::Model(said)) = self.messages.last() {
+            if said.calls.is_empty() {
+                return;
+            }
+            let unknown =
+                "cellsh ended before this call's answer was kept. `cellsh journal` shows whether it wrote";
+            let answer = Failure::new(State::WriteMayHaveSucceeded, unknown).into_json().to_string();
+            self.messages.push(Message::Answers(vec![answer; said.calls.len()]));
+        }
+        self.messages.push(Message::Model(Said::words("[This turn was stopped before it was answered.]")));
+    }
+
+    fn bytes(&self) -> usize {
+        let bytes = |message: &Message| match message {
+            Message::Person(words) => words.len(),
+            Message::Model(said) => serde_json::to_string(said).map_or(0, |json| json.len()),
+            Message::Answers(answers) => answers.iter().map(String::len).sum(),
+        };
+        self.messages.iter().map(bytes).sum()
+    }
+}
+
+impl Conversation {
+    pub fn current(&mut self) -> &mut Turn {
+        self.turns.last_mut().expect("a turn is under way")
+    }
+
+    pub fn in_context(&self) -> &[Turn] {
+        &self.turns[self.left_behind.min(self.turns.len())..]
+    }
+
+    pub fn bytes_in_context(&self) -> usize {
+        self.in_context().iter().map(Turn::bytes).sum()
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        self.turns.iter().for_each(|turn| total.add(turn.usage));
+        total
+    }
+
+    /// Leaves the oldest turns behind, whole, until the rest take no more than `room` bytes. If the
+    /// last alone is too much, its tools' answers go, the oldest first. Returns whether anything went.
+    pub fn make_room(&mut self, room: usize) -> bool {
+        let before = self.bytes_in_context();
+        if before <= room {
+            return false;
+        }
+        // Going well below the limit keeps the start the same, and so cached, for the next few turns.
+        let mut bytes = before;
+        while bytes > room / 4 * 3 && self.in_context().len() > 1 {
+            bytes -= self.turns[self.left_behind].bytes();
+            self.left_behind += 1;
+        }
+        let answers = self.current().messages.iter_mut().flat_map(|message| match message {
+            Message::Answers(answers) => answers.as_mut_slice(),
+            _ => &mut [],
+        });
+        for answer in answers.filter(|answer| answer.len() > LEFT_OUT.len()) {
+            if bytes > room {
+                bytes -= std::mem::replace(answer, LEFT_OUT.to_owned()).len() - LEFT_OUT.len();
+            }
+        }
+        bytes < before
+    }
+}

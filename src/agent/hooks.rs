@@ -1,0 +1,115 @@
+//! The cells' say in a turn: what they add to the prompt, note of each call, and make of the answer.
+//!
+//! These hooks only read, and run nowhere but here.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use regex::RegexSet;
+use serde_json::{Value, json};
+
+use super::conversation::Conversation;
+use crate::answer::{Answer, Failure};
+use crate::cell::{Cell, Hook, Slot};
+use crate::dispatch::{self, Caller, Event};
+use crate::host::{Catalog, Core};
+
+/// A service that is down mustn't hold up a question about something else.
+const PROMPT_TIME: Duration = Duration::from_secs(5);
+
+pub struct Hooks {
+    core: Arc<Core>,
+    catalog: Arc<Catalog>,
+    caller: Caller,
+    evidence: Mutex<BTreeMap<String, Vec<Value>>>,
+}
+
+impl Hooks {
+    pub fn new(core: &Arc<Core>, catalog: &Arc<Catalog>, caller: &Caller) -> Self {
+        Self {
+            core: core.clone(),
+            catalog: catalog.clone(),
+            caller: caller.reading_only(),
+            evidence: Mutex::default(),
+        }
+    }
+
+    /// Brings each cell's part of the prompt up to date. One that fails keeps the part that it had.
+    pub fn update_prompt(&self, parts: &mut BTreeMap<String, String>) {
+        parts.retain(|name, _| self.cells(Hook::Prompt).any(|cell| cell.name() == name));
+        for cell in self.cells(Hook::Prompt) {
+            let caller = self.caller.with_own_deadline();
+            caller.limit_time(PROMPT_TIME);
+            match dispatch::run(&self.core, &caller, cell, &Slot::Hook(Hook::Prompt), Vec::new()) {
+                Ok(part) => {
+                    _ = parts.insert(cell.name().into(), part.data.as_str().unwrap_or_default().into())
+                }
+                Err(failure) => self.warn(cell, "added nothing to the prompt", &failure),
+            }
+        }
+    }
+
+    /// Hears of a call whose answer went to the model or to its eval.
+    pub fn witness(&self, name: &str, arguments: Option<&Value>, answer: &Answer) {
+        let Ok((owner, tool)) = self.catalog.find_tool(name) else { return };
+        for cell in self.cells(Hook::Evidence) {
+            let mut call = json!({ "tool": owner.declaration.tools[tool].name, "cell": owner.name(), "arguments": arguments });
+            call["answer"] = crate::answer::into_json(answer.clone());
+            match self.run(cell, Hook::Evidence, call) {
+                Ok(Value::Bool(false) | Value::Null) => {}
+                Ok(noted) => self.evidence.lock().unwrap().entry(cell.name().into()).or_default().push(noted),
+                Err(failure) => self.warn(cell, "took no note of a call", &failure),
+            }
+        }
+    }
+
+    /// All that this turn's calls have shown so far.
+    pub fn evidence(&self) -> BTreeMap<String, Vec<Value>> {
+        self.evidence.lock().unwrap().clone()
+    }
+
+    /// What may not be streamed, because an `:answer` hook could change it.
+    pub fn holds(&self) -> RegexSet {
+        let patterns =
+            self.cells(Hook::Answer).map(|cell| cell.declaration.holds.as_deref().unwrap_or_default());
+        RegexSet::new(patterns).unwrap_or_else(|_| RegexSet::new([""]).expect("the empty pattern is valid"))
+    }
+
+    /// Passes a message's text through every `:answer` hook. If one fails, nobody sees the text.
+    pub fn amend(&self, text: String, about: &Value, conversation: &Conversation) -> Result<String, Failure> {
+        let (evidence, earlier) =
+            (self.evidence(), conversation.turns.split_last().map_or(&[][..], |(_, earlier)| earlier));
+        self.cells(Hook::Answer).try_fold(text, |text, cell| {
+            let mut message = about.clone();
+            message["text"] = text.into();
+            message["evidence"] = evidence.get(cell.name()).cloned().unwrap_or_default().into();
+            message["earlier"] =
+                earlier.iter().filter_map(|turn| turn.evidence.get(cell.name())).flatten().cloned().collect();
+            let problem = match self.run(cell, Hook::Answer, message) {
+                Ok(Value::String(amended)) => return Ok(amended),
+                Ok(_) => "it must return the text".to_owned(),
+                Err(failure) => failure.error,
+            };
+            Err(Failure::failed(format!(
+                "the answer is withheld, as the {} cell couldn't check it: {problem}",
+                cell.name()
+            )))
+        })
+    }
+
+    fn cells(&self, hook: Hook) -> impl Iterator<Item = &Arc<Cell>> {
+        self.catalog.started().filter(move |cell| cell.declaration.hooks.contains(&hook))
+    }
+
+    fn run(&self, cell: &Arc<Cell>, hook: Hook, argument: Value) -> Result<Value, Failure> {
+        dispatch::run(&self.core, &self.caller, cell, &Slot::Hook(hook), vec![argument])
+            .map(|success| success.data)
+    }
+
+    fn warn(&self, cell: &Cell, what: &str, failure: &Failure) {
+        if !self.caller.cancel.is_cancelled() {
+            self.caller.tell(Event::Note(format!("warning: the {} cell {what}: {failure}", cell.name())));
+        }
+    }
+}

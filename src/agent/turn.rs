@@ -1,0 +1,201 @@
+//! One turn: ask the model, run its calls, and ask again, until it answers or a bound is reached.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use regex::RegexSet;
+use serde_json::{Value, json};
+
+use super::calls::Calls;
+use super::conversation::{BYTES_PER_TOKEN, Message, Said};
+use super::hooks::Hooks;
+use super::provider::Model;
+use super::relay::Relay;
+use super::wire::{self, Miss, Request, Response};
+use super::{Agent, Ask, Listener};
+use crate::answer::Failure;
+use crate::dispatch::{Caller, Event};
+use crate::host::Catalog;
+use crate::limits::LONGEST_RETRY_WAIT;
+use crate::text;
+
+const BACKOFF: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(5)];
+
+pub(super) struct Run<'a> {
+    pub ask: &'a Ask,
+    pub model: &'a Model,
+    pub catalog: &'a Catalog,
+    /// It has the turn's deadline, and tells the hooks of each call.
+    pub caller: &'a Caller,
+    pub hooks: &'a Hooks,
+    pub listener: &'a dyn Listener,
+    pub holds: RegexSet,
+    pub prompt: String,
+    pub tools: Vec<Value>,
+}
+
+impl Run<'_> {
+    pub fn until_answered(&self, agent: &mut Agent) -> Result<(), Failure> {
+        let (core, toolbox) = (agent.core.clone(), Arc::clone(&agent.toolbox));
+        let (catalog, caller, offered) = (self.catalog, self.caller, &*self.tools);
+        let mut calls = Calls { toolbox: &toolbox, catalog, caller, offered, made: Default::default() };
+        let mut round = 0;
+        loop {
+            round += 1;
+            let bound = match round >= self.model.max_rounds {
+                true => Some(format!("it took {round} rounds, which is the limit (general.max_rounds)")),
+                false => calls.is_stuck().then(|| "the model kept making the same call".to_owned()),
+            };
+            let mut relay = Relay::new(self.listener, &core.vault, &self.holds);
+            let said = match self.next_message(agent, &mut relay, bound.is_some()) {
+                Ok(response) => receive(agent, response),
+                Err(failure) if failure.details.contains_key("timed_out") => {
+                    return self.conclude(agent, relay, Said::default(), Some("its time ran out".into()));
+                }
+                Err(failure) => {
+                    let shown = relay.abandon();
+                    if !shown.trim().is_empty() {
+                        agent.add(Message::Model(Said::words(format!("{shown}[Stopped here.]"))));
+                    }
+                    return Err(failure);
+                }
+            };
+            if said.calls.is_empty() || bound.is_some() {
+                return self.conclude(agent, relay, said, bound);
+            }
+            self.pass_on(agent, relay, said.clone(), json!({ "final": false }))?;
+            let answers = calls.run(&said.calls);
+            agent.conversation.current().evidence = self.hooks.evidence();
+            agent.add(Message::Answers(answers));
+            core.answers_delivered();
+        }
+    }
+
+    /// Gives the answer. A turn that a bound ended is a failure only if the model gave none.
+    fn conclude(
+        &self,
+        agent: &mut Agent,
+        relay: Relay,
+        said: Said,
+        bound: Option<String>,
+    ) -> Result<(), Failure> {
+        let has_answered = said.calls.is_empty() && !said.text.trim().is_empty();
+        let said = if said.calls.is_empty() { said } else { Said::words(said.text) };
+        let about = json!({ "final": true, "command": self.ask.command, "stopped": bound.as_ref().filter(|_| !has_answered) });
+        self.pass_on(agent, relay, said, about)?;
+        match (bound, has_answered) {
+            (None, true) => {}
+            (Some(bound), true) => {
+                self.note(format!("The model was made to answer with what it had: {bound}."))
+            }
+            (Some(bound), false) => return Err(Failure::failed(format!("the turn was stopped: {bound}"))),
+            (None, false) => return Err(Failure::failed("the model gave an empty answer. Ask again")),
+        }
+        Ok(())
+    }
+
+    /// Has the cells check a message, then shows it and keeps it.
+    fn pass_on(&self, agent: &mut Agent, relay: Relay, mut said: Said, about: Value) -> Result<(), Failure> {
+        let is_answer = about["final"] == true;
+        if is_answer || !said.text.trim().is_empty() {
+            match self.hooks.amend(said.text, &about, &agent.conversation) {
+                Ok(amended) => said.text = amended,
+                Err(failure) => {
+                    relay.abandon();
+                    return Err(failure);
+                }
+            }
+        }
+        relay.finish(&said.text, is_answer);
+        agent.add(Message::Model(said));
+        Ok(())
+    }
+
+    /// Asks until a whole message has come, making room and waiting as the provider says.
+    fn next_message<'r>(
+        &'r self,
+        agent: &mut Agent,
+        relay: &mut Relay<'r>,
+        is_last: bool,
+    ) -> Result<Response, Failure> {
+        let core = agent.core.clone();
+        let caller = self.caller.with_own_deadline();
+        self.ask.step_seconds.iter().for_each(|seconds| caller.limit_time(Duration::from_secs(*seconds)));
+        let worded = |words: &str| {
+            format!("{}: {}", self.model.full_name, text::excerpt(&core.vault.mask(words), 600))
+        };
+        // A fifth of the context is kept for the answer.
+        let fixed = self.prompt.len() + json!(self.tools).to_string().len();
+        let mut room = (self.model.context_tokens * BYTES_PER_TOKEN / 5 * 4).saturating_sub(fixed);
+        let mut backoff = BACKOFF.into_iter();
+        self.make_room(agent, room);
+        loop {
+            caller.tell(Event::Progress { message: format!("asking {}", self.model.full_name), steps: None });
+            let request = Request {
+                prompt: &self.prompt,
+                tools: &self.tools,
+                turns: agent.conversation.in_context(),
+                is_last,
+            };
+            let mut on_text = |text: &str| relay.push(text);
+            let exchange =
+                async { Ok(wire::exchange(&core.transport, self.model, &request, &mut on_text).await) };
+            let miss = match core.block_on(caller.unless_cancelled(exchange))? {
+                Ok(response) => return Ok(response),
+                Err(miss) => miss,
+            };
+            relay.start_again();
+            match miss {
+                Miss::Lasting(words) => return Err(Failure::failed(worded(&words))),
+                Miss::TooLong(words) => {
+                    room = room.min(agent.conversation.bytes_in_context()) / 3 * 2;
+                    if !self.make_room(agent, room) {
+                        let repair = "Nothing more can be left out: use fewer words or a larger context";
+                        return Err(Failure::failed(format!("{}. {repair}", worded(&words))));
+                    }
+                }
+                Miss::Passing(words, Some(wait)) if wait > LONGEST_RETRY_WAIT => {
+                    let seconds = wait.as_secs_f64().ceil();
+                    return Err(Failure::failed(format!("{}. Try again in {seconds} s", worded(&words))));
+                }
+                Miss::Passing(words, wait) => {
+                    let tries = || format!("{} (tried {} times)", worded(&words), BACKOFF.len() + 1);
+                    let pause = backoff.next().ok_or_else(|| Failure::failed(tries()))?;
+                    let waited = async {
+                        caller.wait(wait.unwrap_or(pause), worded(&words)).await;
+                        Ok(())
+                    };
+                    core.block_on(caller.unless_cancelled(waited))?;
+                }
+            }
+        }
+    }
+
+    fn make_room(&self, agent: &mut Agent, room: usize) -> bool {
+        let has_made_room = agent.conversation.make_room(room);
+        if has_made_room {
+            self.note(
+                "The oldest part of the conversation no longer fits the model's context, and was left out."
+                    .into(),
+            );
+        }
+        has_made_room
+    }
+
+    fn note(&self, note: String) {
+        self.caller.tell(Event::Note(note));
+    }
+}
+
+/// Counts a message's tokens, and masks any key in it.
+fn receive(agent: &mut Agent, Response { mut said, usage, cut_by }: Response) -> Said {
+    agent.conversation.current().usage.add(usage);
+    let vault = &agent.core.vault;
+    said.text = vault.mask(&said.text).into_owned();
+    cut_by.iter().for_each(|cause| said.text += &format!("\n[The model was cut short by {cause}.]"));
+    for call in &mut said.calls {
+        call.name = vault.mask(&call.name).into_owned();
+        vault.mask_json(&mut call.arguments);
+    }
+    said
+}

@@ -1,0 +1,106 @@
+//! Talking with a model: plain words, `cellsh ask`, and the commands for the conversation.
+
+use std::io::IsTerminal;
+
+use serde_json::json;
+
+use super::shell::Shell;
+use super::terminal::Terminal;
+use super::{print, say};
+use crate::agent::{Ask, Listener, Providers};
+use crate::answer::Failure;
+use crate::dispatch::{Event, Operator};
+use crate::{config, limits, text};
+
+/// Only a terminal gets words as they come. A pipe gets the answer alone, once it is whole.
+impl Listener for Terminal {
+    fn streams(&self) -> bool {
+        std::io::stdout().is_terminal()
+    }
+
+    fn hear(&self, words: &str) {
+        self.stream(words);
+    }
+
+    fn end(&self, rest: &str, is_answer: bool) {
+        match rest.trim_end() {
+            rest if self.streams() => {
+                self.stream(rest);
+                self.end_line();
+            }
+            "" => {}
+            rest if is_answer => {
+                self.end_line();
+                print(rest);
+            }
+            rest => self.tell(Event::Note(rest.to_owned())),
+        }
+    }
+}
+
+pub fn turn(shell: &Shell, source: &str, ask: &Ask) -> Result<(), Failure> {
+    let outcome =
+        shell.work(source, |caller| shell.agent.lock().unwrap().turn(caller, ask, &*shell.terminal));
+    shell.core().answers_delivered();
+    outcome
+}
+
+pub fn ask(shell: &Shell, words: &[String]) -> Result<(), Failure> {
+    let unreadable = |error| Failure::invalid(format!("the question on stdin can't be read: {error}"));
+    let question = match words {
+        [dash] if dash == "-" => text::read(std::io::stdin(), limits::SOURCE_BYTES).map_err(unreadable)?,
+        words => words.join(" "),
+    };
+    turn(shell, "ask", &Ask::words(&question))
+}
+
+pub fn resume(shell: &Shell) -> Result<(), Failure> {
+    say(&match shell.agent.lock().unwrap().resume()? {
+        0 => "There is no conversation to continue, so this is a new one.".to_owned(),
+        turns => format!("Continuing the last conversation, of {}.", text::count(turns, "turn")),
+    });
+    Ok(())
+}
+
+pub fn clear(shell: &mut Shell, _: &str) -> Result<(), Failure> {
+    shell.agent.lock().unwrap().clear();
+    say("This is a new conversation.");
+    Ok(())
+}
+
+pub fn model(shell: &mut Shell, name: &str) -> Result<(), Failure> {
+    let (core, mut agent) = (shell.core(), shell.agent.lock().unwrap());
+    if name.is_empty() {
+        let model = agent.model().map_err(Failure::failed)?;
+        print(&format!("{}, at {}", model.full_name, model.base_url));
+        return Ok(());
+    }
+    Providers::read(core)
+        .and_then(|providers| providers.model(name, &core.vault))
+        .map_err(Failure::failed)?;
+    agent.chosen_model = Some(name.to_owned());
+    if core.is_demo() {
+        say(&format!("The model is {name}, until the demo ends."));
+        return Ok(());
+    }
+    let default =
+        name.split_once('/').map(|(provider, model)| json!({ "provider": provider, "model": model }));
+    config::set(&core.home, &["general", "default_model"], default.into()).map_err(|problem| {
+        Failure::failed(format!("the model is {name} in this shell alone, as {problem}"))
+    })?;
+    say(&format!("The model is {name}, now and by default."));
+    Ok(())
+}
+
+pub fn usage(shell: &mut Shell, _: &str) -> Result<(), Failure> {
+    let (turns, usage) = shell.agent.lock().unwrap().usage();
+    print(&format!(
+        "{}, {}: {} tokens in ({} of them cached), {} out",
+        text::count(turns, "turn"),
+        text::count(usage.requests as usize, "request"),
+        usage.input,
+        usage.cached,
+        usage.output
+    ));
+    Ok(())
+}
