@@ -2,6 +2,7 @@
 #![cfg(unix)]
 #![allow(clippy::disallowed_methods, reason = "tests are clients of their own")]
 
+mod agent;
 mod approvals;
 mod authoring;
 mod campaign;

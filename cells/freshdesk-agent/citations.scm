@@ -1,27 +1,29 @@
 ;; Where a text names a ticket: #12, ticket 12, tickets 12 and 14, a link, or a table's column of tickets.
 ;; Amounts, years, and the numbers of invoices and orders are no tickets.
 
+;; "In this order: #3, #7" lists tickets, so an order takes no colon.
 (define *other-things*
-  "invoices?|facturas?|orders?|pedidos?|quotes?|receipts?|po|refs?|references?|serials?|tracking|accounts?|models?|items?|steps?|options?|prs?|colou?rs?")
+  "orders?\\b|(?:invoices?|facturas?|pedidos?|quotes?|receipts?|po|serials?|tracking|accounts?|steps?|colou?rs?)\\b[*_]*:?")
 
 (define units
   "(?:[.,:/-][0-9]|\\s?[%€$£]|\\s(?:eur|euros?|usd|dollars?|minutes?|hours?|days?|weeks?|months?|years?|times)\\b)")
 
 ;; Each match is the text before, and then one of: something else's number, a citation, or the end.
 (define (citation-pattern)
-  (let* ([gap "[ *_`\"\\[(]*"]
-         [label (nlk:text "(?:" gap "(?:ids?|no\\.?|nº|numbers?))")]
+  (let* ([gap "[ *_`]*"]
+         [label (nlk:text "(?:" gap "(?:ids?|no\\.?|nº|numbers?)[*_\"]*[:=]?)")]
          [and-more (lambda (mark) (nlk:text "(?:[*_`]*(?:,? (?:and|or|y|&) |, )[*_`]*" mark "[0-9]+\\b)*"))])
     (nlk:text "(?is)(.*?)(?:"
-              "(\\b(?:" *other-things* ")\\b" label "?:?" gap "#[0-9]+" (and-more "#") "|&#[0-9]+;|#[0-9]+[.,-][0-9]+)"
+              "(\\b(?:" *other-things* ")" label "?" gap "#[0-9]+" (and-more "#") "|&#[0-9]+;|#20[0-9]{2}[-/][0-9]+)"
               "|(/tickets/[0-9]+"
-              "|\\btickets(?:" label ":?)?" gap "#?[0-9]+\\b" (and-more "#?")
-              "|\\bticket" label "?\"?[:=-]?" gap "#? ?[0-9]+\\b"
-              "|#[0-9]+\\b)(" units ")?"
+              "|\\btickets?" label gap "\\[?#?[0-9]+\\b" (and-more "#?")
+              "|\\btickets" gap "#?[0-9]+\\b" (and-more "#?")
+              "|\\bticket[*_]*[:-]?" gap "#? ?[0-9]+\\b"
+              "|#[0-9]+(?:_+|\\b))(" units ")?"
               "|\\z)")))
 
-;; No number is changed before this has matched, so the text up to it can be shown as it comes.
-(define before-any-citation "(?is)(?:#|ticket|\\|).*[0-9]|sources")
+;; Nothing is changed before this has matched, so the text up to it can be shown as it comes.
+(define before-any-citation "(?ism)(?:#|ticket|\\|).*[0-9]|^#|(?:^|[^a-z])sources")
 
 ;; The text with (rewrite id) in place of the number of each ticket that it cites, unless that is #f.
 (define (rewrite-citations text rewrite)
@@ -32,7 +34,7 @@
                                 (or (caddr found) "")
                                 (cond
                                   [(not cited) ""]
-                                  [(and unit (not (string-contains? cited "#"))) (rewrite-all-but-last cited rewrite)]
+                                  [(and unit (not (nlk:match "[#/][0-9]+$" cited))) (rewrite-all-but-last cited rewrite)]
                                   [else (rewrite-numbers cited rewrite)])
                                 (or unit ""))))])
     (nlk:join (map in-prose (nlk:match-all (citation-pattern) (rewrite-tables text rewrite))) "")))
@@ -64,7 +66,7 @@
 (define (rewrite-row cells column rewrite)
   (nlk:join (map (lambda (index)
                    (let ([cell (list-ref cells index)])
-                     (if (and (= index column) (nlk:match "^[ *_`]*[0-9]+[ *_`]*$" cell)) (rewrite-numbers cell rewrite) cell)))
+                     (if (and (= index column) (nlk:match "^[ *_`]*[0-9]{1,9}[ *_`]*$" cell)) (rewrite-numbers cell rewrite) cell)))
                  (range 0 (length cells)))
             "|"))
 

@@ -6,8 +6,9 @@
   (nlk:json-object "question" question
                    "tools" '("search_tickets" "list_recent_tickets" "get_ticket_details" "get_ticket_conversations"
                              "search_tickets_advanced" "get_tickets_by_company")
-                   "prompt" (nlk:text "Answer this question from Freshdesk's tickets. You can only read them, and have no eval or help.\n"
+                   "prompt" (nlk:text "Answer this question from Freshdesk's tickets. Only read them, with these tools.\n"
                                       *primer*)
+                   "streams" #f
                    "seconds" (setting :connector-timeout)
                    "step_seconds" (setting :timeout-freshdesk-agent)))
 

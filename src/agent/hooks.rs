@@ -70,10 +70,10 @@ impl Hooks {
     }
 
     /// What may not be streamed, because an `:answer` hook could change it.
-    pub fn holds(&self) -> RegexSet {
+    pub fn holds(&self) -> Option<RegexSet> {
         let patterns =
             self.cells(Hook::Answer).map(|cell| cell.declaration.holds.as_deref().unwrap_or_default());
-        RegexSet::new(patterns).unwrap_or_else(|_| RegexSet::new([""]).expect("the empty pattern is valid"))
+        RegexSet::new(patterns).ok()
     }
 
     /// Passes a message's text through every `:answer` hook. If one fails, nobody sees the text.

@@ -60,6 +60,8 @@ pub struct Ask {
     seconds: Option<u64>,
     /// For one message of the model's.
     step_seconds: Option<u64>,
+    /// False where an `:answer` hook may replace the whole answer.
+    streams: Option<bool>,
     #[serde(skip)]
     command: Option<String>,
 }
@@ -67,6 +69,11 @@ pub struct Ask {
 impl Ask {
     pub fn words(question: &str) -> Self {
         Self { question: question.to_owned(), ..Self::default() }
+    }
+
+    /// The turn as one message, for a host that has a model of its own.
+    pub fn as_message(&self) -> String {
+        self.prompt.iter().chain([&self.question]).cloned().collect::<Vec<_>>().join("\n\n")
     }
 
     pub fn of_command(command: &str, returned: Value) -> Result<Self, Failure> {
@@ -163,7 +170,8 @@ impl Agent {
         tools.retain(|tool| {
             ask.tools.as_ref().is_none_or(|only| only.iter().any(|name| tool["name"] == *name))
         });
-        let (prompt, holds) = (self.prompt(&catalog, ask), hooks.holds());
+        let prompt = self.prompt(&catalog, ask);
+        let holds = hooks.holds().filter(|_| listener.streams() && ask.streams != Some(false));
         let run = turn::Run {
             ask,
             model: &model,

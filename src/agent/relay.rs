@@ -11,7 +11,8 @@ use crate::secrets::Vault;
 pub struct Relay<'a> {
     listener: &'a dyn Listener,
     vault: &'a Vault,
-    holds: &'a RegexSet,
+    /// None holds everything.
+    holds: Option<&'a RegexSet>,
     /// What has come and isn't yet a whole word.
     pending: String,
     shown: String,
@@ -19,14 +20,14 @@ pub struct Relay<'a> {
 }
 
 impl<'a> Relay<'a> {
-    pub fn new(listener: &'a dyn Listener, vault: &'a Vault, holds: &'a RegexSet) -> Self {
+    pub fn new(listener: &'a dyn Listener, vault: &'a Vault, holds: Option<&'a RegexSet>) -> Self {
         Self {
             listener,
             vault,
             holds,
             pending: String::new(),
             shown: String::new(),
-            is_held: !listener.streams(),
+            is_held: holds.is_none(),
         }
     }
 
@@ -41,7 +42,7 @@ impl<'a> Relay<'a> {
         let start = self.shown.len();
         for word in words.split_inclusive(ends_word) {
             self.shown += word;
-            self.is_held = self.holds.is_match(&self.shown);
+            self.is_held = self.holds.is_none_or(|holds| holds.is_match(&self.shown));
             if self.is_held {
                 self.shown.truncate(self.shown.len() - word.len());
                 break;

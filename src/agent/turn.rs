@@ -29,7 +29,7 @@ pub(super) struct Run<'a> {
     pub caller: &'a Caller,
     pub hooks: &'a Hooks,
     pub listener: &'a dyn Listener,
-    pub holds: RegexSet,
+    pub holds: Option<RegexSet>,
     pub prompt: String,
     pub tools: Vec<Value>,
 }
@@ -46,7 +46,7 @@ impl Run<'_> {
                 true => Some(format!("it took {round} rounds, which is the limit (general.max_rounds)")),
                 false => calls.is_stuck().then(|| "the model kept making the same call".to_owned()),
             };
-            let mut relay = Relay::new(self.listener, &core.vault, &self.holds);
+            let mut relay = Relay::new(self.listener, &core.vault, self.holds.as_ref());
             let said = match self.next_message(agent, &mut relay, bound.is_some()) {
                 Ok(response) => receive(agent, response),
                 Err(failure) if failure.details.contains_key("timed_out") => {

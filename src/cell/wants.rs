@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Declaration;
 use super::places::{Place, stand_in};
+use super::{Declaration, Hook};
 use crate::home::{self, Home};
 use crate::limits::MIB;
 use crate::net::{self, Reach};
@@ -19,11 +19,17 @@ use crate::text;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Want {
-    Address { pattern: String, key: Option<String>, reads_by_post: bool },
+    Address {
+        pattern: String,
+        key: Option<String>,
+        reads_by_post: bool,
+    },
     Reads(Place),
     Folder(PathBuf),
     Cell(String),
     Hook,
+    /// Any of the hooks on the agent's turns, or a command that starts one.
+    Agent,
 }
 
 /// Where an installed cell came from, and what it was granted.
@@ -43,8 +49,10 @@ impl Want {
     /// What can be seen without running `:reach`.
     pub fn declared(declaration: &Declaration, written: Option<&Value>, home: &Home) -> Vec<Self> {
         let places = declaration.section.own_places(written, home).into_iter();
-        let hook = (!declaration.hooks.is_empty()).then_some(Self::Hook);
-        places.map(|(_, place)| Self::Reads(place)).chain(hook).collect()
+        let hook = declaration.hooks.contains(&Hook::Tool).then_some(Self::Hook);
+        let steers = declaration.hooks.iter().any(|hook| *hook != Hook::Tool)
+            || declaration.commands.iter().any(|command| command.asks_model);
+        places.map(|(_, place)| Self::Reads(place)).chain(hook).chain(steers.then_some(Self::Agent)).collect()
     }
 
     pub fn in_reach(reach: &Reach) -> Vec<Self> {
@@ -89,6 +97,12 @@ impl std::fmt::Display for Want {
             Self::Cell(name) => write!(f, "call the verbs of the {name} cell"),
             Self::Hook => {
                 write!(f, "hook every call of every cell: see it and its answer, rewrite or refuse it")
+            }
+            Self::Agent => {
+                write!(
+                    f,
+                    "steer the shell's agent: instruct it, see what its calls return, rewrite its answers"
+                )
             }
         }
     }

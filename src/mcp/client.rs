@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::work::{Turn, Work};
 use super::{Server, elicitation, offers};
+use crate::agent::Ask;
 use crate::answer::State;
 use crate::dispatch::Caller;
 use crate::host::Catalog;
@@ -173,6 +174,8 @@ impl ServerHandler for Client {
             return Err(ErrorData::invalid_params(problem, None));
         }
         let command = format!("/{name}");
+        let asks_model =
+            self.server.core.catalog().commands().any(|known| known.name == name && known.asks_model);
         let asked = Asked { name: command.clone(), arguments, state, responses };
         let job =
             move |server: &Server, caller: &Caller, toolbox: Arc<Toolbox>, arguments: Map<String, Value>| {
@@ -181,6 +184,13 @@ impl ServerHandler for Client {
             };
         match self.run(&context, asked, job).await? {
             Turn::Asked(question) => Ok(question.into()),
+            // The client's own model takes the turn.
+            Turn::Answered(Reply { text, failure: None }) if asks_model => {
+                let mut answer: Value = serde_json::from_str(&text).unwrap_or_default();
+                let ask = Ask::of_command(&command[1..], answer["data"].take())
+                    .map_err(|failure| ErrorData::internal_error(failure.error, None))?;
+                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, ask.as_message())]).into())
+            }
             Turn::Answered(Reply { text, failure: None }) => {
                 // What followed the command isn't repeated, as it may be a key.
                 let message = format!("I ran cellsh's command {command}, and it answered:\n{text}");

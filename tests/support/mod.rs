@@ -1,14 +1,18 @@
 //! What the integration tests share.
 
+mod dialects;
 mod mcp;
 mod probe_cell;
 pub mod proxy;
 mod screen;
+mod scripted;
 mod served;
 mod world;
 
+pub use dialects::{DIALECTS, Dialect, Entry};
 pub use mcp::{Mcp, NEW, OLD, answer_of, consent};
 pub use screen::Screen;
+pub use scripted::{MODEL_KEY, Scripted, Step};
 pub use served::{Served, TOKEN};
 pub use world::{Output, World};
 

@@ -1,0 +1,173 @@
+//! What the freshdesk-agent cell makes of a model's answer: sources, struck tickets and `/freshdesk`.
+
+use cellsh::demo::freshdesk::*;
+use cellsh::demo::{Fault, Rule};
+use serde_json::json;
+
+use super::{full_world, ticket};
+use crate::support::{Step, assert_has};
+
+const INVENTED: &str = "90210";
+
+fn sources(ids: &[u64]) -> String {
+    ids.iter().fold("Sources:\n".to_owned(), |list, id| {
+        format!("{list}- https://acme.freshdesk.com/a/tickets/{id}\n")
+    })
+}
+
+#[test]
+fn sources_list_what_the_tools_and_eval_returned_in_order_and_once() {
+    let calls = Step::call("get_ticket_details", ticket(100))
+        .and("freshdesk_get_ticket", ticket(20))
+        .and("freshdesk_list_conversations", ticket(100))
+        .and("freshdesk_get_ticket", ticket(5000))
+        .and("search_tickets", json!({"query": "fax"}))
+        .and("eval", json!({"form": "(nlk:json-ref (freshdesk:get-ticket 3) \"subject\")"}));
+    let script = [
+        calls,
+        Step::say("See #3 and ticket 100.\n\n**Sources:**\n- https://acme.freshdesk.com/a/tickets/3"),
+        // The search read ticket 200 on its way, and didn't return it.
+        Step::say("As I said, #20, and maybe #200."),
+        Step::call("get_tickets_by_company", json!({"company_name": "Bluebird"})),
+        Step::say("Many, such as #268."),
+    ];
+    let (world, model) = full_world(script);
+    let first = world.run(&["ask", "tell me"]).stdout;
+    assert_eq!(first, format!("See #3 and ticket 100.\n\n{}", sources(&[3, 20, 100, FAX_TICKET])));
+    let schema = [
+        "cf_plan (Plan): dropdown; Starter | Business",
+        "cf_item (Item): nested, under cf_subcategory, can't be searched",
+    ];
+    assert_has(&model.last().prompt, &schema);
+
+    let second = world.run(&["ask", "--continue", "and?"]).stdout;
+    assert!(
+        second.starts_with("As I said, #20, and maybe #[struck out].") && second.ends_with(&sources(&[20])),
+        "{second}"
+    );
+    let third = world.run(&["ask", "bluebird?"]).stdout;
+    let total = model.answers()[0]["data"]["total"].as_u64().unwrap();
+    assert!(total > 25);
+    assert_has(
+        &third,
+        &[&format!("{}({total} tickets retrieved, {} of them not cited)", sources(&[268]), total - 1)],
+    );
+}
+
+#[test]
+fn an_invented_ticket_is_struck_out_however_it_is_written_and_other_numbers_are_left() {
+    let struck = [
+        "#N",
+        "_#N_",
+        "References: #N",
+        "In this order: #N, #12",
+        "Ticket IDs: 12, N",
+        "Ticket N is late",
+        "TICKET **#N**",
+        "ticket no. N",
+        "(ticket ID: N)",
+        "ticket_id=N",
+        "tickets 12, N and 12",
+        "Tickets #12 or #N.",
+        "#12-#N",
+        "#N 3 days ago",
+        "[this](https://acme.freshdesk.com/a/tickets/N)",
+        "| Subject | Ticket |\n|---|---|\n| 2026 | N |\n| 450 | 12 |",
+    ];
+    let left = "Invoice #2026, order #40012 and invoices #7 and #8 came to 1450.50 € in 2026 (F-2026-0042, #2026-17). \
+        Open tickets: 45. Of 3 tickets (2 urgent), **Invoice:** #88. It was the ticket 3 days ago, of 90 tickets. Colour #00ff00.\n\n| Year | Total |\n|---|---|\n| 2025 | 900 |";
+    let with = |number: &str| struck.map(|line| line.replace('N', number)).join("\n\n") + "\n\n" + left;
+    let (world, _model) =
+        full_world([Step::call("get_ticket_details", ticket(12)), Step::say(&with(INVENTED))]);
+    let output = world.run(&["ask", "tell me"]);
+    let warning = "Warning: the model cited 1 ticket that no tool returned.";
+    assert_eq!(output.stdout, format!("{}\n\n{warning}\n\n{}", with("[struck out]"), sources(&[12])));
+    assert!(!output.stderr.contains(INVENTED));
+    assert_has(&std::fs::read_to_string(world.path("log")).unwrap(), &["freshdesk-agent: warning", INVENTED]);
+}
+
+#[test]
+fn a_struck_ticket_is_never_streamed_though_the_words_before_it_are() {
+    let invented = format!("Sure, that would be ticket {INVENTED} and so on ");
+    let script = [
+        Step::say(&invented).and("get_ticket_details", ticket(12)),
+        Step::say(&invented).cut(),
+        Step::say(&format!("{invented}and #12.")),
+        Step::say(&invented).hang(),
+    ];
+    let (world, _model) = full_world(script);
+    let mut screen = world.shell(&[]);
+    let shown = screen.enter("which?");
+    assert_has(
+        &shown,
+        &["ticket … and so on", "broke off", "be ticket [struck out] and so on and #12.", "/a/tickets/12"],
+    );
+    screen.submit("again");
+    screen.expect("that would be ticket");
+    screen.press("\x03");
+    screen.until_prompt();
+    assert!(!screen.all().contains(&INVENTED[..3]), "{}", screen.all());
+}
+
+#[test]
+fn a_conversation_that_never_used_freshdesk_is_left_alone() {
+    let (world, _model) = full_world([Step::eval("(+ 1 2)"), Step::say("Bug #4711 is in the compiler.")]);
+    assert_eq!(world.run(&["ask", "hello"]).stdout, "Bug #4711 is in the compiler.\n");
+}
+
+#[test]
+fn the_command_has_only_the_six_tools_and_wont_answer_without_a_ticket() {
+    let note = json!({"ticket_id": PLAIN_TICKET, "body": "No."});
+    let script = [
+        Step::call("freshdesk_add_private_note", note)
+            .and("eval", json!({"form": "(freshdesk:add-private-note 1 \"No.\")"}))
+            .and("search_tickets", json!({"query": "zeppelin"})),
+        Step::say(&format!("Zeppelins are covered by #{INVENTED}.")),
+        Step::call("search_tickets", json!({"query": "fax"})),
+        Step::say("One customer asked for a fax."),
+    ];
+    let (world, model) = full_world(script);
+    let mut screen = world.shell(&[]);
+    assert_has(&screen.enter("/freshdesk"), &["give a question"]);
+    let shown = screen.enter("/freshdesk any zeppelins?");
+    assert_has(
+        &shown,
+        &["insufficient", "search_tickets {\"query\":\"zeppelin\"", "0 tickets", "299 tickets"],
+    );
+    assert!(
+        !shown.contains("Zeppelins are") && !shown.contains(INVENTED) && !shown.contains("Sources"),
+        "{shown}"
+    );
+    assert_eq!((model.last().tools.len(), world.freshdesk_writes().len()), (6, 0));
+    assert_has(
+        &screen.enter("/freshdesk any fax?"),
+        &["One customer asked for a fax.", "Sources:", "/a/tickets/151"],
+    );
+}
+
+#[test]
+fn a_question_that_runs_out_of_time_reports_what_was_found() {
+    let script = [Step::call("search_tickets", json!({"query": "fax"})), Step::default().hang()];
+    let (world, model) = full_world(script);
+    let mut screen = world.shell(&[]);
+    // The engines and the scan are warm, so that only the model can use the time up.
+    screen.enter("(freshdesk-agent:search-tickets \"fax\")");
+    world.configure(|config| config["freshdesk-agent"] = json!({"connector_timeout": 8}));
+    let shown = screen.enter("/freshdesk any fax?");
+    assert_has(&shown, &["partial", "time ran out", "#151 Can you send the quote by fax?", "/a/tickets/151"]);
+
+    world.configure(|config| {
+        config["freshdesk-agent"] = json!({"timeout_freshdesk_agent": 1, "connector_timeout": 3600})
+    });
+    model.then([Step::default().hang()]);
+    assert_has(&screen.enter("/freshdesk and now?"), &["partial", "Nothing was searched"]);
+}
+
+#[test]
+fn with_freshdesk_down_the_model_is_still_asked() {
+    let (world, _model) = full_world([Step::say("Hello.")]);
+    world.services.inject(Rule::new(Fault::status(401)).always());
+    let output = world.run(&["ask", "hello"]);
+    assert_eq!(output.stdout, "Hello.\n");
+    assert_has(&output.stderr, &["added nothing to the prompt", "401"]);
+}

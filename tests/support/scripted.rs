@@ -1,0 +1,164 @@
+//! A model that follows a script, behind a server on loopback that speaks a provider's wire format.
+//!
+//! It refuses what the real provider would, and a test that was refused anything fails.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use super::World;
+use super::dialects::{Dialect, Entry, Heard};
+
+pub const MODEL_KEY: &str = "sk-scriptedModelKey0123456789";
+
+/// What the model does with one request.
+#[derive(Clone, Default)]
+pub struct Step {
+    pub text: String,
+    /// Each tool's name, and its arguments as the model spells them.
+    pub calls: Vec<(String, String)>,
+    ending: Ending,
+}
+
+#[derive(Clone, Default)]
+enum Ending {
+    #[default]
+    Whole,
+    /// The connection closes, cleanly, before the last events.
+    Cut,
+    /// Nothing follows the text until the client leaves.
+    Hang,
+    Status(u16, Option<u64>, String),
+}
+
+impl Step {
+    pub fn say(text: &str) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn call(tool: &str, arguments: impl ToString) -> Self {
+        Self::default().and(tool, arguments)
+    }
+
+    pub fn eval(form: &str) -> Self {
+        Self::call("eval", json!({ "form": form }))
+    }
+
+    pub fn status(status: u16, retry_after: Option<u64>, message: &str) -> Self {
+        Self { ending: Ending::Status(status, retry_after, message.into()), ..Self::default() }
+    }
+
+    pub fn and(mut self, tool: &str, arguments: impl ToString) -> Self {
+        self.calls.push((tool.into(), arguments.to_string()));
+        self
+    }
+
+    pub fn cut(self) -> Self {
+        Self { ending: Ending::Cut, ..self }
+    }
+
+    pub fn hang(self) -> Self {
+        Self { ending: Ending::Hang, ..self }
+    }
+}
+
+pub struct Scripted(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    script: VecDeque<Step>,
+    heard: Vec<Heard>,
+    refusals: Vec<String>,
+}
+
+impl Scripted {
+    /// Becomes the world's default model, under a provider with the dialect's name.
+    pub fn new(world: &mut World, dialect: Dialect, script: impl IntoIterator<Item = Step>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let version = if dialect == Dialect::Google { "v1beta" } else { "v1" };
+        let base_url = format!("http://{}/{version}", listener.local_addr().unwrap());
+        world.set_variable("MODEL_KEY", MODEL_KEY);
+        world.configure(|config| {
+            config["providers"][dialect.sdk()] =
+                json!({"sdk": dialect.sdk(), "base_url": base_url, "api_key_env": "MODEL_KEY"});
+            config["general"]["default_model"] = json!({"provider": dialect.sdk(), "model": dialect.model()});
+        });
+        let state = Arc::new(Mutex::new(State { script: script.into_iter().collect(), ..State::default() }));
+        let shared = state.clone();
+        std::thread::spawn(move || {
+            for connection in listener.incoming().flatten() {
+                let state = shared.clone();
+                std::thread::spawn(move || serve(connection, dialect, &state));
+            }
+        });
+        Self(state)
+    }
+
+    pub fn then(&self, script: impl IntoIterator<Item = Step>) {
+        self.0.lock().unwrap().script.extend(script);
+    }
+
+    pub fn heard(&self) -> Vec<Heard> {
+        self.0.lock().unwrap().heard.clone()
+    }
+
+    pub fn last(&self) -> Heard {
+        self.heard().pop().expect("the model was asked")
+    }
+
+    /// The tools' answers in the last request.
+    pub fn answers(&self) -> Vec<Value> {
+        let answer = |entry| match entry {
+            Entry::Answer { text, .. } => Some(serde_json::from_str(&text).expect("an answer is JSON")),
+            _ => None,
+        };
+        self.last().entries.into_iter().filter_map(answer).collect()
+    }
+}
+
+impl Drop for Scripted {
+    fn drop(&mut self) {
+        let refusals = std::mem::take(&mut self.0.lock().unwrap().refusals);
+        assert!(refusals.is_empty() || std::thread::panicking(), "the provider refused: {refusals:#?}");
+    }
+}
+
+fn serve(mut connection: TcpStream, dialect: Dialect, state: &Mutex<State>) -> std::io::Result<()> {
+    let mut reader = BufReader::new(connection.try_clone()?);
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+
+    let step = {
+        let mut state = state.lock().unwrap();
+        let heard = dialect.read(&head, serde_json::from_slice(&body)?, Instant::now());
+        let step = heard.and_then(|heard| {
+            state.heard.push(heard);
+            state.script.pop_front().ok_or("the script has ended".to_owned())
+        });
+        state.refusals.extend(step.as_ref().err().cloned());
+        step.unwrap_or_else(|refusal| Step::status(400, None, &refusal))
+    };
+    if let Ending::Status(status, retry_after, message) = &step.ending {
+        let wait = retry_after.map(|seconds| format!("retry-after: {seconds}\r\n")).unwrap_or_default();
+        let body = json!({"error": {"message": message}});
+        return write!(
+            connection,
+            "HTTP/1.1 {status} No\r\n{wait}content-type: application/json\r\nconnection: close\r\n\r\n{body}"
+        );
+    }
+    write!(connection, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
+    let (content, end) = dialect.events(&step);
+    content.iter().try_for_each(|event| connection.write_all(event.as_bytes()))?;
+    match step.ending {
+        Ending::Whole => connection.write_all(end.concat().as_bytes()),
+        Ending::Hang => reader.read_to_end(&mut Vec::new()).map(drop),
+        _ => Ok(()),
+    }
+}
