@@ -1,8 +1,8 @@
 ;; An answer may cite only tickets that a tool returned, and ends with where to find them.
 
-;; What is kept of each call that the model or its eval made to either cell.
+;; What is kept of each call that the model or its eval made to the freshdesk cell, or to one built on it.
 (define (note-call call)
-  (and (member (nlk:json-ref call "cell") '("freshdesk" "freshdesk-agent"))
+  (and (member "freshdesk" (cons (nlk:json-ref call "cell") (nlk:json-ref call "reaches")))
        (let* ([data (nlk:json-ref call "answer" "data")]
               [tickets (tickets-in data)]
               ;; A thread, a note or a file that came back shows that its ticket is real.
@@ -20,9 +20,12 @@
 
 (define (tickets-in data)
   (cond
-    [(not (nlk:json-object? data)) '()]
-    [(and (nlk:json-has? data "id") (nlk:json-has? data "status")) (list data)]
-    [else (append-map (lambda (key) (list-of data key)) '("tickets" "results"))]))
+    [(list? data) (filter ticket? data)]
+    [(ticket? data) (list data)]
+    [else (filter ticket? (apply append (filter list? (list (remark data "tickets") (remark data "results")))))]))
+
+(define (ticket? value)
+  (and (integer? (remark value "id")) (remark value "status") (remark value "priority")))
 
 (define (title-of ticket)
   (nlk:text "#" (nlk:json-ref ticket "id") " " (nlk:excerpt (nlk:squeeze (text-of ticket "subject")) 100)))
@@ -38,7 +41,7 @@
          [all-evidence (append evidence (nlk:json-ref message "earlier"))]
          [known (list->hashset (ids-in all-evidence))]
          [known? (lambda (id) (hashset-contains? known id))]
-         [is-question (equal? (nlk:json-ref message "command") "freshdesk")])
+         [is-question (nlk:json-ref message "command")])
     (cond
       ;; On the way to an answer, the model may name a ticket that it is only about to fetch.
       [(not (nlk:json-ref message "final")) (strike text known? "…")]

@@ -55,6 +55,7 @@ impl Hooks {
         let Ok((owner, tool)) = self.catalog.find_tool(name) else { return };
         for cell in self.cells(Hook::Evidence) {
             let mut call = json!({ "tool": owner.declaration.tools[tool].name, "cell": owner.name(), "arguments": arguments });
+            call["reaches"] = json!(owner.grant.reach.cells);
             call["answer"] = crate::answer::into_json(answer.clone());
             match self.run(cell, Hook::Evidence, call) {
                 Ok(Value::Bool(false) | Value::Null) => {}
@@ -82,6 +83,9 @@ impl Hooks {
             (self.evidence(), conversation.turns.split_last().map_or(&[][..], |(_, earlier)| earlier));
         self.cells(Hook::Answer).try_fold(text, |text, cell| {
             let mut message = about.clone();
+            if !cell.declaration.commands.iter().any(|own| about["command"] == own.name) {
+                message["command"] = Value::Null;
+            }
             message["text"] = text.into();
             message["evidence"] = evidence.get(cell.name()).cloned().unwrap_or_default().into();
             message["earlier"] =

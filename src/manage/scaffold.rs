@@ -35,12 +35,15 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
     let old_name = from.as_deref().unwrap_or(TEMPLATE_NAME);
     let declared =
         from.as_deref().filter(|from| *from != name).map(|from| core.load_afresh(from, None).declaration);
+    let commands =
+        declared.iter().flat_map(|declared| &declared.commands).map(|command| command.name.clone());
+    let bare_commands: Vec<String> = commands.filter(|command| command != old_name).collect();
     let tools = declared.into_iter().flat_map(|declared| declared.tools).map(|tool| tool.name);
     let bare_tools: Vec<String> =
         tools.filter(|tool| !tool.starts_with(&format!("{}_", snake(old_name)))).collect();
     for content in bundle.files.values_mut() {
         if let Ok(text) = std::str::from_utf8(content) {
-            *content = renamed(text, old_name, name, &bare_tools).into_bytes();
+            *content = renamed(text, old_name, name, &bare_tools, &bare_commands).into_bytes();
         }
     }
     let write = || std::fs::rename(bundle.staged_beside(&folder)?.path().join("cell"), &folder);
@@ -52,8 +55,8 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
 
 /// Renames the cell wherever its name is part of one that must be its own: its tools, verbs, topic,
 /// command, variables and folder. The service's own name, in an address say, stays.
-/// A tool that doesn't bear the old name gets the new one in front, or it would clash with its original.
-fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String]) -> String {
+/// A tool or command that doesn't bear the old name gets the new one in front, or it would clash with its original.
+fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String], bare_commands: &[String]) -> String {
     let rules = [
         (format!(r"(^|[^\w./-]){}(_)", snake(old)), snake(new)),
         (format!(r"(^|[^\w./-]){}(_)", snake(old).to_uppercase()), snake(new).to_uppercase()),
@@ -66,7 +69,9 @@ fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String]) -> String {
         ),
     ];
     let prefixes = bare_tools.iter().map(|tool| (format!(r"(\W)({tool}\b)"), format!("{}_", snake(new))));
-    rules.into_iter().chain(prefixes).fold(text.to_owned(), |text, (pattern, name)| {
+    let commands =
+        bare_commands.iter().map(|command| (format!(r#"(:command ")({command}")"#), format!("{new}-")));
+    rules.into_iter().chain(prefixes).chain(commands).fold(text.to_owned(), |text, (pattern, name)| {
         let pattern = Regex::new(&pattern).expect("a cell's name holds nothing special");
         pattern
             .replace_all(&text, |found: &Captures| format!("{}{name}{}", &found[1], &found[2]))

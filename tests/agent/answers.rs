@@ -110,6 +110,18 @@ fn a_struck_ticket_is_never_streamed_though_the_words_before_it_are() {
 }
 
 #[test]
+fn tickets_that_a_cell_built_on_freshdesk_returns_count_too() {
+    let (world, _model) = full_world([Step::call("mine_top", "{}"), Step::say("It is #9, not #8.")]);
+    world.add_cell(
+        "mine",
+        r#"(define-contract nothing)
+           (define (top args) (freshdesk:get-ticket 8) (list (freshdesk:get-ticket 9)))
+           (define-cell mine (:reach (:cell "freshdesk")) (:tool "mine_top" nothing top :effect :read))"#,
+    );
+    assert_has(&world.run(&["ask", "which?"]).stdout, &["It is #9, not #[struck out].", &sources(&[9])]);
+}
+
+#[test]
 fn a_conversation_that_never_used_freshdesk_is_left_alone() {
     let (world, _model) = full_world([Step::eval("(+ 1 2)"), Step::say("Bug #4711 is in the compiler.")]);
     assert_eq!(world.run(&["ask", "hello"]).stdout, "Bug #4711 is in the compiler.\n");
