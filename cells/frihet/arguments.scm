@@ -5,6 +5,7 @@
 (define (arguments-of call) (or (nlk:json-ref call "arguments") (nlk:json-object)))
 
 (define (checked-call call)
+  (forget-old-list)
   (let ([name (operation-of call)])
     (nlk:json-present "operation" name
                       "arguments" (if (local-operation name) (arguments-of call) (checked name (arguments-of call)))

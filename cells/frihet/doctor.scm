@@ -58,6 +58,7 @@
                     "Check mcp_url, and whether a proxy or a sign-in page is in the way")])))
 
 (define (check-operations)
+  (forget-old-list)
   (with-handler (lambda (problem)
                   (if (member (status-of problem) '(401 403))
                       (failed "wrong_key" (nlk:text "the endpoint turned the key away with a " (status-of problem)) (key-advice))

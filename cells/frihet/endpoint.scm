@@ -19,23 +19,23 @@
 
 ;;; What it advertises
 
-;; An object with each operation under its name. It is kept for five minutes.
+;; An object with each operation under its name.
 (define (advertised)
-  (or (kept-operations) (freshly-advertised)))
+  (or (nlk:state-ref "advertised") (freshly-advertised)))
 
-(define (kept-operations)
-  (let ([kept (nlk:state-ref "advertised")])
-    (and kept (< (nlk:seconds (nlk:now)) (nlk:json-ref kept "until")) (nlk:json-ref kept "operations"))))
+;; Each way in starts with this, so that the list is dropped every five minutes.
+(define (forget-old-list)
+  (nlk:remember "dropped" 300 (lambda () (nlk:state-set! "advertised" #f) #t)))
 
 (define (freshly-advertised)
   (let* ([tools (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds)))]
          [entry (lambda (tool) (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
          [operations (apply nlk:json-object (append-map entry tools))])
-    (nlk:state-set! "advertised" (nlk:json-object "until" (+ (nlk:seconds (nlk:now)) 300) "operations" operations))
+    (nlk:state-set! "advertised" operations)
     operations))
 
 (define (operation-named name)
-  (or (nlk:json-ref (kept-operations) name)
+  (or (nlk:json-ref (nlk:state-ref "advertised") name)
       (nlk:json-ref (freshly-advertised) name)
       (let ([near (nlk:nearest name (nlk:json-keys (advertised)))])
         (nlk:fail :invalid-arguments

@@ -22,7 +22,7 @@
                           "client" (nlk:json-ref record "clientName")
                           "lines" (lines-of record)
                           "total" (total-of record)
-                          "to" (and (member name '("send_invoice" "send_quote")) (recipient-of record arguments))
+                          "to" (recipient-of name record arguments)
                           "changes" (and (starts-with? name "update_") (changes-to record arguments))
                           "last changed" (nlk:json-ref record "updatedAt"))))))
 
@@ -51,7 +51,20 @@
         (nlk:text (if (< amount 0) "-" "") (quotient cents 100) (if (< (remainder cents 100) 10) ".0" ".") (remainder cents 100)))
       amount))
 
-(define (recipient-of document arguments)
+(define authorities
+  '(("verifactu_resubmit" "Spain's tax agency (VeriFactu)")
+    ("ticketbai_submit" "the Basque tax authority (TicketBAI)")
+    ("face_submit" "Spain's portal for invoices to public bodies (FACe)")
+    ("ksef_submit" "Poland's e-invoice system (KSeF)")))
+
+(define (recipient-of name document arguments)
+  (cond
+    [(assoc name authorities) => cadr]
+    [(member name '("send_invoice" "send_quote")) (mail-address document arguments)]
+    [(equal? name "send_einvoice") (nlk:text "the client, by " (nlk:json-ref arguments "dispatchMode"))]
+    [else #f]))
+
+(define (mail-address document arguments)
   (let ([to (nlk:json-ref arguments "to")]
         [usual (with-handler (lambda (problem) "an address that couldn't be read") (client-address document))])
     (cond

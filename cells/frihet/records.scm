@@ -53,7 +53,7 @@
 (define (comparable value)
   (cond
     [(string? value) (nlk:squeeze (nlk:fold value))]
-    [(number? value) (nlk:text (exact->inexact value))]
+    [(number? value) (money value)]
     [else #f]))
 
 ;;; Reading

@@ -62,6 +62,7 @@
   (operations-with (nlk:json-ref args "word")))
 
 (define (operations-with word)
+  (forget-old-list)
   (let ([wanted (nlk:fold (trim (or word "")))]
         [row (lambda (name) (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))]
         [words-of (lambda (name) (nlk:fold (nlk:text name " " (summary-of name))))])
@@ -79,6 +80,7 @@
   (description-of (nlk:json-ref args "operation")))
 
 (define (description-of name)
+  (forget-old-list)
   (nlk:json-object "operation" name
                    "class" (class-of name)
                    "description" (summary-of name)

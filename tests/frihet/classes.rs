@@ -160,5 +160,9 @@ fn the_question_names_the_document_the_client_the_total_and_the_recipient() {
     assert_has(&paid, &["status: draft → paid", "1210.00 EUR"]);
     let moved = question("update_client", json!({ "id": CLIENT, "email": "new@other.example" }));
     assert_has(&moved, &["Northwind Traders", &format!("email: {CLIENT_EMAIL} → new@other.example")]);
+    assert_has(
+        &question("verifactu_resubmit", json!({ "invoiceId": SENT_INVOICE })),
+        &["-0057", "tax agency"],
+    );
     assert_has(&question("delete_expense", json!({ "id": "exp_0002" })), &["Label stock", "612.40"]);
 }
