@@ -204,7 +204,7 @@ fn a_deny_on_the_spot_holds_against_an_approval_of_the_same_call_given_meanwhile
     approve(&world, &id);
     screen.type_line("n");
     assert_eq!(screen.exit_code(), 3);
-    assert_eq!((world.call("frihet_mcp", sending())["success"].clone(), mails(&world)), (json!(false), 0));
+    assert_eq!((state(&world.call("frihet_mcp", sending())), mails(&world)), ("denied", 0));
 }
 
 #[test]

@@ -54,7 +54,7 @@ pub(super) fn obtain(
         }
         Decision::Deny => {
             // A yes that another terminal gave meanwhile mustn't outlive this no.
-            let _ = core.store.forget_approvals(digest);
+            let _ = core.store.deny_approvals(digest);
             return Err(denied(&question, SAID_NO));
         }
         Decision::AllowForNow if question.offers_bulk => {

@@ -73,6 +73,12 @@ impl Store {
         self.inspect(|store| store.execute("DELETE FROM approvals WHERE digest = ?", [digest]).map(drop))
     }
 
+    /// Gives the stored copies of a question the no that it has now had in person.
+    pub fn deny_approvals(&self, digest: &str) -> Result<(), StoreError> {
+        let deny = "UPDATE approvals SET verdict = ?, changed_at = ? WHERE digest = ?";
+        self.inspect(|store| store.execute(deny, params![Verdict::Denied.name(), now(), digest]).map(drop))
+    }
+
     /// The questions of the last quarter of an hour, oldest first.
     pub fn approvals(&self) -> Result<Vec<Approval>, StoreError> {
         self.inspect(|store| {
