@@ -171,7 +171,7 @@ const OWN_CELL: &str = r#"
 (define (relay args) (nlk:mcp-call url (nlk:json-ref args "tool") (nlk:json-ref args "arguments")))
 (define (careless args) (with-handler (lambda (problem) "fine") (relay args)))
 (define-cell books
-  (:section ("key_env" :env :default "FRIHET_API_KEY"))
+  (:section ("key_env" :env))
   (:reach (url :bearer :key-env :reads-by-post #t) ("https://mcp.frihet.io/other"))
   (:verb "books_tools" request (lambda (args) (nlk:mcp-tools (or (nlk:json-ref args "tool") url))) :effect :read)
   (:verb "books_read" request relay :effect :read)
@@ -181,6 +181,7 @@ const OWN_CELL: &str = r#"
 fn any_cell_can_use_the_client_within_its_reach_and_a_careless_one_is_still_judged_by_what_left() {
     let world = World::new();
     world.add_cell("books", OWN_CELL);
+    world.configure(|config| config["books"] = json!({ "key_env": "FRIHET_API_KEY" }));
     world.services.inject(Rule::new(Fault::CutBody).operation("create_client"));
     let error = |code: i64| {
         move |request: &Request| reply(request, "error", json!({ "code": code, "message": "no" }))
