@@ -139,7 +139,9 @@ impl Host {
     ) -> T {
         let (host, caller) = (self.clone(), Caller::new("library", self.0.operator.clone()));
         let _stops_it = caller.cancel.clone().drop_guard();
+        let room = self.0.core.room_for_call().await;
         let task = self.0.core.runtime().spawn_blocking(move || {
+            let _room = room;
             let result = work(&host.0.core, &caller);
             (result, Receipt::new(&host.0.core, &caller))
         });

@@ -23,6 +23,8 @@ pub const WORKER_MEMORY_BYTES: usize = 512 * MIB;
 pub const LOAD_TIME: Duration = Duration::from_secs(5);
 
 pub const ENGINES_PER_CELL: usize = 8;
+/// Any more wait their turn.
+pub const CALLS_AT_ONCE: usize = 256;
 /// For all the clients of one server.
 pub const EVAL_WORKERS: usize = 8;
 /// How many evals are kept for clients that have no session of the protocol's own.

@@ -35,7 +35,7 @@ pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Fa
         let listener = TcpListener::bind(&listen).await.map_err(unusable)?;
         let (address, stop) = (listener.local_addr().map_err(unusable)?, told_to_stop().map_err(unusable)?);
         let is_loopback = address.ip().is_loopback();
-        let token = Token::find(core, is_loopback).map_err(Failure::failed)?;
+        let token = Token::find(core, std::env::var_os(Token::VARIABLE), is_loopback).map_err(Failure::failed)?;
         if !is_loopback {
             say("warning: other machines can reach this address, and the token travels in clear. Put TLS in front of it.");
         }

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, RwLock};
 
 use tempfile::TempDir;
 use tokio::runtime::{Handle, Runtime};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub use catalog::{Catalog, Entry};
 pub use reference::reference;
@@ -70,6 +71,7 @@ pub struct Core {
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
     untold_writes: AtomicBool,
+    room: Arc<Semaphore>,
     runtime: OwnRuntime,
     demo: Option<(Services, TempDir)>,
 }
@@ -109,6 +111,7 @@ impl Core {
             catalog: RwLock::default(),
             config_stamp: Mutex::new(Stamp::of(&home.config_file())),
             untold_writes: AtomicBool::new(false),
+            room: Semaphore::new(crate::limits::CALLS_AT_ONCE).into(),
             options,
             home,
             runtime,
@@ -124,6 +127,12 @@ impl Core {
 
     pub fn runtime(&self) -> &Handle {
         self.runtime.handle()
+    }
+
+    /// Waits until another call may have a thread, for as long as the result is kept. If calls took
+    /// all of the runtime's threads, none would be left to look up a host's name for them.
+    pub async fn room_for_call(&self) -> Option<OwnedSemaphorePermit> {
+        self.room.clone().acquire_owned().await.ok()
     }
 
     pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {

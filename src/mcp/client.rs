@@ -81,6 +81,7 @@ impl Client {
         } else {
             let toolbox = self.toolbox_for(context);
             Work::start(&self.server, context, move |server, caller| job(server, caller, toolbox, arguments))
+                .await?
         };
         work.attend(&self.server, context, call).await
     }

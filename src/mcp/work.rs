@@ -46,11 +46,12 @@ pub enum Turn {
 pub struct Hangup(pub CancellationToken);
 
 impl Work {
-    pub fn start(
+    pub async fn start(
         server: &Arc<Server>,
         context: &RequestContext<RoleServer>,
         job: impl FnOnce(&Server, &Caller) -> Reply + Send + 'static,
-    ) -> Self {
+    ) -> Result<Self, ErrorData> {
+        let room = context.ct.run_until_cancelled(server.core.room_for_call()).await.ok_or_else(cancelled)?;
         let (sender, news) = mpsc::unbounded_channel();
         let cancel = server.stopping.child_token();
         let can_ask = Asking::of(context) != Asking::Impossible;
@@ -58,10 +59,11 @@ impl Work {
         let mut caller = Caller::new(server.source, Arc::new(user));
         caller.cancel = cancel.clone();
         server.spawn(move |server| {
+            let _room = room;
             let reply = job(server, &caller);
             let _ = sender.send(News::Done(reply, Receipt::new(&server.core, &caller)));
         });
-        Self { news, _stops_it: cancel.drop_guard() }
+        Ok(Self { news, _stops_it: cancel.drop_guard() })
     }
 
     /// Passes the call's news on to the client until the request ends. `call` tells it from any other call.
@@ -75,7 +77,7 @@ impl Work {
         loop {
             let news = tokio::select! {
                 biased;
-                () = context.ct.cancelled() => return Err(ErrorData::internal_error("it was cancelled", None)),
+                () = context.ct.cancelled() => return Err(cancelled()),
                 news = self.news.recv() => news,
             };
             match news.ok_or_else(|| ErrorData::internal_error("the call ended without an answer", None))? {
@@ -105,6 +107,10 @@ impl Work {
             }
         }
     }
+}
+
+fn cancelled() -> ErrorData {
+    ErrorData::internal_error("it was cancelled", None)
 }
 
 /// The client's user, as the call's thread reaches them.

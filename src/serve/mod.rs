@@ -2,6 +2,8 @@
 
 mod connectors;
 mod guard;
+#[cfg(test)]
+mod tests;
 mod token;
 
 use std::io;
@@ -14,7 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Json, Router, middleware};
 use futures::StreamExt;
-use http::StatusCode;
+use http::{Method, StatusCode};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
@@ -75,7 +77,13 @@ async fn answer_mcp(State((server, mcp)): State<(Arc<Server>, Mcp)>, mut request
     let hangup = Hangup(CancellationToken::new());
     request.extensions_mut().insert(hangup.clone());
     let ending = Ending(server, hangup);
-    mcp.handle(request).await.map(|body| {
+    let ends_session = request.method() == Method::DELETE;
+    let mut response = mcp.handle(request).await;
+    // The Python SDK takes rmcp's 202 for a failure.
+    if ends_session && response.status().is_success() {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    response.map(|body| {
         Body::from_stream(Body::new(body).into_data_stream().inspect(move |_| {
             let _kept_with_the_body = &ending;
         }))

@@ -1,5 +1,6 @@
 //! The bearer token. It is a key like any other: masked everywhere, and never printed.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
@@ -7,7 +8,6 @@ use crate::home;
 use crate::host::Core;
 use crate::secrets::{self, Secret};
 
-const VARIABLE: &str = "CELLSH_TOKEN";
 /// Where other machines can connect, they can also guess.
 const SHORTEST_BEYOND_LOOPBACK: usize = 16;
 
@@ -18,11 +18,13 @@ pub struct Token {
 }
 
 impl Token {
-    /// The one in the environment, or else the stored one, which is made at first need.
-    pub fn find(core: &Core, is_loopback: bool) -> Result<Self, String> {
+    pub const VARIABLE: &str = "CELLSH_TOKEN";
+
+    /// The value of the variable, or else the stored one, which is made at first need.
+    pub fn find(core: &Core, variable: Option<OsString>, is_loopback: bool) -> Result<Self, String> {
         let file = core.home.token_file();
-        let (place, secret) = match std::env::var_os(VARIABLE).filter(|token| !token.is_empty()) {
-            Some(token) => (VARIABLE.to_owned(), core.vault.keep(&token.to_string_lossy())),
+        let (place, secret) = match variable.filter(|token| !token.is_empty()) {
+            Some(token) => (Self::VARIABLE.to_owned(), core.vault.keep(&token.to_string_lossy())),
             None => {
                 let made = make_once(&file).map_err(|error| format!("it can't be made: {error}"));
                 (file.display().to_string(), made.and_then(|()| core.vault.key_in_file(&file)))

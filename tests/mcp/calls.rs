@@ -5,7 +5,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::{NOTE, journal, requests_for, saying};
-use crate::support::{NEW, OLD, World, assert_has, wait_until};
+use crate::support::{NEW, OLD, World, answer_of, assert_has, consent, wait_until};
 
 #[test]
 fn eight_slow_reads_are_at_the_service_at_once() {
@@ -20,6 +20,24 @@ fn eight_slow_reads_are_at_the_service_at_once() {
     calls.iter().for_each(|id| mcp.notify("notifications/cancelled", json!({"requestId": id})));
     assert_eq!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["data"]["id"], 1);
     assert!(mcp.unread.is_empty(), "{:?}", mcp.unread);
+}
+
+#[test]
+fn a_flood_of_calls_waits_for_threads_and_is_all_answered() {
+    let world = World::new();
+    world.add_cell("greet", super::offers::GREET);
+    let mut mcp = world.asking_mcp(&[], OLD);
+    world.configure(|config| config["permissions"] = json!({"greet_hello": "ask"}));
+    let flood: Vec<u64> = (0..600).map(|_| mcp.start_call("greet_hello", json!({"name": "Ada"}))).collect();
+    let is_question = |message: &Value| message["method"] == "elicitation/create";
+    let open: Vec<Value> = (0..256).map(|_| mcp.wait_for(is_question)).collect();
+    // This needs a thread too.
+    assert!(!mcp.tools().is_empty() && !mcp.unread.iter().any(is_question));
+    for question in open.into_iter().map(Some).chain(vec![None; 600 - 256]) {
+        let question = question.unwrap_or_else(|| mcp.wait_for(is_question));
+        mcp.write(json!({"jsonrpc": "2.0", "id": question["id"], "result": consent(false)}));
+    }
+    assert!(flood.into_iter().all(|id| answer_of(&mcp.response(id)["result"])["state"] == "denied"));
 }
 
 #[test]

@@ -62,10 +62,10 @@ fn the_newest_messages_of_a_thread_are_never_the_ones_dropped() {
 fn whatever_its_shape_an_answer_fits_and_says_so() {
     let world = World::new();
     let cell = r#"(define-contract nothing (:doc "Say a lot."))
-        (define-cell wordy (:tool "wordy_talk" nothing (lambda (_) (make-string 5000 #\a)) :effect :read) (:for-model :limit 2000))"#;
+        (define-cell wordy (:tool "wordy_talk" nothing (lambda (_) (make-string 5000 #\a)) :effect :read) (:for-model :limit 4000))"#;
     world.add_cell("wordy", cell);
     let mut mcp = world.mcp(&[]);
-    assert_has(&within(2000, &mut mcp, "wordy_talk", json!({}))["shortened"], &["text after the first"]);
+    assert_has(&within(4000, &mut mcp, "wordy_talk", json!({}))["shortened"], &["text after the first"]);
     assert!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1})).get("shortened").is_none());
     for form in [
         r"(make-string 100000 #\😀)",
@@ -82,5 +82,16 @@ fn whatever_its_shape_an_answer_fits_and_says_so() {
         let is_marked = answer["shortened"].is_object()
             || answer["error"].as_str().is_some_and(|error| error.contains('…'));
         assert!(is_marked, "{form}: {answer}");
+    }
+}
+
+#[test]
+fn a_shipped_cells_lower_cap_holds_for_its_tool_and_its_verb() {
+    let world = World::new();
+    let mut mcp = world.mcp(&[]);
+    let listing = json!({"operation": "list_invoices", "arguments": {"limit": 100}});
+    let form = format!("(frihet:mcp (nlk:decode-json {:?}))", listing.to_string());
+    for (tool, arguments) in [("frihet_mcp", listing), ("eval", json!({"form": form}))] {
+        assert_has(&within(20_000, &mut mcp, tool, arguments)["shortened"], &["(result "]);
     }
 }

@@ -66,7 +66,7 @@ fn a_write_whose_client_goes_away_is_unclear() {
         wait_until("the note has left", || world.freshdesk_writes().len() == 1);
         drop(call);
         if let Some(session) = &client.session {
-            assert_eq!(served.fetch("DELETE /mcp", &[("Mcp-Session-Id", session)], "").status / 100, 2);
+            assert_eq!(served.fetch("DELETE /mcp", &[("Mcp-Session-Id", session)], "").status, 204);
         }
         wait_until("the outcome is recorded", || journal(&world, "outcome") != ["in_flight"]);
         assert_eq!(journal(&world, "outcome"), ["unknown"]);

@@ -63,6 +63,12 @@ fn a_cell_that_the_environment_configures_shows_no_key_and_comes_back_on() {
     assert_eq!(off["settings"]["domain"], "acme");
     assert_has(&off["settings"]["api_key_env"], &["FRESHDESK_API_KEY"]);
     assert_eq!(switch(&served, "freshdesk", true)["state"], "started");
+
+    let (client, recent) = (served.client(OLD), "list_recent_tickets");
+    for enabled in [false, true] {
+        assert_eq!(switch(&served, "freshdesk/live-query", enabled)["live_query"], enabled);
+        assert_eq!(client.call(recent, json!({"days": 1}))["success"], enabled);
+    }
 }
 
 #[test]
