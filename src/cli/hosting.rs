@@ -1,11 +1,13 @@
 //! The commands that serve the cells to another agent: `mcp` and `serve`.
 
+use std::fs::File;
+
 use tokio::net::TcpListener;
 
 use super::say;
 use super::shell::Shell;
 use crate::answer::Failure;
-use crate::mcp::{Log, Server};
+use crate::mcp::{self, Log, Server};
 use crate::serve::{self, Guard, Token};
 
 #[derive(clap::Args)]
@@ -45,21 +47,29 @@ pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Fa
     })
 }
 
-#[cfg(unix)]
-pub fn mcp(shell: &Shell) -> Result<(), Failure> {
-    let serve = || {
-        let (input, output) = crate::stdio::take_for_protocol()?;
+/// Stdin and stdout, kept for the protocol alone.
+pub struct Streams(File, File);
+
+impl Streams {
+    #[cfg(unix)]
+    pub fn take() -> Result<Self, Failure> {
+        crate::stdio::take_for_protocol().map(|(input, output)| Self(input, output)).map_err(unservable)
+    }
+
+    #[cfg(not(unix))]
+    pub fn take() -> Result<Self, Failure> {
+        Err(Failure::failed("`cellsh mcp` needs a Unix system. Use `cellsh serve`"))
+    }
+
+    pub fn serve(self, shell: &Shell) -> Result<(), Failure> {
         let server = Server::start(shell.core(), "mcp", Log(say));
-        shell
-            .core()
-            .block_on(async { crate::mcp::stdio::serve(&server, input, output, told_to_stop()?).await })
-    };
-    serve().map_err(|error| Failure::failed(format!("stdin and stdout can't be served: {error}")))
+        let serving = async { mcp::stdio::serve(&server, self.0, self.1, told_to_stop()?).await };
+        shell.core().block_on(serving).map_err(unservable)
+    }
 }
 
-#[cfg(not(unix))]
-pub fn mcp(_: &Shell) -> Result<(), Failure> {
-    Err(Failure::failed("`cellsh mcp` needs a Unix system. Use `cellsh serve`"))
+fn unservable(error: std::io::Error) -> Failure {
+    Failure::failed(format!("stdin and stdout can't be served: {error}"))
 }
 
 /// Listens from now on, so that no signal falls between the start and the wait.

@@ -37,6 +37,8 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
     if let Some(Command::Completions { shell }) = arguments.command {
         return Ok(u8::from(!print(&args::completions(shell))));
     }
+    // Before any cell starts, since Steel can print to the real stdout.
+    let streams = matches!(arguments.command, Some(Command::Mcp)).then(hosting::Streams::take).transpose()?;
     let mut shell = Shell::start(arguments.options())?;
     shell.agent.lock().unwrap().chosen_model = arguments.model;
     if arguments.resume {
@@ -57,7 +59,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Ask { words } => chat::ask(&shell, &words)?,
         Command::Tools { json } => listings::tools(&shell, json),
         Command::Serve(serving) => hosting::serve(&shell, serving)?,
-        Command::Mcp => hosting::mcp(&shell)?,
+        Command::Mcp => streams.into_iter().try_for_each(|streams| streams.serve(&shell))?,
         Command::Cells { json } => listings::cells(&shell, json),
         Command::Journal { json } => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,

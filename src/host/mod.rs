@@ -82,6 +82,8 @@ pub struct Running(pub Arc<Core>);
 impl Drop for Running {
     fn drop(&mut self) {
         self.0.stop_cells();
+        // A server's tasks may hold the core until the process ends, and then nothing would drop this.
+        self.0.demo.iter().for_each(|(_, home)| _ = std::fs::remove_dir_all(home));
     }
 }
 

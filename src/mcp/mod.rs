@@ -6,7 +6,6 @@
 mod client;
 mod elicitation;
 mod offers;
-#[cfg(unix)]
 pub mod stdio;
 mod work;
 mod workspace;

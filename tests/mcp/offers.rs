@@ -179,3 +179,21 @@ fn a_restart_or_an_edit_of_the_config_is_announced() {
         assert_eq!(mcp.leave(), Some(0));
     }
 }
+
+/// Steel prints to the real stdout when a recursion is endless, and a `:start` could hold one.
+#[cfg(target_os = "linux")]
+#[test]
+fn stdout_is_out_of_reach_before_any_cell_starts() {
+    use cellsh::demo::{Fault, Rule};
+    let world = World::new();
+    world.add_cell(
+        "watch",
+        r#"(define-cell watch (:reach (:cell "freshdesk")) (:start (lambda () (freshdesk:get-ticket 1))))"#,
+    );
+    world.services.inject(Rule::new(Fault::Hang));
+    let mut child = world.command(&["mcp"]).spawn().unwrap();
+    crate::support::wait_until("the cell is starting", || !world.services.requests().is_empty());
+    let stdout = std::fs::read_link(format!("/proc/{}/fd/1", child.id()));
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(stdout.unwrap().to_str(), Some("/dev/null"));
+}

@@ -56,6 +56,9 @@ fn the_newest_messages_of_a_thread_are_never_the_ones_dropped() {
         assert_has(&answer["data"].as_array().unwrap().last().unwrap()["body_text"], &["Message 40."]);
         assert_has(&answer["shortened"]["left_out"], &["the first", "of 170 rows"]);
     }
+    let labelled =
+        within(32_000, &mut mcp, "get_ticket_conversations", json!({"ticket_id": LONG_THREAD_TICKET}));
+    assert_has(&labelled, &["Message 40.", "the first", "of 170 rows"]);
 }
 
 #[test]

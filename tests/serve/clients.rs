@@ -106,3 +106,15 @@ fn a_shutdown_lets_a_call_finish_and_says_what_became_of_one_that_doesnt() {
     assert_eq!(served.exit_code(), Some(0));
     assert_eq!(journal(&world, "outcome"), ["unknown"]);
 }
+
+#[test]
+fn a_demo_server_leaves_no_folder_behind() {
+    let (mut world, temporary) = (World::bare(), tempfile::tempdir().unwrap());
+    world.set_variable("TMPDIR", temporary.path().to_str().unwrap());
+    let mut served = world.serve(&["--demo"]);
+    assert_eq!(served.client(OLD).call("eval", form("1"))["data"], 1);
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 1);
+    served.terminate();
+    assert_eq!(served.exit_code(), Some(0));
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
+}
