@@ -268,11 +268,17 @@ impl Member {
         let description =
             format!("{} {}", self.doc, self.contract.as_ref().map(Contract::description).unwrap_or_default());
         let items = || self.item.as_ref().map_or_else(|| json!({}), |item| item.schema());
+        // Some clients and providers can't read a list in `type`.
+        let branch = |name: &&str| match *name {
+            "array" => json!({ "type": name, "items": items() }),
+            _ => json!({ "type": name }),
+        };
         let facets = [
-            ("type", names.first().map(|only| if names.len() == 1 { json!(only) } else { json!(names) })),
+            ("type", (names.len() == 1).then(|| json!(names[0]))),
+            ("anyOf", (names.len() > 1).then(|| names.iter().map(branch).collect())),
             ("description", Some(description.trim()).filter(|text| !text.is_empty()).map(Value::from)),
             ("enum", (!self.options.is_empty()).then(|| json!(self.options))),
-            ("items", self.types.contains(&Type::Array).then(items)),
+            ("items", (names == ["array"]).then(items)),
             (least, self.min.or((self.types == [Type::Text]).then_some(1.0)).map(bound)),
             (most, self.max.map(bound)),
             ("pattern", self.pattern.as_deref().map(Value::from)),

@@ -30,6 +30,7 @@ fn the_tools_are_honest_stable_and_few() {
     assert_eq!(tools, world.mcp_with(&[], NEW, json!({})).tools());
     let size = json!({"tools": tools}).to_string().len();
     assert!(size < 14_000, "the tool list takes {size} bytes");
+    assert!(!json!(tools).to_string().contains(r#""type":["#));
     let cells = world.run(&["tools", "--json"]).json();
     assert_eq!(names(&json!(tools)), [names(&cells), vec!["eval", "help"]].concat());
     let hints = |name: &str| tools.iter().find(|tool| tool["name"] == name).unwrap()["annotations"].clone();
