@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+const WRITES_MADE: &str = "writes_made";
+
 /// The outcome of a call.
 pub type Answer = Result<Success, Failure>;
 
@@ -105,7 +107,12 @@ impl Failure {
 
     /// Whether making the same call again cannot do a thing twice.
     pub fn retry_safe(&self) -> bool {
-        self.state != State::WriteMayHaveSucceeded
+        self.state != State::WriteMayHaveSucceeded && !self.details.contains_key(WRITES_MADE)
+    }
+
+    /// For work that failed after making writes, which running it again would repeat.
+    pub(crate) fn after_writes(self, writes: usize) -> Self {
+        if writes == 0 { self } else { self.with(WRITES_MADE, writes) }
     }
 
     /// The answer as `cellsh call` prints it.

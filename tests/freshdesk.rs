@@ -242,3 +242,16 @@ fn reference_data_recorded_answers_pass_through_whole() {
     recorded("rapid7/get_ticket_fields.json");
     assert_has(&world.call("freshdesk_search_tickets", json!({"status": 9}))["error"], &["2 Open", ", 8 "]);
 }
+
+#[test]
+fn a_ticket_that_arrives_during_a_listing_makes_no_other_come_twice() {
+    let world = World::new();
+    let desk = world.services.freshdesk();
+    world.services.inject_with(move |request| {
+        request.parameter("page").inspect(|_| _ = desk.add_ticket("Just in", "New."));
+        None
+    });
+    let ids = world
+        .eval(r#"(map (nlk:field "id") (nlk:json-ref (freshdesk:list-tickets "2020-01-01") "tickets"))"#);
+    assert_eq!(ids, json!((1..=300).rev().filter(|id| *id != ARCHIVED_TICKET).collect::<Vec<_>>()));
+}

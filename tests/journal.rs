@@ -374,3 +374,12 @@ fn the_journal_lists_unknown_outcomes_first_and_keeps_bodies_only_for_those_and_
     assert!(!on_disk("words in doubt"));
     assert_eq!(note(&world, "other words")["state"], "needs_approval", "the guard outlives the words");
 }
+
+#[test]
+fn an_eval_that_fails_after_a_write_tells_a_model_not_to_run_it_again() {
+    let world = World::new();
+    let mut model = world.mcp(&[]);
+    assert_eq!(model.eval("(freshdesk:get-ticket 1) (car '())")["retry_safe"], true);
+    let answer = model.eval(r#"(freshdesk:add-private-note 286 "x") (car '())"#);
+    assert_eq!((&answer["retry_safe"], &answer["writes_made"]), (&json!(false), &json!(1)));
+}

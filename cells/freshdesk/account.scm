@@ -8,9 +8,14 @@
       [(not found)
        (nlk:text "domain must be the account's own address, such as acme or acme.freshdesk.com. A custom domain, "
                  "http:, a port, a path or a user name is refused, since the key would be sent there")]
+      [(key-shaped? (trim (setting :domain)))
+       "domain holds what looks like an API key, and takes the account's name. If it is that, write it in lower case"]
       [(not (every exact-host? (extra-hosts)))
        "attachment_hosts takes exact host names, such as files.example.com, with no https://, port, path or wildcard"]
       [else (nlk:json-object "account" (cadr found))])))
+
+(define (key-shaped? text)
+  (and (nlk:match "^[A-Za-z0-9]{18,}$" text) (nlk:match ".[A-Z]" text) (nlk:match "[a-z]" text)))
 
 (define (api-key)
   (or (setting :api-key-env) (setting :api-key-file)))

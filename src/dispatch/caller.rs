@@ -162,6 +162,11 @@ impl Caller {
         tokio::time::sleep(duration).await;
     }
 
+    /// How many writes this piece of work has made, or may have.
+    pub(crate) fn writes_so_far(&self) -> usize {
+        self.entries.lock().unwrap().len()
+    }
+
     pub(crate) fn is_outermost(&self) -> bool {
         self.chain.depth <= 1
     }

@@ -14,7 +14,6 @@ use crate::answer::Failure;
 use crate::cell::Cell;
 use crate::dispatch::{Caller, Event};
 use crate::host::{Catalog, Core};
-use crate::limits::RUNNING_TIME;
 use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
 use crate::{home, secrets, text};
@@ -137,8 +136,7 @@ impl Evaluator {
     /// Runs forms that nobody asked for just now, so they may only read.
     fn run_quietly(&mut self, caller: &Caller, source: &SourceFile) -> Result<(), Failure> {
         let caller = caller.reading_only();
-        let mut run =
-            Run { caller: &caller, time_left: RUNNING_TIME, printed: String::new(), calls: Vec::new() };
+        let mut run = Run::new(&caller);
         for form in source.forms().map_err(Failure::failed)? {
             let text = source.text[form.span.clone()].to_owned();
             let step = Step { source: text, now: Timestamp::now().as_second(), exchanges: Vec::new() };

@@ -74,6 +74,7 @@ struct Run<'a> {
     printed: String,
     /// Each verb that was called, and how that ended.
     calls: Vec<(String, Option<State>)>,
+    writes_before: usize,
 }
 
 impl Evaluator {
@@ -117,7 +118,7 @@ impl Evaluator {
 
     /// Evaluates the forms in order, and stops at the first that fails. Nothing runs unless all can be read.
     pub fn eval(&mut self, caller: &Caller, source: &SourceFile) -> Evaluation {
-        let mut run = Run { caller, time_left: RUNNING_TIME, printed: String::new(), calls: Vec::new() };
+        let mut run = Run::new(caller);
         let result = source.forms().map_err(Failure::failed).and_then(|forms| {
             let mut value = Evaluated::default();
             for (index, form) in forms.iter().enumerate() {
@@ -279,7 +280,12 @@ fn answer_call(
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(caller: &'a Caller) -> Self {
+        let writes_before = caller.writes_so_far();
+        Self { caller, time_left: RUNNING_TIME, printed: String::new(), calls: Vec::new(), writes_before }
+    }
+
     fn print(&mut self, text: &str) -> Result<(), Failure> {
         use crate::limits::{MIB, PRINTED_BYTES};
         if self.printed.len() + text.len() > PRINTED_BYTES {
@@ -320,6 +326,6 @@ impl Run<'_> {
             failure.error += &format!("\n  calls already made: {}", text::excerpt(&runs.join(", "), 2000));
             failure = failure.with("calls_made", json!(made.len()));
         }
-        failure
+        failure.after_writes(self.caller.writes_so_far() - self.writes_before)
     }
 }

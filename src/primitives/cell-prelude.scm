@@ -48,7 +48,7 @@
         [(and next (< count max-pages))
          (nlk:progress (nlk:text "reading page " (+ count 1)) count max-pages)
          (more next (cons rows pages) (+ count 1))]
-        [else (nlk:json-object "rows" (apply append (reverse (cons rows pages))) "truncated" (if next #t #f))]))))
+        [else (nlk:json-object "rows" (#%once-each (apply append (reverse (cons rows pages)))) "truncated" (if next #t #f))]))))
 
 (define (nlk:remember key seconds make)
   (let ([kept (nlk:state-ref key)]

@@ -37,7 +37,7 @@ pub const GROUP: Group = Group {
         ),
         elsewhere(
             "(nlk:pages get url max-pages)",
-            "Calls `(get url)` for each page of a JSON array, following `next`, and returns `{rows, truncated}`.",
+            "Calls `(get url)` for each page of a JSON array, following `next`, and returns `{rows, truncated}`. A row whose `id` has come already is left out.",
         ),
     ],
 };

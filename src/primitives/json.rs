@@ -1,6 +1,7 @@
 //! JSON for Scheme. Steel's own turns every number into a float and forgets the order of keys.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
@@ -93,6 +94,12 @@ pub const GROUP: Group = Group {
             let mut rows: Vec<_> = keys.into_iter().zip(args.list(1)?).collect();
             rows.sort_by(|a, b| compare(&a.0, &b.0));
             Ok(Datum::list(rows.into_iter().map(|(_, row)| row)))
+        }),
+        pure("(#%once-each rows)", "", |args| {
+            // A row that arrives during a listing pushes another onto the next page as well.
+            let mut seen = HashSet::new();
+            let id = |row: &Datum| Some(row.as_object()?.value().get("id")?.to_string());
+            Ok(Datum::list(args.list(0)?.into_iter().filter(|row| id(row).is_none_or(|id| seen.insert(id)))))
         }),
         pure("(#%count-keys keys)", "", |args| {
             let mut counts = Map::new();
