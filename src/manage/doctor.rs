@@ -65,9 +65,7 @@ fn cells(core: &Arc<Core>, caller: &Caller, catalog: &Catalog) -> Vec<Finding> {
                 }
             }
             Status::Off => fine(name, format!("off. `cellsh settings {name} enabled true` switches it on")),
-            Status::Unconfigured(need) => {
-                fine(name, format!("not in use. To use it, {need} (`cellsh {add}`)"))
-            }
+            Status::Unconfigured(need) => fine(name, format!("not in use: {need} (`cellsh {add}`)")),
             Status::Refused(why) => problem(name, format!("refused: {why}")),
             Status::Failed(why) => {
                 problem(name, format!("failed: {why}\nMend it, or run `cellsh remove {name}`"))

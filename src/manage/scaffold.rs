@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 use super::{Bundle, unwritable};
 use crate::answer::Failure;
-use crate::cell::Source;
+use crate::cell::{Cell, Declaration, Source};
 use crate::host::Core;
 
 static TEMPLATE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/manage/template");
@@ -33,17 +33,13 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
     }
     let mut bundle = from.as_deref().and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
     let old_name = from.as_deref().unwrap_or(TEMPLATE_NAME);
-    let declared =
-        from.as_deref().filter(|from| *from != name).map(|from| core.load_afresh(from, None).declaration);
-    let commands =
-        declared.iter().flat_map(|declared| &declared.commands).map(|command| command.name.clone());
-    let bare_commands: Vec<String> = commands.filter(|command| command != old_name).collect();
-    let tools = declared.into_iter().flat_map(|declared| declared.tools).map(|tool| tool.name);
-    let bare_tools: Vec<String> =
-        tools.filter(|tool| !tool.starts_with(&format!("{}_", snake(old_name)))).collect();
+    let declared = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
+    let (declaration, ..) = declared.map_err(Failure::failed)?;
     for content in bundle.files.values_mut() {
-        if let Ok(text) = std::str::from_utf8(content) {
-            *content = renamed(text, old_name, name, &bare_tools, &bare_commands).into_bytes();
+        if let Ok(text) = std::str::from_utf8(content)
+            && old_name != name
+        {
+            *content = renamed(text, old_name, name, &declaration).into_bytes();
         }
     }
     let write = || std::fs::rename(bundle.staged_beside(&folder)?.path().join("cell"), &folder);
@@ -54,11 +50,10 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
 }
 
 /// Renames the cell wherever its name is part of one that must be its own: its tools, verbs, topic,
-/// command, variables and folder. The service's own name, in an address say, stays.
+/// command, variables and folder. The service's own name, in an address or an operation, stays.
 /// A tool or command that doesn't bear the old name gets the new one in front, or it would clash with its original.
-fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String], bare_commands: &[String]) -> String {
+fn renamed(text: &str, old: &str, new: &str, declared: &Declaration) -> String {
     let rules = [
-        (format!(r"(^|[^\w./-]){}(_)", snake(old)), snake(new)),
         (format!(r"(^|[^\w./-]){}(_)", snake(old).to_uppercase()), snake(new).to_uppercase()),
         (format!(r"(^|[^\w./-]){old}(:)"), new.to_owned()),
         (
@@ -68,10 +63,13 @@ fn renamed(text: &str, old: &str, new: &str, bare_tools: &[String], bare_command
             new.to_owned(),
         ),
     ];
-    let prefixes = bare_tools.iter().map(|tool| (format!(r"(\W)({tool}\b)"), format!("{}_", snake(new))));
-    let commands =
-        bare_commands.iter().map(|command| (format!(r#"(:command ")({command}")"#), format!("{new}-")));
-    rules.into_iter().chain(prefixes).chain(commands).fold(text.to_owned(), |text, (pattern, name)| {
+    let tools = declared.tools.iter().map(|tool| &tool.name).map(|tool| {
+        let own_name = tool.strip_prefix(&format!("{}_", snake(old))).unwrap_or(tool);
+        (format!(r"(\W){tool}()\b"), format!("{}_{own_name}", snake(new)))
+    });
+    let commands = declared.commands.iter().map(|command| &command.name).filter(|command| *command != old);
+    let commands = commands.map(|command| (format!(r#"(:command ")({command}")"#), format!("{new}-")));
+    rules.into_iter().chain(tools).chain(commands).fold(text.to_owned(), |text, (pattern, name)| {
         let pattern = Regex::new(&pattern).expect("a cell's name holds nothing special");
         pattern
             .replace_all(&text, |found: &Captures| format!("{}{name}{}", &found[1], &found[2]))

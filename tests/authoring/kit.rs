@@ -53,6 +53,11 @@ fn a_copy_of_a_shipped_cell_passes_its_tests_and_stands_beside_it() {
         assert_eq!(world.run(&["new", &name, "--from", shipped]).code, 0);
         assert_passes(&world, &name);
     }
+    // The service's own names for its operations start as the cell's tools do, and must stay.
+    assert_eq!(
+        read(world.path("cells/copy-2/operations.scm")),
+        read(format!("{ROOT}/cells/frihet/operations.scm"))
+    );
     let states = world.run(&["cells"]);
     assert!(!states.stdout.contains("failed") && !states.stdout.contains("refused"), "{states:?}");
 }
