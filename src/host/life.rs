@@ -241,6 +241,18 @@ impl Core {
         let layer = self.layer(name);
         source.layers.extend(layer.iter().flatten().chain(typed).cloned());
         let cell = Cell::load(&self.loader(), Arc::new(source), section);
+        // A layer can load and still fail in `:settings` or `:reach`. A refusal that it means stands.
+        let is_in_layer =
+            |why: &&str| cell.source.layers.iter().any(|layer| why.contains(&format!("at {}:", layer.name)));
+        if let Some(problem) = cell.status.reason().filter(is_in_layer) {
+            let bare = Cell::load(
+                &self.loader(),
+                Source { layers: Vec::new(), ..(*cell.source).clone() }.into(),
+                section,
+            );
+            bare.skip_layer(problem);
+            return bare;
+        }
         layer.err().into_iter().for_each(|problem| cell.skip_layer(&problem));
         cell
     }

@@ -20,7 +20,11 @@ fn a_broken_layer_is_reported_and_skipped() {
     let world = World::new();
     world.write("layer/freshdesk.scm", "(set! freshdesk:*primer* \"half\")\n(set! freshdesk:get-tiket 1)");
     world.write("layer/eval.scm", "(define early 1)\n(car '())");
-    let output = world.pipe(&[], "(help :freshdesk)\n(+ early 1)\n(* 6 7)");
+    world.write("layer/frihet.scm", "(define (check-url settings)\n  (error \"a slip\"))");
+    let typed = "(help :freshdesk)\n(+ early 1)\n(* 6 7)\n(list (nlk:json-ref (frihet:status) \"started\"))";
+    let output = world.pipe(&[], typed);
+    assert_has(&output.stdout, &["(#true)"]);
+    assert_has(&output.stderr, &["frihet: its layer is skipped: a slip", "frihet.scm:2"]);
     assert_has(&output.stdout, &["Freshdesk is the company's helpdesk", "42"]);
     assert_has(
         &output.stderr,
