@@ -48,18 +48,18 @@
 
 ;;; Calls
 
-(define (call-frihet name arguments seconds)
-  (with-handler explain-door (nlk:mcp-call (endpoint) name arguments :timeout seconds)))
+(define (call-frihet name arguments seconds reads?)
+  (with-handler explain-door (nlk:mcp-call (endpoint) name arguments :timeout seconds :only-reads reads?)))
 
 (define (read-frihet name arguments)
-  (let ([result (call-frihet name arguments (setting :timeout-seconds))])
+  (let ([result (call-frihet name arguments (setting :timeout-seconds) #t)])
     (when (nlk:json-ref result "is_error")
       (nlk:fail (if (upstream-trouble? result) :failed :rejected) (own-words result)))
     result))
 
 ;; The endpoint waits 25 s for the API behind it, and giving up sooner would leave the outcome in doubt.
 (define (write-frihet name arguments)
-  (let ([result (call-frihet name arguments (max 30 (setting :timeout-seconds)))])
+  (let ([result (call-frihet name arguments (max 30 (setting :timeout-seconds)) #f)])
     (cond
       [(not (nlk:json-ref result "is_error")) result]
       ;; The host takes any failure after a 2xx for an unclear outcome, and has the write looked for.

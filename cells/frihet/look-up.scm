@@ -8,8 +8,8 @@
                   [(assoc name creations) (find-creation name arguments sent-at)]
                   [(assoc name transitions) (find-transition name arguments sent-at)]
                   [(assoc name special-look-ups) ((cadr (assoc name special-look-ups)) arguments sent-at)]
+                  [(removes? name) (find-deletion name arguments sent-at)]
                   [(not (subject-of name)) (cannot-tell name)]
-                  [(nlk:match "^(delete|remove)_" name) (find-deletion name arguments sent-at)]
                   [(sets-values? name) (find-update name arguments)]
                   [else (cannot-tell name)])])
     (and found (answer (nlk:text "Found at Frihet:\n" (nlk:encode-json found :pretty #t)) found))))
@@ -62,13 +62,15 @@
               (nlk:json-pick shown (or (target-member name) ""))
               (nlk:json-merge unsaid shown))))
 
-;; The row made since `sent-at` that is as expected. An older one with the same words isn't it.
+;; The row made since `sent-at` that is as expected. An older one with the same words isn't it,
+;; and nor is the record that it was made from, which may be from the same second.
 ;; A new one that is only `alike` may be this write as Frihet has reworded it, or someone else's.
 (define (find-new lister arguments sent-at alike expected)
   (let* ([doubtful '()]
          [pick (lambda (rows)
                  (let ([new (filter (lambda (row)
                                       (and (null? (differences row alike))
+                                           (not (and (id-in arguments) (equal? (nlk:json-ref row "id") (id-in arguments))))
                                            (or (not (first-of row creation-times)) (stamped-since? sent-at row creation-times))))
                                     rows)])
                    (set! doubtful (append doubtful new))
@@ -99,6 +101,7 @@
 ;;; Records that change
 
 (define (find-update name arguments)
+  (when (nlk:json-has? arguments "secret") (cannot-tell name))
   (let ([record (subject-record name arguments)])
     (and record (null? (differences record (values-in arguments))) record)))
 
@@ -121,6 +124,15 @@
       [(and changed? as-expected?) record]
       [(or changed? as-expected?) (cannot-tell name)]
       [else #f])))
+
+(define (removes? name)
+  (and (subject-of name) (nlk:match "^(delete|remove)_" name)))
+
+;; That a record is gone shows a deletion only if it was there before, so a mistyped id isn't sent.
+(define (refuse-if-absent name arguments)
+  (unless (with-handler (lambda (problem) #t) (subject-record name arguments))
+    (nlk:fail :rejected (nlk:text name " wasn't sent, as Frihet has no " (car (subject-of name)) " "
+                                  (nlk:excerpt (id-in arguments) 80) ". Check the id"))))
 
 ;; Deleting an issued invoice or quote cancels it.
 (define (find-deletion name arguments sent-at)

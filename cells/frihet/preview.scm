@@ -7,6 +7,7 @@
     (cond
       [(subject-of name) (describe-subject name arguments)]
       [(member name '("create_invoice" "create_quote")) (describe-new-document arguments)]
+      [(equal? name "create_recurring_invoice") (describe-new-schedule arguments)]
       [(local-operation name) (nlk:json-object)]
       [else (nlk:json-object "does" (summary-of name))])))
 
@@ -22,6 +23,8 @@
                           "client" (nlk:json-ref record "clientName")
                           "lines" (lines-of record)
                           "total" (total-of record)
+                          "new total" (and (reprices? record arguments) (estimated-total (nlk:json-merge record arguments)))
+                          "refund" (and (equal? name "refund_sale") (total-of arguments))
                           "to" (recipient-of name record arguments)
                           "changes" (and (starts-with? name "update_") (changes-to record arguments))
                           "last changed" (nlk:json-ref record "updatedAt"))))))
@@ -35,9 +38,12 @@
 (define (lines-of record)
   (let ([line (lambda (item)
                 (nlk:text (nlk:json-ref item "quantity") " × " (first-of item '("description" "name"))
-                          (if (nlk:json-has? item "unitPrice") (nlk:text " at " (money (nlk:json-ref item "unitPrice"))) "")))]
-        [items (first-of record '("items" "lineItems"))])
+                          (if (nlk:json-has? item "unitPrice") (nlk:text " at " (price (nlk:json-ref item "unitPrice"))) "")))]
+        [items (items-of record)])
     (and (pair? items) (nlk:join (map line items) "; "))))
+
+(define (items-of record)
+  (or (first-of record '("items" "lineItems")) '()))
 
 (define (total-of record)
   (let* ([cents (nlk:json-ref record "amountCents")]
@@ -50,6 +56,10 @@
       (let ([cents (exact (round (* 100 (abs amount))))])
         (nlk:text (if (< amount 0) "-" "") (quotient cents 100) (if (< (remainder cents 100) 10) ".0" ".") (remainder cents 100)))
       amount))
+
+;; One unit may cost a fraction of a cent.
+(define (price amount)
+  (if (and (number? amount) (= amount (/ (round (* 100 amount)) 100))) (money amount) amount))
 
 (define authorities
   '(("verifactu_resubmit" "Spain's tax agency (VeriFactu)")
@@ -91,12 +101,23 @@
                     "lines" (lines-of arguments)
                     "total" (estimated-total arguments)))
 
+(define (describe-new-schedule arguments)
+  (let ([id (nlk:json-ref arguments "clientId")])
+    (nlk:json-present "client" (title-of id (with-handler (lambda (problem) #f) (fetch-record "get_client" id)))
+                      "billed" (nlk:json-ref arguments "frequency")
+                      "lines" (lines-of arguments)
+                      "total" (estimated-total arguments))))
+
+(define (reprices? record arguments)
+  (or (pair? (items-of arguments))
+      (and (pair? (items-of record))
+           (first-of arguments '("taxRate" "irpfRate" "equivalenceSurchargeRate" "discountRate")))))
+
 ;; Frihet adds a document up only once it is made, and may use the business's own rates.
 (define (estimated-total arguments)
   (let* ([amount (lambda (object key) (let ([value (nlk:json-ref object key)]) (if (number? value) value 0)))]
          [rate (lambda (key) (/ (amount arguments key) 100))]
-         [lines (map (lambda (item) (* (amount item "quantity") (amount item "unitPrice")))
-                     (or (nlk:json-ref arguments "items") '()))]
+         [lines (map (lambda (item) (* (amount item "quantity") (amount item "unitPrice"))) (items-of arguments))]
          [base (* (apply + lines) (- 1 (rate "discountRate")))])
     (if (nlk:json-has? arguments "taxRate")
         (nlk:text (money (* base (+ 1 (rate "taxRate") (rate "equivalenceSurchargeRate") (- (rate "irpfRate")))))

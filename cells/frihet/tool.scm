@@ -15,7 +15,8 @@
     (cond
       [(local-operation name) ((local-operation name) arguments)]
       [(equal? (class-of name) "read") (with-files-saved name (read-frihet name arguments))]
-      [else (with-files-saved name (write-frihet name (confirmed name arguments)))])))
+      [else (when (removes? name) (refuse-if-absent name arguments))
+            (with-files-saved name (write-frihet name (confirmed name arguments)))])))
 
 (define (answer text structured)
   (nlk:json-object "text" text "structured" (or structured nlk:null)))
@@ -56,17 +57,19 @@
 
 (define-contract operations-request
   (:doc "Every operation that Frihet advertises, with its class.")
-  ("word" :string :doc "only those with this in their name or description"))
+  ("word" :string :doc "only those with each of these words in their name or description"))
 
 (define (list-operations args)
   (operations-with (nlk:json-ref args "word")))
 
 (define (operations-with word)
   (forget-old-list)
-  (let ([wanted (nlk:fold (trim (or word "")))]
-        [row (lambda (name) (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))]
-        [words-of (lambda (name) (nlk:fold (nlk:text name " " (summary-of name))))])
-    (map row (filter (lambda (name) (string-contains? (words-of name) wanted)) (nlk:json-keys (advertised))))))
+  (let* ([wanted (split-whitespace (nlk:fold (or word "")))]
+         [row (lambda (name) (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))]
+         [fits? (lambda (name)
+                  (let ([words (nlk:fold (nlk:text name " " (summary-of name)))])
+                    (every (lambda (word) (string-contains? words word)) wanted)))])
+    (map row (filter fits? (nlk:json-keys (advertised))))))
 
 ;; The hosted service ends each description with a pointer to its own describe_tool.
 (define (summary-of name)

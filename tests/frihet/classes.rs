@@ -4,7 +4,7 @@ use cellsh::demo::frihet::{CLIENT, CLIENT_EMAIL, DRAFT_INVOICE, SENT_INVOICE};
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
-use super::{ALLOW_ALL, answers, call, draft, form, form_of, sent, state, states};
+use super::{ALLOW_ALL, answer_with, answers, call, draft, form, form_of, sent, state, states};
 use crate::support::{World, assert_has};
 
 pub const OTHER_CELL: &str = r#"
@@ -141,6 +141,13 @@ fn permissions_name_single_operations_and_the_cell_sets_the_operations_own_confi
 #[test]
 fn the_question_names_the_document_the_client_the_total_and_the_recipient() {
     let world = World::new();
+    let mut tools = world.services.frihet().tools();
+    let schema = json!({ "properties": { "id": {}, "amountCents": {}, "clientId": {}, "frequency": {}, "lineItems": {} } });
+    tools.extend(["create_recurring_invoice", "refund_sale", "get_sale"].map(
+        |name| json!({ "name": name, "inputSchema": schema, "annotations": { "readOnlyHint": name == "get_sale" } }),
+    ));
+    world.services.frihet().advertise(tools);
+    answer_with(&world, "get_sale", json!({ "content": [], "structuredContent": { "amountCents": 2000 } }));
     let mut screen = world.shell(&[]);
     let mut question = |operation: &str, arguments: Value| {
         screen.submit(&form(operation, arguments));
@@ -158,6 +165,18 @@ fn the_question_names_the_document_the_client_the_total_and_the_recipient() {
     );
     let paid = question("update_invoice", json!({ "id": DRAFT_INVOICE, "status": "paid" }));
     assert_has(&paid, &["status: draft → paid", "1210.00 EUR"]);
+    assert!(!paid.contains("new total"));
+    let items = json!([{ "description": "Labels", "quantity": 100_000, "unitPrice": 0.004 }]);
+    assert_has(
+        &question("update_invoice", json!({ "id": DRAFT_INVOICE, "status": "sent", "items": items })),
+        &["1210.00 EUR", "new total", "484.00 (400.00 before tax)"],
+    );
+    let schedule = json!({ "clientId": CLIENT, "frequency": "monthly", "lineItems": items });
+    assert_has(
+        &question("create_recurring_invoice", schedule),
+        &["Northwind Traders", "100000 × Labels at 0.004", "400.00 before tax"],
+    );
+    assert_has(&question("refund_sale", json!({ "id": "s1", "amountCents": 550 })), &["20.00", "5.50"]);
     let moved = question("update_client", json!({ "id": CLIENT, "email": "new@other.example" }));
     assert_has(&moved, &["Northwind Traders", &format!("email: {CLIENT_EMAIL} → new@other.example")]);
     assert_has(

@@ -97,6 +97,36 @@ fn what_was_so_before_is_not_this_write() {
 }
 
 #[test]
+fn a_record_that_never_was_is_not_reported_deleted() {
+    let world = World::new();
+    world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("delete_expense"));
+    let found = answers(&world, ALLOW_ALL, &[form("delete_expense", json!({ "id": "exp_001" }))]);
+    assert_eq!((state(&found[0]), sent(&world, "delete_expense")), ("rejected", 0));
+    assert_has(&found[0]["error"], &["no expense exp_001"]);
+}
+
+#[test]
+fn a_new_draft_is_not_its_own_duplicate() {
+    let world = World::new();
+    world.services.frihet().change_invoice(DRAFT_INVOICE, &json!({ "createdAt": "2999-01-01T00:00:00Z" }));
+    world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("duplicate_invoice"));
+    let answer = world.call("frihet_mcp", call("duplicate_invoice", json!({ "id": DRAFT_INVOICE })));
+    assert_eq!(state(&answer), UNKNOWN, "{answer}");
+}
+
+#[test]
+fn a_value_that_no_read_shows_is_not_reported_set() {
+    let world = World::new();
+    let schema = json!({ "properties": { "id": {}, "secret": {} } });
+    let tool = |name| json!({ "name": name, "inputSchema": schema, "annotations": { "readOnlyHint": true } });
+    world.services.frihet().advertise(["get_webhook", "update_webhook"].map(tool).to_vec());
+    answer_with(&world, "get_webhook", json!({ "content": [], "structuredContent": { "id": "w1" } }));
+    world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("update_webhook"));
+    let found = answers(&world, ALLOW_ALL, &[form("update_webhook", json!({ "id": "w1", "secret": "new" }))]);
+    assert_eq!(states(&found), [UNKNOWN], "{found:#?}");
+}
+
+#[test]
 fn the_record_of_an_earlier_write_a_moment_ago_is_not_this_write() {
     let world = World::new();
     let mut fuller = draft("Ada", "x");

@@ -204,7 +204,7 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
     let world = World::new();
     let real = Arc::new(Real::advertised_in(&world));
     let (known, misfits) = (real.clone(), Arc::new(Mutex::new(Vec::new())));
-    let (seen, mut left) = (misfits.clone(), None);
+    let (seen, mut left, mut is_gone) = (misfits.clone(), None, false);
     world.services.inject_with(move |request| {
         let (name, arguments) = (request.operation()?, &request.json()["params"]["arguments"]);
         let schema = known.schema(&name);
@@ -213,13 +213,16 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
             seen.lock().unwrap().push(format!("{name} {arguments}"));
         }
         if known.classes[&name] != "read" {
-            let removes =
+            is_gone =
                 (name.starts_with("delete_") && name != "delete_invoice") || name == "remove_team_member";
-            left = (!removes).then(|| left_by(&name, arguments));
+            left = (!is_gone).then(|| left_by(&name, arguments));
             return Some(Fault::DropBeforeStoring);
         }
-        let result = match &left {
-            _ if name.contains("list") => json!({ "structuredContent": { "data": Vec::from_iter(&left) } }),
+        // A record is there until it is removed, and again for the next write.
+        let standing = (!std::mem::take(&mut is_gone)).then(|| json!({ "id": "x1" }));
+        let records: Vec<_> = left.iter().chain(&standing).collect();
+        let result = match records.first() {
+            _ if name.contains("list") => json!({ "structuredContent": { "data": records } }),
             Some(record) => json!({ "structuredContent": record }),
             None => super::error_result("Error: Resource not found. / Recurso no encontrado."),
         };

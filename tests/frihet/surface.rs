@@ -54,9 +54,11 @@ fn a_model_finds_an_operation_and_its_schema_without_a_call() {
             form("describe", json!({})),
             form("operations", json!({ "word": 1 })),
             form("create_client", json!({ "name": "Ada" })),
+            form("operations", json!({ "word": "invoice  Send" })),
         ],
     );
-    assert_eq!(states(&found), ["ok", "ok", "ok", "invalid_arguments", "invalid_arguments", "denied"]);
+    assert_eq!(states(&found), ["ok", "ok", "ok", "invalid_arguments", "invalid_arguments", "denied", "ok"]);
+    assert_eq!(found[6]["data"]["text"], "send_invoice (irreversible)");
     assert_has(&found[0]["data"]["text"], &["list_expenses (read)", "delete_expense (irreversible)"]);
     assert!(!found[0].to_string().contains("send_invoice"));
     assert_eq!(found[1]["data"]["structured"]["inputSchema"]["required"], json!(["id", "confirm"]));
