@@ -39,6 +39,11 @@ pub fn fit(
         .unwrap_or_else(|| fitting.last_resort())
 }
 
+/// Where a model finds what was kept under this number.
+pub fn place_of(number: u64) -> String {
+    format!("(result {number}) in eval")
+}
+
 fn fits(text: &str, limit: usize) -> bool {
     text.len() <= limit || text.encode_utf16().nth(limit).is_none()
 }
@@ -107,8 +112,7 @@ impl Fitting<'_> {
             notes.splice(MOST_NOTES.., ["and more, further in".to_owned()]);
         }
         let data = answer.as_object_mut().and_then(|members| members.shift_remove("data"));
-        answer["shortened"] =
-            json!({ "left_out": notes, "whole": format!("(result {}) in eval", self.number) });
+        answer["shortened"] = json!({ "left_out": notes, "whole": place_of(self.number) });
         data.into_iter().for_each(|data| answer["data"] = data);
         answer.to_string()
     }

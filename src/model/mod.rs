@@ -242,7 +242,13 @@ impl Toolbox {
         shown.into_iter().for_each(|shown| whole["data"] = shown);
         let keep = |whole: &mut Value| {
             name(whole);
-            self.results.keep(unviewed.as_ref().or(whole.get("data")).unwrap_or(whole).to_string())
+            let data = unviewed.as_ref().or(whole.get("data"));
+            let number = self.results.keep(data.unwrap_or(whole).to_string());
+            // What was printed may be the part that is cut, and it is no part of the data.
+            if let Some(printed) = data.and(whole.get("printed")) {
+                whole["whole_printed"] = fit::place_of(self.results.keep(printed.to_string())).into();
+            }
+            number
         };
         Reply { text: fit::fit(whole, limit, &catalog.tables().collect::<Vec<_>>(), keep), failure }
     }

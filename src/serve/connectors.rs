@@ -41,6 +41,11 @@ pub fn routes(server: &Arc<Server>) -> Router {
             patch(by(|core, caller, name, body| switch(core, caller, name, &agent_of(name), body))),
         )
         .route("/{name}/test-connection", post(by(test)))
+        .method_not_allowed_fallback(async || {
+            let methods = "the methods are GET and PATCH for CELL, PATCH for CELL/live-query \
+                and POST for CELL/test-connection";
+            Refusal(StatusCode::METHOD_NOT_ALLOWED, methods.into())
+        })
         .with_state(server.clone())
 }
 

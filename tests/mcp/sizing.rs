@@ -89,6 +89,16 @@ fn whatever_its_shape_an_answer_fits_and_says_so() {
 }
 
 #[test]
+fn what_an_eval_printed_is_within_reach_when_it_is_cut() {
+    let world = World::new();
+    let mut mcp = world.mcp(&[]);
+    let answer = mcp.eval(r"(display (make-string 100000 #\a)) 7");
+    assert_has(&answer["shortened"]["whole"], &["(result 1)"]);
+    assert_has(&answer["whole_printed"], &["(result 2)"]);
+    assert_eq!(mcp.eval("(list (result 1) (string-length (result 2)))")["data"], json!([7, 100_000]));
+}
+
+#[test]
 fn a_shipped_cells_lower_cap_holds_for_its_tool_and_its_verb() {
     let world = World::new();
     let mut mcp = world.mcp(&[]);

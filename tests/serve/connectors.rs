@@ -90,6 +90,7 @@ fn a_bad_request_changes_nothing() {
     ] {
         assert_has(&route(&served, method, path, off, 404)["error"], &[problem]);
     }
+    assert_has(&route(&served, "GET", "freshdesk/test-connection", "", 405)["error"], &["POST"]);
     assert_has(
         &route(&world.serve(&["--read-only"]), "PATCH", "freshdesk", off, 403)["error"],
         &["--read-only"],
