@@ -195,6 +195,9 @@ fn left_by(name: &str, arguments: &Value) -> Value {
     record["originalInvoiceId"] = arguments["invoiceId"].clone();
     record["matchedDocId"] = arguments["documentId"].clone();
     arguments.as_object().unwrap().iter().for_each(|(key, value)| record[key] = value.clone());
+    if ["duplicate_", "create_", "log_"].iter().any(|verb| name.starts_with(verb)) {
+        record["id"] = "new".into();
+    }
     record
 }
 
@@ -220,7 +223,8 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
         }
         // A record is there until it is removed, and again for the next write.
         let standing = (!std::mem::take(&mut is_gone)).then(|| json!({ "id": "x1" }));
-        let records: Vec<_> = left.iter().chain(&standing).collect();
+        let mut records: Vec<_> = left.iter().chain(&standing).collect();
+        records.sort_by_key(|record| record["id"] == "new");
         let result = match records.first() {
             _ if name.contains("list") => json!({ "structuredContent": { "data": records } }),
             Some(record) => json!({ "structuredContent": record }),
