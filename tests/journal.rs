@@ -301,6 +301,45 @@ fn a_success_that_its_caller_never_heard_of_still_guards_against_other_words() {
 }
 
 #[test]
+fn another_answer_doesnt_count_as_telling_of_the_writes_of_an_eval_that_still_runs() {
+    let world = World::new();
+    world.services.inject(Rule::new(Fault::Hang).path("/tickets/287"));
+    let mut mcp = world.mcp(&[]);
+    mcp.start_call(
+        "eval",
+        json!({"form": r#"(freshdesk:add-private-note 286 "x") (freshdesk:get-ticket 287)"#}),
+    );
+    wait_until("the eval has gone on", || {
+        world.services.requests().iter().any(|request| request.target.contains("/tickets/287"))
+    });
+    assert_eq!(mcp.call(NOTE, json!({"ticket_id": 285, "body": "y"}))["success"], true);
+    // The last answer is recorded as told before this one is written.
+    mcp.tools();
+    mcp.kill();
+    assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
+    assert_eq!(world.call(NOTE, json!({"ticket_id": 285, "body": "another matter"}))["success"], true);
+}
+
+#[test]
+fn an_eval_whose_value_nobody_took_has_told_of_no_write() {
+    let world = World::new();
+    let mut unheard = world.command(&["eval", r#"(freshdesk:add-private-note 286 "x")"#]).spawn().unwrap();
+    drop(unheard.stdout.take());
+    unheard.wait().unwrap();
+    assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
+}
+
+#[test]
+fn a_write_of_two_requests_whose_second_is_throttled_is_no_success() {
+    let world = World::with_probe_cell();
+    world.services.inject(Rule::new(Fault::status(429)).method("POST").skip(1));
+    let url = "https://acme.freshdesk.com/api/v2/tickets/286/notes";
+    let write = json!({"method": "post", "url": url, "json": {"body": "x"}, "then": "send again"});
+    assert_eq!(world.call("probe_write", write)["state"], UNKNOWN);
+    assert_eq!(world.freshdesk_writes().len(), 2);
+}
+
+#[test]
 fn of_processes_that_race_with_one_write_only_one_sends_it() {
     let world = World::new();
     world.run(&["tools"]);

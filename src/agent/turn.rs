@@ -14,7 +14,7 @@ use super::relay::Relay;
 use super::wire::{self, Miss, Request, Response};
 use super::{Agent, Ask, Listener};
 use crate::answer::Failure;
-use crate::dispatch::{Caller, Event};
+use crate::dispatch::{Caller, Event, Receipt};
 use crate::host::Catalog;
 use crate::limits::LONGEST_RETRY_WAIT;
 use crate::text;
@@ -67,6 +67,7 @@ impl Run<'_> {
             let answers = calls.run(&said.calls);
             agent.conversation.current().evidence = self.hooks.evidence();
             agent.add(Message::Answers(answers));
+            Receipt::new(&core, caller).handed_on();
             core.answers_delivered();
         }
     }

@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use super::{print, render, report, say};
 use crate::agent::Agent;
 use crate::answer::Failure;
-use crate::dispatch::Caller;
+use crate::dispatch::{Caller, Receipt};
 use crate::eval::{Evaluation, Evaluator};
 use crate::host::{Core, Options, Running};
 use crate::scheme::SourceFile;
@@ -83,18 +83,28 @@ impl Shell {
             true => Ok(Some(render::json(&value.json.map_err(Failure::failed)?))),
             false => Ok(value.written.or_else(|| render::value(&value.json.ok()?, &self.core().catalog()))),
         });
-        let code = shown
-            .map_or_else(|failure| report(&failure), |text| u8::from(text.is_some_and(|text| !print(&text))));
+        let code = match shown {
+            // Nobody has heard of its writes.
+            Ok(Some(text)) if !print(&text) => return 1,
+            Ok(_) => 0,
+            Err(failure) => report(&failure),
+        };
         self.core().answers_delivered();
         code
     }
 }
 
-fn attended<T>(core: &Core, terminal: &Arc<Terminal>, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
+fn attended<T>(
+    core: &Arc<Core>,
+    terminal: &Arc<Terminal>,
+    source: &str,
+    work: impl FnOnce(&Caller) -> T,
+) -> T {
     let caller = Caller::new(source, terminal.clone());
     let listener = core.runtime().spawn(stop_on_ctrl_c(caller.cancel.clone()));
     let result = terminal.while_busy(|| work(&caller));
     listener.abort();
+    Receipt::new(core, &caller).handed_on();
     result
 }
 

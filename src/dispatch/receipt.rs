@@ -13,13 +13,13 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// For work that has ended.
+    /// For the writes that the work has made so far.
     pub fn new(core: &Arc<Core>, caller: &Caller) -> Self {
         Self { core: core.clone(), entries: caller.entries.lock().unwrap().clone() }
     }
 
     pub fn handed_on(mut self) {
-        self.entries.clear();
+        self.core.will_tell_of(self.entries.drain(..));
     }
 }
 

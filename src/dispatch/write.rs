@@ -252,12 +252,10 @@ impl<'a> Write<'a> {
             self.call.caller.entries.lock().unwrap().push(id);
         }
         // The answer stands. The entry stays in flight, which errs towards asking.
-        match self.call.core.store.settle_write(id, outcome, record.as_deref(), despite) {
-            Ok(()) => self.call.core.has_untold_writes(),
-            Err(error) => self
-                .call
+        if let Err(error) = self.call.core.store.settle_write(id, outcome, record.as_deref(), despite) {
+            self.call
                 .caller
-                .tell(Event::Note(format!("The write's outcome wasn't recorded, because {error}."))),
+                .tell(Event::Note(format!("The write's outcome wasn't recorded, because {error}.")));
         }
     }
 }

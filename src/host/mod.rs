@@ -7,7 +7,6 @@ mod life;
 mod reference;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
 use tempfile::TempDir;
@@ -70,7 +69,8 @@ pub struct Core {
     catalog: RwLock<Arc<Catalog>>,
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
-    untold_writes: AtomicBool,
+    /// The journal entries whose answers are on their way out.
+    being_told: Mutex<Vec<i64>>,
     room: Arc<Semaphore>,
     runtime: OwnRuntime,
     demo: Option<(Services, TempDir)>,
@@ -112,7 +112,7 @@ impl Core {
             allowed: Permissions::allowing(&options.allow),
             catalog: RwLock::default(),
             config_stamp: Mutex::new(Stamp::of(&home.config_file())),
-            untold_writes: AtomicBool::new(false),
+            being_told: Mutex::default(),
             room: Semaphore::new(crate::limits::CALLS_AT_ONCE).into(),
             options,
             home,
@@ -154,14 +154,15 @@ impl Core {
         self.catalog()
     }
 
-    pub(crate) fn has_untold_writes(&self) {
-        self.untold_writes.store(true, Ordering::Relaxed);
+    pub(crate) fn will_tell_of(&self, entries: impl IntoIterator<Item = i64>) {
+        self.being_told.lock().unwrap().extend(entries);
     }
 
-    /// Every way in calls this once it has handed its answers on. See [`Store::mark_told`].
+    /// Every way in calls this once the answers whose receipts it handed on have left. See [`Store::mark_told`].
     pub fn answers_delivered(&self) {
-        if self.untold_writes.swap(false, Ordering::Relaxed) && self.store.mark_told().is_err() {
-            self.has_untold_writes();
+        let entries = std::mem::take(&mut *self.being_told.lock().unwrap());
+        if !entries.is_empty() && self.store.mark_told(&entries).is_err() {
+            self.will_tell_of(entries);
         }
     }
 }

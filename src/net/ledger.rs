@@ -64,7 +64,14 @@ impl Ledger {
 
     /// The one that leaves most in doubt, if any left.
     pub fn verdict(&self) -> Option<Sent> {
-        self.0.lock().unwrap().iter().flatten().max().cloned()
+        let worst = self.0.lock().unwrap().iter().flatten().max().cloned();
+        match worst {
+            // It can't be sent again, since part of it is stored, and it isn't a success either.
+            Some(Sent::Accepted) if self.is_in_doubt() => {
+                Some(Sent::Unclear("the service took part of it, and answered 429 to the rest".into()))
+            }
+            worst => worst,
+        }
     }
 }
 

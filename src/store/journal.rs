@@ -133,11 +133,11 @@ impl Store {
         })
     }
 
-    /// Notes that this process has handed on the successes it recorded. Until then, others treat
-    /// them as in flight: if it died now, its caller would try again, perhaps in other words.
-    pub fn mark_told(&self) -> Result<(), StoreError> {
-        let told = "UPDATE journal SET told = 1 WHERE owner = ? AND NOT told AND outcome IN ('succeeded', 'reconciled')";
-        self.inspect(|store| store.execute(told, [self.owner]).map(drop))
+    /// Notes that these entries' callers have their answers. Until then, other processes treat a
+    /// success as in flight: if this one died now, its caller would try again, perhaps in other words.
+    pub fn mark_told(&self, ids: &[i64]) -> Result<(), StoreError> {
+        let told = "UPDATE journal SET told = 1 WHERE id = ? AND outcome IN ('succeeded', 'reconciled')";
+        self.inspect(|store| ids.iter().try_for_each(|id| store.execute(told, [id]).map(drop)))
     }
 
     /// Notes that nobody will hear of a success, so that this process too treats it as in flight.

@@ -25,7 +25,6 @@ CREATE TABLE journal (
 );
 CREATE INDEX journal_by_target ON journal (account, tool, target);
 CREATE INDEX journal_by_fingerprint ON journal (fingerprint);
-CREATE INDEX journal_untold ON journal (owner) WHERE NOT told;
 CREATE INDEX journal_with_arguments ON journal (sent_at) WHERE arguments IS NOT NULL;
 
 CREATE TABLE approvals (
