@@ -126,5 +126,20 @@ fn draw(rows: &[Value], columns: &[&str], labels: &Map<String, Value>) -> String
             ColumnConstraint::LowerBoundary(Width::Fixed(LEAST_WRAPPED))
         });
     }
-    table.trim_fmt()
+    let drawn = table.trim_fmt();
+    let overflows = |width| drawn.lines().any(|line| line.chars().count() > usize::from(width));
+    if std::io::stdout().is_terminal() && table.width().is_some_and(overflows) {
+        return one_by_one(&columns.iter().map(|column| tidy(column)).collect::<Vec<_>>(), &cells);
+    }
+    drawn
+}
+
+/// For a table that a terminal would fold into nonsense.
+fn one_by_one(columns: &[String], rows: &[Vec<String>]) -> String {
+    let width = columns.iter().map(|column| column.chars().count()).max().unwrap_or_default();
+    let record = |row: &Vec<String>| {
+        let lines = columns.iter().zip(row).map(|(column, cell)| format!("{column:width$}  {cell}"));
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    rows.iter().map(record).collect::<Vec<_>>().join("\n\n")
 }

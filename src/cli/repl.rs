@@ -124,7 +124,11 @@ fn read_piped(shell: &mut Shell) -> std::io::Result<u8> {
 
 /// Does what was typed. Returns its exit code, or none to leave the shell.
 fn act(shell: &mut Shell, typed: &str) -> Option<u8> {
-    let code = match Input::of(typed) {
+    let input = match Input::of(typed) {
+        Input::Words(word) if shell.evaluator.defined().any(|name| name == word) => Input::Scheme(word),
+        input => input,
+    };
+    let code = match input {
         Input::Nothing => 0,
         Input::Command { name: slash::QUIT | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => {
             return None;
