@@ -103,6 +103,81 @@ fn cond_has_all_its_standard_clauses() {
 }
 
 #[test]
+fn the_scheme_that_people_write_from_memory_works() {
+    let cases = [
+        ("(guard (e [(symbol? e) (list e)]) (raise 'x))", json!(["x"])),
+        (r#"(guard (e [(error-object? e) (error-object-message e)]) (error "boom" 1))"#, json!("boom 1")),
+        ("(guard (e [else e]) (guard (inner [(string? inner) 0]) (raise 42)))", json!(42)),
+        ("(guard (e [(error-object? e) 'real]) (guard (e [#t e]) (raise 1)) (car '()))", json!("real")),
+        ("(let ([a 9]) (let-values ([(a b) (values 1 2)] [(c) (values a)]) (list a b c)))", json!([1, 2, 9])),
+        ("(let*-values ([(a b) (partition even? '(1 2))] [(c) (car a)]) (list b c))", json!([[1], 2])),
+        (
+            "(let () (define-record-type point (make y x) point? (x px) (y py set-py!))
+               (let ([p (make 1 2)]) (set-py! p 5) (list (px p) (py p) (point? p) (point? 1))))",
+            json!([2, 5, true, false]),
+        ),
+        ("(list (reduce max 0 '(-1 -2)) (reduce + 0 '()) (fold-left - 0 '(1 2)))", json!([-1, 0, -3])),
+        ("(list (hash-ref (hash 1 2) 1) (hash-ref (hash) 1 0) (hash-ref (hash) 1 list))", json!([2, 0, []])),
+        ("(let ([n 0]) (for-each (lambda (a b) (set! n (+ n (* a b)))) '(1 2) '(3 4)) n)", json!(11)),
+        (
+            "(list (iota 2 1 5) (count odd? (iota 4)) (delete-duplicates '(1 2 1)))",
+            json!([[1, 6], 2, [1, 2]]),
+        ),
+        (r#"(list (string-split "a,b" ",") (string-split " a b"))"#, json!([["a", "b"], ["a", "b"]])),
+        (r#"(list (string-contains "héllo" "l") (string-prefix? "he" "hello"))"#, json!([2, true])),
+        (r#"(list (format "~a ~s~%~~" "a" "b") (format #f "~a" 1.5))"#, json!(["a \"b\"\n~", "1.5"])),
+    ];
+    let forms: Vec<&str> = cases.iter().map(|(form, _)| *form).collect();
+    for ((form, expected), answer) in cases.iter().zip(World::bare().answers(&[], &forms)) {
+        assert_eq!(&answer["data"], expected, "{form}: {answer}");
+    }
+}
+
+#[test]
+fn a_misspelt_name_in_a_function_is_an_error_and_never_a_value() {
+    let world = World::new();
+    let forms = [
+        r#"(define (greet name) (freshdesk:add-private-note 286 (to-string "Dear" nmae)))"#,
+        r#"(greet "Ada")"#,
+        "(define (careful?) (if dry-rnu 'yes 'no))",
+        "(careful?)",
+        "(list dry-rnu)",
+        "(define checks (list careful?))",
+        "(define dry-rnu #f)",
+        "((car checks))",
+        "(define (ev? n) (or (= n 0) (od? (- n 1)))) (define (od? n) (and (> n 0) (ev? (- n 1)))) (ev? 4)",
+        "(define (fixed) typo) (define (fixed) 1) (define typo 2) (fixed)",
+    ];
+    let output = world.pipe(&[], &forms.join("\n"));
+    assert_eq!(output.stdout, "no\n#true\n1\n", "{output:#?}");
+    assert_has(
+        &output.stderr,
+        &["greet can't run, because nmae is not", "dry-rnu is not", "in (list dry-rnu)"],
+    );
+    assert!(world.services.requests().is_empty());
+
+    world.add_cell(
+        "early",
+        r#"(define words (nlk:text "Dear " name)) (define name "Ada") (define-cell early)"#,
+    );
+    assert_has(&world.run(&["cells"]).stdout, &["name is not defined"]);
+}
+
+#[test]
+fn common_slips_name_their_repair() {
+    let forms = [
+        "(length (freshdesk:list-tickets))",
+        "(map car (freshdesk:get-ticket 286))",
+        "(nlk:http :get 1)",
+        "(list true)",
+    ];
+    let errors = World::new().pipe(&[], &forms.join("\n")).stderr;
+    assert_eq!(errors.matches("read a member with nlk:json-ref").count(), 2, "{errors}");
+    assert_has(&errors, &["nlk:http is for cells alone", "Write #t"]);
+    assert!(errors.len() < 1000, "{errors}");
+}
+
+#[test]
 fn json_helpers_keep_null_false_and_missing_apart() {
     let source = r#"(define o (nlk:decode-json "{\"z\":null,\"f\":false,\"e\":[],\"rows\":[{\"id\":151000012345},null]}"))
         (list (map (lambda (key) (nlk:json-has? o key)) '("z" "f" "e" "missing")) (nlk:json-ref o "z" "deeper")
@@ -176,4 +251,19 @@ fn any_name_can_be_defined_even_one_of_steels_builtins_or_macros() {
         (define (reset) 3) (define command 4) (set! command 5)
         (list (early) (late) (reset) command 'first `(first ,first) (case 'first [(first) 6] [else 7]))";
     assert_eq!(World::bare().eval(source), json!([1, 12, 3, 5, "first", ["first", 12], 6]));
+}
+
+#[test]
+fn a_defined_name_alone_shows_its_value() {
+    assert_eq!(World::bare().pipe(&[], "(define total 42)\ntotal").stdout, "42\n");
+}
+
+#[test]
+fn rows_that_are_too_wide_for_the_terminal_come_one_by_one() {
+    let world = World::bare();
+    let mut shell = world.shell(&[]);
+    shell.enter(r#"(define (cell name) (list name (make-string 40 #\x)))"#);
+    let shown =
+        shell.enter(r#"(list (apply nlk:json-object (append-map cell '("a" "b" "c" "d" "e" "f" "last"))))"#);
+    assert_has(&shown, &[&format!("last  {}", "x".repeat(40))]);
 }

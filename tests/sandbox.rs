@@ -105,7 +105,7 @@ fn eval_has_no_http_files_or_settings() {
     let output = World::new().pipe(&[], "(nlk:http :get \"https://acme.freshdesk.com\")\n(nlk:save-file \"a\" \"b\" \"c\")\n(setting :api-key-env)");
     assert_has(
         &output.stderr,
-        &["nlk:http is not defined", "nlk:save-file is not defined", "setting is not defined"],
+        &["nlk:http is for cells alone", "nlk:save-file is for cells alone", "setting is for cells alone"],
     );
 }
 

@@ -10,11 +10,11 @@ use serde_json::Value;
 
 use super::confine;
 use super::protocol::{self, Evaluated, Order, Report};
-use crate::answer::Failure;
+use super::toplevel::Toplevel;
 use crate::cell::Engine;
 use crate::dispatch::VerbCall;
 use crate::primitives;
-use crate::scheme::{self, Datum, Outcome, SourceFile, Unit, Vm};
+use crate::scheme::{self, Datum, Outcome, Vm};
 
 pub const WORKER_ARGUMENT: &str = "--cellsh-eval-worker";
 
@@ -28,7 +28,7 @@ pub fn serve() -> ! {
         confine::confine().unwrap_or_else(|error| die(&format!("it couldn't be confined: {error}")));
     let host = Arc::new(Mutex::new(Host { orders: listen(input), output }));
     let mut vm = Some(primitives::eval_vm());
-    let mut cell = None;
+    let (mut toplevel, mut cell) = (Toplevel::default(), None);
     host.lock().unwrap().send(&"ready");
     loop {
         let order = host.lock().unwrap().next_order();
@@ -37,8 +37,13 @@ pub fn serve() -> ! {
                 let vm = vm.get_or_insert_with(primitives::eval_vm);
                 new_verbs.into_iter().for_each(|verb| bind_verb(vm, &host, verb));
                 primitives::freeze_clock(Timestamp::from_second(now).unwrap_or_default());
-                let result = evaluate(vm, source)
+                let result = toplevel
+                    .evaluate(vm, source)
                     .map(|value| if wants_value { show(&value) } else { Evaluated::default() });
+                // The host starts another worker, which is the only way to a sound engine.
+                if let Some(failure) = result.as_ref().err().filter(|_| vm.is_broken()) {
+                    die(&failure.error);
+                }
                 host.lock().unwrap().send(&Report::Done { result, printed: scheme::take_printed() });
             }
             Order::Load(source) => {
@@ -98,34 +103,6 @@ fn bind_verb(vm: &mut Vm, host: &Arc<Mutex<Host>>, verb: String) {
         let call = VerbCall::read(&verb, &arguments)?;
         host.lock().unwrap().call(call)
     });
-}
-
-fn evaluate(vm: &mut Vm, source: String) -> Result<Datum, Failure> {
-    let file = SourceFile::new("form", source);
-    let forms = file.forms().map_err(Failure::failed)?;
-    let unit = Unit::of(&file, &forms);
-    let defines_function = forms.iter().all(|form| {
-        form.defined_name().is_some()
-            && (form.items()[1].symbol().is_none() || form.items()[2].head() == Some("lambda"))
-    });
-    loop {
-        let outcome = match forms.first().and_then(|form| form.defined_name()) {
-            Some(name) => vm.run_definition(&unit, name),
-            None => vm.run(&unit),
-        };
-        match outcome {
-            // `set!` returns the old value, which would only confuse.
-            Ok(_) if forms.iter().all(|form| form.head() == Some("set!")) => return Ok(Datum::VOID),
-            Ok(value) => return Ok(value),
-            // The host starts another worker, which is the only way to a sound engine.
-            Err(fault) if vm.is_broken() => die(&fault.failure.error),
-            // As in any Lisp, a function may mention what is defined only later.
-            Err(fault) => match fault.unbound.filter(|name| defines_function && !vm.is_declared(name)) {
-                Some(name) => vm.declare(&name),
-                None => return Err(fault.failure),
-            },
-        }
-    }
 }
 
 fn show(value: &Datum) -> Evaluated {

@@ -9,6 +9,7 @@ mod inside;
 mod layer;
 mod protocol;
 mod results;
+mod toplevel;
 mod worker;
 
 use std::collections::HashSet;

@@ -20,10 +20,19 @@ pub const GROUP: Group = Group {
             fail,
         ),
         elsewhere("(with-handler handler body …)", "The body's value or, if it raises, `(handler error)`."),
-        pure("(raise error)", "Raises a caught error again.", |args| {
-            let error = args.any(0)?;
-            Err(error.as_failure().map_or_else(|| error.displayed().into(), Into::into))
-        }),
+        pure(
+            "(raise error)",
+            "Raises a caught error again, or any other value, which its handler then gets.",
+            |args| {
+                let error = args.any(0)?;
+                Err(error.as_failure().map_or_else(|| error.displayed().into(), Into::into))
+            },
+        ),
+        pure(
+            "(error-object? value)",
+            "Whether a caught value is an error, and not one given to `raise`.",
+            |args| Ok(args.any(0)?.as_failure().is_some().into()),
+        ),
         pure("(error-object-message error)", "What a caught error says.", |args| {
             Ok(caught(args)?.error.into())
         }),
@@ -61,7 +70,8 @@ pub const SHELL: Group = Group {
 };
 
 fn caught(args: &Args) -> Result<Failure, String> {
-    args.get(0, "a caught error", Datum::as_failure)
+    let raised = args.any(0)?;
+    Ok(raised.as_failure().unwrap_or_else(|| Failure::failed(raised.displayed())))
 }
 
 fn fail(args: &Args) -> Outcome {

@@ -98,7 +98,13 @@ pub fn eval_vm() -> Vm {
     let mut vm = Vm::new();
     bind_groups(&mut vm, true);
     vm.load_prelude(include_str!("prelude.scm"));
+    vm.load_prelude(include_str!("standard.scm"));
     vm
+}
+
+pub fn is_for_cells_alone(name: &str) -> bool {
+    let primitives = GROUPS.iter().filter(|group| !group.in_eval).flat_map(|group| group.primitives);
+    primitives.map(Primitive::name).any(|primitive| primitive == name)
 }
 
 /// Adds what only a cell has.

@@ -2,11 +2,26 @@
 
 (define nlk:null void)
 
+;; Steel's errors hold only text, so any other value that is raised waits here for its handler.
+(define #%raised '())
+
+(define raise
+  (let ([raise-as-error raise])
+    (lambda (problem)
+      (set! #%raised (list problem))
+      (raise-as-error problem))))
+
+(define (#%take-raised problem)
+  (let ([raised #%raised])
+    (set! #%raised '())
+    (if (null? raised) problem (car raised))))
+
 ;; Steel's own with-handler breaks the engine when a nested handler raises.
 ;; This one runs the handler only after it has left the protected body.
 (define (#%try handler body)
+  (set! #%raised '())
   (let ([outcome (call-with-exception-handler
-                  (lambda (problem) (list #f problem))
+                  (lambda (problem) (list #f (#%take-raised problem)))
                   (lambda () (list #t (body))))])
     (if (car outcome) (cadr outcome) (handler (cadr outcome)))))
 

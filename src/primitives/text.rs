@@ -8,8 +8,8 @@ use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{Group, pure};
-use crate::scheme::Datum;
+use super::{Args, Group, pure};
+use crate::scheme::{Datum, Outcome};
 use crate::text;
 
 pub const GROUP: Group = Group {
@@ -20,6 +20,11 @@ pub const GROUP: Group = Group {
         pure("(nlk:text value …)", "The values as `display` shows them, joined into one string.", |args| {
             Ok(args.rest(0).iter().map(Datum::displayed).collect::<String>().into())
         }),
+        pure(
+            "(format template value …)",
+            "The template with each `~a` as `display` shows the next value, `~s` as `write` does, `~%` as a line break and `~~` as a tilde.",
+            format,
+        ),
         pure(
             "(nlk:join values separator)",
             "The values as `display` shows them, with the separator between.",
@@ -59,6 +64,31 @@ pub const GROUP: Group = Group {
         ),
     ],
 };
+
+fn format(args: &Args) -> Outcome {
+    // Many Schemes take #f first, to ask for a string.
+    let start = usize::from(args.any(0)?.is_false());
+    let (mut template, mut values) = (args.text(start)?.chars(), args.rest(start + 1).iter());
+    let mut value = || values.next().ok_or("format: the template has more directives than there are values");
+    let mut text = String::new();
+    while let Some(character) = template.next() {
+        if character != '~' {
+            text.push(character);
+            continue;
+        }
+        match template.next().map(|directive| directive.to_ascii_lowercase()) {
+            Some('a') => text += &value()?.displayed(),
+            Some('s') => text += &value()?.written(),
+            Some('%' | 'n') => text.push('\n'),
+            Some('~') => text.push('~'),
+            _ => return Err("format: the only directives are ~a, ~s, ~% and ~~".into()),
+        }
+    }
+    match value() {
+        Ok(_) => Err("format: there are more values than the template has directives".into()),
+        Err(_) => Ok(text.into()),
+    }
+}
 
 pub(super) fn fold(text: &str) -> String {
     text.nfkd().filter(|character| !is_combining_mark(*character)).flat_map(char::to_lowercase).collect()

@@ -87,6 +87,10 @@ impl Unit {
         self.top_level(form);
     }
 
+    pub fn defines(&self, name: &str) -> bool {
+        self.defined.iter().any(|defined| defined == name)
+    }
+
     /// The text with [`OWN`] after each of these names. Every place in it stays where it was.
     pub(super) fn text_with_own(&self, own: &HashSet<String>) -> String {
         let mut text = self.text.clone();

@@ -17,6 +17,9 @@ use super::{output, sandbox};
 use crate::answer::Failure;
 use crate::text;
 
+const FROM_OTHER_LANGUAGES: [(&str, &str); 4] =
+    [("true", "#t"), ("false", "#f"), ("null", "nlk:null"), ("nil", "#f or '()")];
+
 thread_local! {
     static RUNNING: Cell<bool> = const { Cell::new(false) };
 }
@@ -124,6 +127,10 @@ impl Vm {
     pub fn native(name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) -> Datum {
         let call = move |arguments: &[SteelVal]| {
             let arguments: Vec<Datum> = arguments.iter().cloned().map(Datum).collect();
+            // It would otherwise be written into text, as if it were a value.
+            if let Some(undefined) = arguments.iter().find(|value| value.downcast::<Undefined>().is_some()) {
+                return Err(raise(undefined.written().into()));
+            }
             native(&arguments).map(|result| result.0).map_err(raise)
         };
         let mut function = SteelVal::anonymous_boxed_function(Arc::new(call));
@@ -139,10 +146,6 @@ impl Vm {
         if self.declared.insert(name.to_owned()) {
             self.engine.register_value(name, self.current_value(name));
         }
-    }
-
-    pub fn is_declared(&self, name: &str) -> bool {
-        self.declared.contains(name)
     }
 
     /// Runs one of the embedded preludes.
@@ -258,7 +261,10 @@ impl Vm {
         let globals: Vec<String> =
             self.engine.globals().iter().map(|global| global.resolve().to_owned()).collect();
         let is_offered = |global: &&str| *global != name && !global.contains(['#', '%', OWN]);
-        let near = text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered));
+        let near = match FROM_OTHER_LANGUAGES.iter().find(|(theirs, _)| *theirs == name) {
+            Some((_, ours)) => format!(" Write {ours}"),
+            None => text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered)),
+        };
         Fault {
             failure: Failure::failed(format!("{name} is not defined.{near}")),
             place,
@@ -293,8 +299,15 @@ fn raise(raised: Raise) -> SteelErr {
 
 pub(super) fn failure_of(error: &SteelErr) -> Failure {
     let message = message_of(error);
-    // A failed `hash-ref` prints the whole map.
-    Failure::from_json(&message).unwrap_or_else(|| Failure::failed(text::excerpt(&message, 1000)))
+    let is_wrong_type = matches!(error.kind(), ErrorKind::TypeMismatch | ErrorKind::ConversionError);
+    Failure::from_json(&message).unwrap_or_else(|| match message.split_once(": {\"") {
+        Some((problem, object)) if is_wrong_type => Failure::failed(format!(
+            "{problem}: {{\"{}. That is a JSON object: read a member with nlk:json-ref, or list them with nlk:json-keys",
+            text::excerpt(object, 60)
+        )),
+        // A failed `hash-ref` prints the whole map.
+        _ => Failure::failed(text::excerpt(&message, 1000)),
+    })
 }
 
 fn message_of(error: &SteelErr) -> String {
