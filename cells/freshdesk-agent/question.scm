@@ -21,7 +21,7 @@
 (define (searches evidence)
   (if (null? evidence)
       "Nothing was searched."
-      (nlk:join (cons "What was searched, and what came back:" (map describe-search (first-few evidence 20))) "\n")))
+      (nlk:join (cons "What was searched, and what came back:" (map describe-search (first-few (filter nlk:json-object? evidence) 20))) "\n")))
 
 (define (describe-search call)
   (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " (counted (length (nlk:json-ref call "ids")) "ticket") ".")

@@ -31,7 +31,7 @@
   (nlk:text "#" (nlk:json-ref ticket "id") " " (nlk:excerpt (nlk:squeeze (text-of ticket "subject")) 100)))
 
 (define (ids-in evidence)
-  (append-map (nlk:field "ids") evidence))
+  (append-map (lambda (call) (list-of call "ids")) evidence))
 
 ;;; The check
 

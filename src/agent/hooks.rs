@@ -57,11 +57,16 @@ impl Hooks {
             let mut call = json!({ "tool": owner.declaration.tools[tool].name, "cell": owner.name(), "arguments": arguments });
             call["reaches"] = json!(owner.grant.reach.cells);
             call["answer"] = crate::answer::into_json(answer.clone());
-            match self.run(cell, Hook::Evidence, call) {
-                Ok(Value::Bool(false) | Value::Null) => {}
-                Ok(noted) => self.evidence.lock().unwrap().entry(cell.name().into()).or_default().push(noted),
-                Err(failure) => self.warn(cell, "took no note of a call", &failure),
-            }
+            let noted = match self.run(cell, Hook::Evidence, call) {
+                Ok(Value::Bool(false) | Value::Null) => continue,
+                Ok(noted) => noted,
+                // A gap is kept as null, so that the cell can't take it for a call that wasn't its own.
+                Err(failure) => {
+                    self.warn(cell, "took no note of a call", &failure);
+                    Value::Null
+                }
+            };
+            self.evidence.lock().unwrap().entry(cell.name().into()).or_default().push(noted);
         }
     }
 

@@ -122,6 +122,15 @@ fn tickets_that_a_cell_built_on_freshdesk_returns_count_too() {
 }
 
 #[test]
+fn a_call_that_couldnt_be_noted_vouches_for_no_ticket() {
+    let (world, _model) = full_world([Step::call("get_ticket_details", ticket(12)), Step::say("It is #12.")]);
+    world.write("layer/freshdesk-agent.scm", "(define (note-call call) (error \"broken\"))");
+    let output = world.run(&["ask", "which?"]);
+    assert_has(&output.stdout, &["It is #[struck out]."]);
+    assert_has(&output.stderr, &["took no note of a call: broken"]);
+}
+
+#[test]
 fn a_conversation_that_never_used_freshdesk_is_left_alone() {
     let (world, _model) = full_world([Step::eval("(+ 1 2)"), Step::say("Bug #4711 is in the compiler.")]);
     assert_eq!(world.run(&["ask", "hello"]).stdout, "Bug #4711 is in the compiler.\n");
