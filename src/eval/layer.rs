@@ -166,14 +166,36 @@ impl Evaluator {
                 additions.entry(cell.name().to_owned()).or_default().push(layer.text.clone());
             }
         }
+        // What is added to a file that is skipped would be skipped with it.
+        let broken = |name: &str, problem: &str| {
+            Failure::failed(format!(
+                "nothing was kept: mend the layer of {name} first, and /keep again: {problem}"
+            ))
+        };
+        for name in additions.keys() {
+            let cell = core.load_afresh(name, core.catalog().config.block(name));
+            cell.layer_problem().map_or(Ok(()), |problem| Err(broken(name, &problem)))?;
+        }
+        // Each definition is tried as the next start would run it, since one that fails there spoils the file.
+        let mut next_start = Self::new(&core);
+        if self.layering.definitions.iter().any(|definition| !definition.is_kept)
+            && let Some(layer) = core.layer("eval").map_err(|problem| broken("eval", &problem))?
+        {
+            next_start.run_quietly(caller, &layer).map_err(|failure| broken("eval", &failure.error))?;
+        }
         let mut left_out = BTreeSet::new();
         for definition in self.layering.definitions.iter().filter(|definition| !definition.is_kept) {
             let why = if definition.rests_on_calls {
-                "it would call a service again at every start"
+                "it would call a service again at every start".into()
             } else if holds_key(&definition.source) {
-                "it holds what looks like a key"
+                "it holds what looks like a key".into()
             } else if !definition.mentions.is_disjoint(&left_out) {
-                "it needs a name that wasn't kept"
+                "it needs a name that wasn't kept".into()
+            } else if let Err(failure) =
+                next_start.run_quietly(caller, &SourceFile::new(&definition.name, &definition.source))
+            {
+                let cause = failure.error.lines().next().unwrap_or_default();
+                format!("it would fail at the next start ({})", core.vault.mask(cause.trim_end_matches('.')))
             } else {
                 left_out.remove(&definition.name);
                 additions.entry("eval".into()).or_default().push(definition.source.clone());
@@ -225,7 +247,7 @@ fn assigned_names(form: &Form) -> Vec<&str> {
     form.changed_name().into_iter().chain(form.items().iter().flat_map(assigned_names)).collect()
 }
 
-/// For `frihet:*primer*`, that cell's primer as a string literal.
+/// For `greet:*primer*`, that cell's primer as a string literal.
 fn primer_named(catalog: &Catalog, name: &str) -> Option<Value> {
     let cell = &catalog.entry(name.strip_suffix(":*primer*")?)?.cell;
     Some(cell.declaration.topics.first()?.primer.as_str().into())

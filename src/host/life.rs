@@ -257,7 +257,8 @@ impl Core {
         cell
     }
 
-    fn layer(&self, name: &str) -> Result<Option<Arc<SourceFile>>, String> {
+    /// The file in `layer/`, as it is now.
+    pub fn layer(&self, name: &str) -> Result<Option<Arc<SourceFile>>, String> {
         let path = self.home.layer_file(name);
         (!self.options.pristine && path.exists()).then(|| SourceFile::read(&path)).transpose()
     }

@@ -99,3 +99,19 @@ fn the_demo_has_no_layer_to_keep() {
     assert_eq!((output.code, output.stdout.as_str()), (1, "Mine.\n"));
     assert_has(&output.stderr, &["nothing was kept"]);
 }
+
+#[test]
+fn keep_neither_breaks_a_layer_nor_adds_to_a_broken_one() {
+    let world = World::bare();
+    world.add_cell("echo", &format!("(define (word) \"old\")\n{}", cell("echo", "(word)", "")));
+    let mut screen = world.shell(&[]);
+    screen.enter("(define (echo:word) \"new\") (begin (define a 1)) (define b (+ a 1)) (define c 3)");
+    for name in ["echo", "eval"] {
+        let path = world.write(&format!("layer/{name}.scm"), "(car 1)");
+        assert_has(&screen.enter("/keep"), &["nothing was kept", &format!("{name}.scm:1")]);
+        assert_eq!(read(&path), "(car 1)");
+        std::fs::remove_file(path).unwrap();
+    }
+    assert_has(&screen.enter("/keep"), &["Not kept: b", "a is not defined"]);
+    assert_eq!(world.eval("(list (echo:run) c)"), serde_json::json!(["new", 3]));
+}
