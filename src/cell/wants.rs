@@ -76,7 +76,13 @@ impl Want {
                         if shown.replace(&stand_in(name), value) == *pattern
                             && (same_key, same_post) == (key, reads_by_post))
                 };
-                origin(value).is_some_and(|written| origin(pattern) == Some(written))
+                // Naming an origin moves what was granted there. It grants no key or POST that wasn't.
+                let had_as_much = |other: &Self| {
+                    matches!(other, Self::Address { key: had_key, reads_by_post: had_post, .. }
+                        if (key.is_none() || key == had_key) && (!reads_by_post || *had_post))
+                };
+                let is_modest = (key.is_none() && !reads_by_post) || granted.iter().any(had_as_much);
+                (is_modest && origin(value).is_some_and(|written| origin(pattern) == Some(written)))
                     || granted.iter().any(fills_in)
             }
             _ => false,

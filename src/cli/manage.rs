@@ -83,11 +83,11 @@ pub fn add(shell: &Shell, source: &str, yes: bool) -> Result<(), Failure> {
     let offer = fetch(shell, &Origin::parse(source).map_err(Failure::invalid)?)?;
     let folder = shell.core().home.cells().join(&offer.name);
     if folder.symlink_metadata().is_ok() && !offer.is_installed(&shell.core().home) {
-        return Err(Failure::failed(format!(
-            "{} is there already. Use `cellsh update {1}`, or `cellsh remove {1}` first",
-            folder.display(),
-            offer.name
-        )));
+        let way = match offer.is_an_update() {
+            true => format!("Use `cellsh update {}`", offer.name),
+            false => format!("To replace it with this one, run `cellsh remove {}` first", offer.name),
+        };
+        return Err(Failure::failed(format!("{} is there already. {way}", folder.display())));
     }
     install(shell, &offer, "Install it?", yes)
 }

@@ -18,9 +18,11 @@ pub struct Offer {
     /// What would be recorded.
     record: Installed,
     /// The record of the version that it would replace.
-    pub earlier: Option<Installed>,
+    earlier: Option<Installed>,
     /// Its `:reach` can't be worked out until it has settings.
     has_unknown_reach: bool,
+    /// The config has a section of its name, which wasn't written for a cell from this source.
+    inherits_section: bool,
     bundle: Bundle,
 }
 
@@ -50,15 +52,24 @@ impl Offer {
                 tools: tools.chain(commands).chain(start).collect(),
                 files: bundle.digests(),
             };
-            Ok(Self { earlier: Installed::read(&core.home, &name)?, name, record, has_unknown_reach, bundle })
+            let earlier = Installed::read(&core.home, &name)?;
+            let inherits_section = catalog.config.block(&name).is_some()
+                && earlier.as_ref().is_none_or(|earlier| earlier.from != record.from);
+            Ok(Self { name, record, earlier, has_unknown_reach, inherits_section, bundle })
         };
         read().map_err(|problem: String| Failure::failed(format!("nothing was installed: {problem}")))
     }
 
-    /// Whether these very files are installed already.
+    /// Whether these very files are installed already, from this source.
     pub fn is_installed(&self, home: &Home) -> bool {
-        self.earlier.as_ref().is_some_and(|earlier| earlier.files == self.record.files)
+        self.is_an_update()
+            && self.earlier.as_ref().is_some_and(|earlier| earlier.files == self.record.files)
             && home.cells().join(&self.name).exists()
+    }
+
+    /// Whether `update` would fetch from where this came from.
+    pub fn is_an_update(&self) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| earlier.from == self.record.from)
     }
 
     /// All that the person agrees to. In an update, `+` marks what is new and `-` what has gone.
@@ -73,6 +84,8 @@ impl Offer {
             lines.push(format!(
                 "It takes the place of the shipped {name} cell, and gets its settings and key."
             ));
+        } else if self.inherits_section {
+            lines.push(format!("It gets the settings, and any key, that the config already has for {name}."));
         }
         lines.push("It has".into());
         lines.extend(changes(&record.tools, earlier.as_ref().map(|earlier| &earlier.tools)));

@@ -219,3 +219,38 @@ fn what_cant_be_installed_leaves_nothing_and_runs_nothing() {
     add(&url, 0);
     assert!(!home.join("ran").exists() && names_in(home.join("tmp")).is_empty());
 }
+
+#[test]
+fn an_origin_that_the_person_wrote_gets_no_key_or_post_that_wasnt_granted() {
+    let upstream = Upstream::new();
+    let clauses = |options: &str| {
+        format!(
+            r#"(:section ("token_env" :env :default "BOARD_TOKEN") ("url" :string :default "https://board.example"))
+               (:reach ((setting :url) {options}))"#
+        )
+    };
+    upstream.publish("one", &clauses(""));
+    upstream.run(&["add", "-y", "their-repo"], 0);
+    upstream.run(&["settings", "board", "url", "https://mine.example"], 0);
+    assert_eq!(upstream.version(), "one");
+    for (options, words) in [(":bearer :token-env", "with the key"), (":reads-by-post #t", "POST there")] {
+        upstream.world.add_cell("board", &cell("board", "\"edited\"", &clauses(options)));
+        assert_has(&upstream.version(), &["wants more than it was granted", words]);
+    }
+
+    upstream.publish("two", &clauses(":bearer :token-env"));
+    upstream.run(&["update", "-y", "board"], 0);
+    upstream.run(&["settings", "board", "url", "https://moved.example"], 0);
+    assert_eq!(upstream.version(), "two");
+}
+
+#[test]
+fn a_namesake_from_another_source_is_no_update_and_is_shown_to_inherit_the_key() {
+    let upstream = Upstream::new();
+    upstream.publish("one", MODEST);
+    assert!(!upstream.run(&["add", "-y", "their-repo"], 0).contains("any key"));
+    upstream.run(&["settings", "board", "token_env", "BOARD_TOKEN"], 0);
+    assert_has(&upstream.run(&["add", "-y", &upstream.url()], 1), &["cellsh remove board"]);
+    upstream.run(&["remove", "-y", "board"], 0);
+    assert_has(&upstream.run(&["add", &upstream.url()], 3), &["any key, that the config already has"]);
+}
