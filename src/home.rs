@@ -2,7 +2,7 @@
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
 use tempfile::NamedTempFile;
@@ -12,12 +12,19 @@ pub struct Home {
     config: PathBuf,
     data: PathBuf,
     cache: PathBuf,
+    /// No path that a cell or the config names may lead out of it.
+    is_closed: bool,
 }
 
 impl Home {
     pub fn at(folder: &Path) -> Self {
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-        Self { cache: folder.join("cache"), data: folder.clone(), config: folder }
+        Self { cache: folder.join("cache"), data: folder.clone(), config: folder, is_closed: false }
+    }
+
+    /// A home for a cell that nobody has agreed to, where it can read and make no file of the user's.
+    pub fn closed(folder: &Path) -> Self {
+        Self { is_closed: true, ..Self::at(folder) }
     }
 
     /// `CELLSH_HOME`, or else the platform's folders.
@@ -30,6 +37,7 @@ impl Home {
             config: folders.config_dir().to_owned(),
             data: folders.data_local_dir().to_owned(),
             cache: folders.cache_dir().to_owned(),
+            is_closed: false,
         })
     }
 
@@ -70,8 +78,23 @@ impl Home {
             || file == real_path(&self.token_file())
     }
 
+    /// Why no cell may create files in this folder, if that is so.
+    pub fn objection_to(&self, folder: &Path) -> Option<&'static str> {
+        if folder.is_relative() {
+            Some("which would depend on where cellsh is started")
+        } else if self.shuts_out(folder) {
+            Some("which is outside the temporary home of its tests")
+        } else {
+            self.is_own_folder(folder).then_some("where cellsh keeps its code, config or keys")
+        }
+    }
+
+    fn shuts_out(&self, path: &Path) -> bool {
+        self.is_closed && !real_path(path).starts_with(real_path(&self.config))
+    }
+
     /// Whether a file made in this folder could become code, config, a key or a grant.
-    pub fn is_own_folder(&self, folder: &Path) -> bool {
+    fn is_own_folder(&self, folder: &Path) -> bool {
         let own =
             [self.cells(), self.layers(), self.config.join("grants"), self.keys(""), self.declarations()];
         let folder = real_path(folder);
@@ -109,14 +132,19 @@ impl Home {
     }
 
     /// A path from the config: `~` is the user's folder, `cache/` the cache, and any other
-    /// relative path starts beside the config.
+    /// relative path starts beside the config. A closed home has its own stand-in for any path outside it.
     pub fn resolve(&self, path: &str) -> PathBuf {
         let path = Path::new(path);
-        match (path.strip_prefix("~"), path.strip_prefix("cache"), BaseDirs::new()) {
+        let path = match (path.strip_prefix("~"), path.strip_prefix("cache"), BaseDirs::new()) {
             (Ok(rest), _, Some(user)) => user.home_dir().join(rest),
             (_, Ok(rest), _) => self.cache.join(rest),
             _ => self.config.join(path),
+        };
+        if !self.shuts_out(&path) {
+            return path;
         }
+        let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
+        self.config.join("elsewhere").join(names.collect::<PathBuf>())
     }
 }
 
@@ -174,7 +202,7 @@ pub fn real_path(path: &Path) -> PathBuf {
         PathBuf::new(),
         |mut real, part| {
             match part {
-                std::path::Component::ParentDir => _ = real.pop(),
+                Component::ParentDir => _ = real.pop(),
                 part => real.push(part),
             }
             real.canonicalize().unwrap_or(real)

@@ -18,7 +18,7 @@ mod wants;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 pub use clauses::CLAUSES;
 pub use contract::Contract;
@@ -31,11 +31,9 @@ pub use section::{Field, Kind, Section, Settings};
 pub use source::Source;
 pub use wants::{Installed, Want};
 
-use crate::home::Home;
 use crate::json::Handle;
 use crate::net::Grant;
 use crate::primitives::Index;
-use crate::secrets::Vault;
 use probe::Probe;
 use section::Reading;
 
@@ -148,15 +146,6 @@ impl Cell {
         &self.source.name
     }
 
-    /// The values of its section, even while it is off. Of a key there is only where it comes from.
-    pub fn shown_settings(&self, vault: &Vault, home: &Home) -> Map<String, Value> {
-        let mut reading = Reading::new(&self.declaration.section, self.section.as_ref(), vault, home);
-        let _ = reading.read();
-        let Settings { values, secret_sources, .. } = reading.settings;
-        let keys = secret_sources.into_iter().map(|(name, source)| (name, format!("from {source}").into()));
-        values.into_iter().chain(keys).collect()
-    }
-
     /// What a source declares and wants, learnt in a worker without reading any variable or file.
     /// The flag says that its `:reach` can't be known until it has real settings.
     pub fn inspect(
@@ -242,9 +231,11 @@ impl Cell {
             let Resolved { derived, reach } =
                 probe.resolve(&self.settings).map_err(Status::Failed)?.map_err(Status::Refused)?;
             Arc::make_mut(&mut self.settings).values.extend(derived);
-            if let Some(folder) = reach.folders.iter().find(|folder| home.is_own_folder(folder)) {
+            if let Some((folder, why)) =
+                reach.folders.iter().find_map(|folder| Some((folder, home.objection_to(folder)?)))
+            {
                 return Err(Status::Refused(format!(
-                    "it can't create files in {}. Give it a :directory setting that names a folder apart from cellsh's own code, config and keys",
+                    "it can't create files in {}, {why}. Take the folder from a :directory setting that names one of its own",
                     folder.display()
                 )));
             }

@@ -75,6 +75,15 @@ impl Section {
         Group::check_names(&self.groups, &self.names())
     }
 
+    /// Its values, even while the cell is off or refused. Of a key there is only where it comes from.
+    pub fn shown(&self, written: Option<&Value>, vault: &Vault, home: &Home) -> Map<String, Value> {
+        let mut reading = Reading::new(self, written, vault, home);
+        let _ = reading.read();
+        let Settings { values, secret_sources, .. } = reading.settings;
+        let keys = secret_sources.into_iter().map(|(name, source)| (name, format!("from {source}").into()));
+        values.into_iter().chain(keys).collect()
+    }
+
     fn names(&self) -> Vec<&str> {
         self.fields.iter().map(|field| field.name.as_str()).chain(["enabled"]).collect()
     }

@@ -6,7 +6,8 @@ use super::manage::confirm;
 use super::shell::Shell;
 use super::{print, render, say};
 use crate::answer::Failure;
-use crate::cell::{Cell, Field, Kind, Need, Place, Status};
+use crate::cell::{Field, Kind, Need, Place, Status};
+use crate::host::Entry;
 use crate::manage::{self, Draft};
 use crate::{dispatch, json};
 
@@ -21,14 +22,7 @@ pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
     if setting.is_empty() {
         let entries =
             if name.is_empty() { catalog.entries.iter().collect() } else { vec![catalog.known(name)?] };
-        for entry in entries {
-            print(&entry.describe());
-            let rows: Vec<Value> =
-                entry.cell.declaration.section.fields.iter().map(|field| row(&entry.cell, field)).collect();
-            if !rows.is_empty() {
-                print(&shell.core().vault.mask(&render::table(&rows)));
-            }
-        }
+        entries.into_iter().for_each(|entry| show(shell, entry));
         say(
             "`settings CELL SETTING VALUE` sets one, and null unsets it. With no VALUE it asks, and a key is typed unseen.",
         );
@@ -37,8 +31,9 @@ pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
 
     let mut draft = shell.work("settings", |_| Draft::of(shell.core(), name))?;
     let before = shell.work("settings", |_| draft.trial()).status;
-    let is_key = value.is_empty() && draft.field(setting)?.is_secret();
-    if value.is_empty() { ask(shell, &mut draft, &[setting.to_owned()]) } else { draft.set(setting, value) }?;
+    let asks = value.is_empty() && setting != "enabled";
+    let is_key = asks && draft.field(setting)?.is_secret();
+    if asks { ask(shell, &mut draft, &[setting.to_owned()]) } else { draft.set(setting, value) }?;
     let cell = shell.work("settings", |_| draft.trial());
     if let Status::Refused(why) = &cell.status
         && cell.need == Need::Nothing
@@ -54,12 +49,27 @@ pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
     if is_key && cell.status == Status::Started { test_connection(shell, name) } else { Ok(()) }
 }
 
-/// A key is shown by where it was read from.
-fn row(cell: &Cell, field: &Field) -> Value {
-    let source =
-        cell.settings.secret_sources.get(&field.name).map(|source| format!("(a key, from {source})"));
-    let value = source.or_else(|| cell.settings.values.get(&field.name).map(json::plain));
-    json!({ "setting": field.name, "value": value.unwrap_or_else(|| "(not set)".into()), "is": field.doc })
+/// A key is shown by where it is read from.
+fn show(shell: &Shell, entry: &Entry) {
+    let (core, cell) = (shell.core(), &entry.cell);
+    // A cell of the user's that is off isn't loaded, and so would seem to have no settings.
+    let declared = match entry.status {
+        Status::Off => shell.work("settings", |_| core.load_afresh(cell.name(), None)).declaration.section,
+        _ => cell.declaration.section.clone(),
+    };
+    let values = declared.shown(cell.section.as_ref(), &core.vault, &core.home);
+    let row = |field: &Field| {
+        let value = match values.get(&field.name).map(json::plain) {
+            Some(source) if field.is_secret() => format!("(a key, {source})"),
+            value => value.unwrap_or_else(|| "(not set)".into()),
+        };
+        json!({ "setting": field.name, "value": value, "is": field.doc })
+    };
+    let rows: Vec<Value> = declared.fields.iter().map(row).collect();
+    print(&entry.describe());
+    if !rows.is_empty() {
+        print(&core.vault.mask(&render::table(&rows)));
+    }
 }
 
 /// Asks for what a cell still needs, starts it, and tests its connection.

@@ -76,7 +76,7 @@ impl Bench {
 
         let start = || {
             let folder = tempfile::Builder::new().prefix("cellsh-test-").tempdir()?;
-            let home = Home::at(folder.path());
+            let home = Home::closed(folder.path());
             bundle.write_into(&home.cells().join(&name))?;
             home::replace(
                 &home.config_file(),

@@ -126,6 +126,9 @@ impl Runner<'_> {
                     self.record(format!("{}: {name}", file.name), result.map(|()| notes).map_err(place));
                     self.bench.reset(&setting, &self.caller)?;
                 }
+                (Some("test"), None) => {
+                    return Err(place(Failure::failed("a test starts with its name, as a string")));
+                }
                 (Some("include"), Some(name)) if file.name.matches('/').count() == 1 => {
                     let other = files.get(&format!("test/{name}")).filter(|_| name.contains('/'));
                     let missing =
@@ -145,6 +148,9 @@ impl Runner<'_> {
         bench.reset(setting, caller)?;
         let cell = core.catalog().known(name)?.cell.clone();
         let mut advice = Vec::new();
+        if self.outcomes.is_empty() {
+            advice.push("It has no tests of its own: no test/*.scm holds a (test \"name\" …)".to_owned());
+        }
         for tool in cell.declaration.tools.iter().filter(|tool| tool.can_only_write()) {
             if tool.effect == Some(Effect::Unclassified) {
                 advice.push(format!("{} has no :effect, so every call of it asks", tool.name));

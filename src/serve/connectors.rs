@@ -56,10 +56,9 @@ fn agent_of(name: &str) -> String {
 fn show(core: &Arc<Core>, caller: &Caller, name: &str, _: &[u8]) -> Outcome {
     let catalog = core.catalog_for(caller);
     let (connector, agent) = (find(&catalog, name)?, catalog.entry(&agent_of(name)));
-    let settings = agent
-        .into_iter()
-        .chain([connector])
-        .flat_map(|entry| entry.cell.shown_settings(&core.vault, &core.home));
+    let settings = agent.into_iter().chain([connector]).flat_map(|entry| {
+        entry.cell.declaration.section.shown(entry.cell.section.as_ref(), &core.vault, &core.home)
+    });
     let mut shown = json!({
         "enabled": is_enabled(connector),
         "live_query": agent.is_some_and(is_enabled),

@@ -108,3 +108,38 @@ fn a_failing_test_says_what_and_where_and_the_others_still_run() {
     world.add_cell("web", &cell("web", "(undefined)", ""));
     assert_has(&world.run(&["test", "web"]).stderr, &["web doesn't load", "cell.scm:3"]);
 }
+
+#[test]
+fn a_cell_under_test_reads_and_makes_no_file_of_the_users() {
+    let world = World::bare();
+    let (outside, layer) = (world.user_folder().join("out"), world.path("layer"));
+    let key = world.write("private", "aRealKey123456");
+    std::fs::set_permissions(&key, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+    let save = r#"(nlk:save-file (setting :to) "eval.scm" "1")"#;
+    let clauses = r#"(:section ("to" :directory :default "~/out") ("key" :secret-file)) (:reach (:folder (setting :to)))"#;
+    world.add_cell("saver", &cell("saver", save, clauses));
+    let tests = format!(
+        r#"(test "by default" (saver:run))
+(test "by a setting" (configure "to" {layer:?}) (saver:run))
+(test "climbing" (configure "to" "../../../../../../..{}") (saver:run))
+(test "no key" (check-fails :failed (configure "key" {key:?}) "can't be used"))"#,
+        outside.display()
+    );
+    world.write("cells/saver/test/a.scm", tests);
+    assert_passes(&world, "saver");
+
+    let save = format!(r#"(nlk:save-file {outside:?} "a" "1")"#);
+    world.add_cell("saver", &cell("saver", &save, &format!("(:reach (:folder {outside:?}))")));
+    assert_has(&world.run(&["test", "saver"]).stdout, &["outside the temporary home", ":directory"]);
+    assert!(!outside.exists() && !layer.exists());
+}
+
+#[test]
+fn tests_that_wouldnt_be_counted_are_pointed_out() {
+    let world = World::bare();
+    world.add_cell("web", &cell("web", "1", ""));
+    world.write("cells/web/tests/a.scm", "(test \"misplaced\" (check #f))");
+    assert_has(&world.run(&["test", "web"]).stdout, &["no tests of its own"]);
+    world.write("cells/web/test/a.scm", "(test (check #f) (check #t))");
+    assert_has(&world.run(&["test", "web"]).stdout, &["FAIL", "starts with its name"]);
+}

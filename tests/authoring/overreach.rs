@@ -83,6 +83,7 @@ fn a_cell_takes_no_name_or_folder_of_anothers() {
             r#"(:section ("x" :directory :default "a/../layer")) (:reach (:folder (setting :x)))"#,
             "can't create files",
         ),
+        ("e", r#"(:reach (:folder "~/out"))"#, "depend on where cellsh is started"),
         ("eval", "", "can't name a cell"),
     ];
     cases.iter().for_each(|(name, clauses, _)| world.add_cell(name, &cell(name, "1", clauses)));

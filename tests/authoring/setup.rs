@@ -121,3 +121,16 @@ fn the_doctor_names_every_problem_with_its_fix() {
     );
     assert!(world.freshdesk_writes().is_empty() && !output.stdout.contains("aWrongKey"));
 }
+
+#[test]
+fn the_settings_of_a_cell_that_is_off_are_shown_as_they_are() {
+    let world = World::new();
+    world.add_cell("echo", &cell("echo", "1", r#"(:section ("word" :string))"#));
+    world.configure(|config| {
+        config["freshdesk"]["enabled"] = false.into();
+        config["echo"] = json!({ "enabled": false, "word": "marmalade" });
+    });
+    let output = world.pipe(&[], "/settings\n/settings echo enabled");
+    assert_has(&output.stdout, &["marmalade", "(a key, from the variable FRESHDESK_API_KEY)"]);
+    assert_has(&output.stderr, &["enabled must be true or false"]);
+}
