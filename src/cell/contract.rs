@@ -339,7 +339,7 @@ impl Member {
         }
     }
 
-    /// `:ticket-id` for `ticket_id`.
+    /// `:card-id` for `card_id`.
     pub fn keyword(&self) -> String {
         format!(":{}", self.name.replace('_', "-"))
     }

@@ -47,7 +47,7 @@ impl Engine {
         let mut engine = Self::empty(vm);
         engine.run(&forms)?;
         let defined: HashSet<&str> = forms.iter().filter_map(|(_, form)| form.defined_name()).collect();
-        // A layer names the cell's definitions as they are known outside it: `frihet:*primer*`.
+        // A layer names the cell's definitions as they are known outside it: `greet:*primer*`.
         let own_name = |name: &str| {
             Some(
                 name.strip_prefix(&source.name)?

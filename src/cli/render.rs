@@ -69,7 +69,7 @@ fn rows(value: &Value, catalog: &Catalog) -> Option<String> {
     Some(format!("{}\n{}{left_out}", draw(rows, &columns, &labels), text::count(rows.len(), "row")))
 }
 
-/// An object that is one list of rows and a few remarks on them, such as `{tickets, truncated}`.
+/// An object that is one list of rows and a few remarks on them, such as `{rows, truncated}`.
 fn page(members: &Map<String, Value>, catalog: &Catalog) -> Option<String> {
     let (lists, remarks): (Vec<_>, Vec<_>) =
         members.iter().partition(|(_, member)| as_rows(member).is_some());

@@ -41,7 +41,7 @@ impl Entry {
         self.is_started() || (always && (is_refused || matches!(self.status, Status::Unconfigured(_))))
     }
 
-    /// `the freshdesk cell is unconfigured: set …`
+    /// `the board cell is unconfigured: set …`
     pub fn describe(&self) -> String {
         let state = if matches!(self.status, Status::Failed(_)) { "has" } else { "is" };
         let reason = self.status.reason().map(|reason| format!(": {reason}")).unwrap_or_default();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::read;
-use crate::support::{OLD, World, assert_has, consent};
+use crate::support::{Dialect, OLD, Scripted, Step, World, assert_has, consent};
 
 #[test]
 fn a_reworded_primer_reaches_the_library_and_an_mcp_client_which_cant_change_it() {
@@ -81,4 +81,24 @@ fn a_model_is_told_to_leave_the_key_to_the_person() {
             .call_asking("add_cell", json!({ "name": "nc://freshdesk" }), |_| consent(true));
     assert_eq!(added["data"]["works"], false);
     assert_has(&added["data"]["next"], &["cellsh add nc://freshdesk", "Never ask them for a key"]);
+}
+
+#[test]
+fn allow_these_never_covers_adding_a_cell() {
+    let mut world = World::new();
+    world.configure(|config| {
+        ["freshdesk", "frihet"].iter().for_each(|name| config[name]["enabled"] = false.into())
+    });
+    let add = |name: &str| Step::call("add_cell", json!({ "name": name }));
+    let script = [add("frihet"), add("freshdesk"), Step::say("Done.")];
+    let _model = Scripted::new(&mut world, Dialect::Completions, script);
+    let mut screen = world.shell(&[]);
+    screen.submit("Add both cells");
+    assert_has(&screen.answer("y"), &["the frihet cell"]);
+    // A second question about one name would offer `a`. Here it is no answer, and the question stays open.
+    assert_has(&screen.answer("a"), &["the freshdesk cell"]);
+    screen.answer("n");
+    assert_has(&screen.until_prompt(), &["Done."]);
+    assert!(!screen.all().contains("[a]"));
+    assert_has(&screen.enter("/settings freshdesk"), &["the freshdesk cell is off"]);
 }
