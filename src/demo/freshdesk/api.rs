@@ -21,20 +21,13 @@ pub(super) fn answer(desk: &mut Desk, request: &Request) -> Answer {
     let Some(path) = request.path().strip_prefix("/api/v2/") else {
         return Answer::html(404, "<html><body><h1>No such page</h1></body></html>");
     };
-    let is_listing = request.method == "GET" && path == "tickets";
-    let mut spent = desk.allowance.spend();
-    if is_listing && spent.is_ok() {
-        spent = desk.listing_allowance.spend();
-    }
-    let answer = match spent {
+    let answer = match desk.allowance.spend() {
         Ok(()) => route(desk, request, path).unwrap_or_else(|refusal| refusal),
         Err(wait) => Answer::status(429).retry_after(wait),
     };
-    let tighter = is_listing && desk.listing_allowance.remaining() < desk.allowance.remaining();
-    let allowance = if tighter { &desk.listing_allowance } else { &desk.allowance };
     answer
-        .header("x-ratelimit-total", format!("{}.0", allowance.total))
-        .header("x-ratelimit-remaining", format!("{}.0", allowance.remaining()))
+        .header("x-ratelimit-total", format!("{}.0", desk.allowance.total))
+        .header("x-ratelimit-remaining", format!("{}.0", desk.allowance.remaining()))
         .header("x-ratelimit-used-currentrequest", 1)
 }
 

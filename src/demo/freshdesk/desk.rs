@@ -18,7 +18,6 @@ pub(super) struct Desk {
     pub time_entries: Vec<Value>,
     pub files: Files,
     pub allowance: Allowance,
-    pub listing_allowance: Allowance,
     /// Fields set on a ticket after each write to it.
     pub ticket_automation: Value,
     /// The `private` or `body` given to each new note or reply.
@@ -38,7 +37,6 @@ impl Desk {
             time_entries: Vec::new(),
             files: Files::default(),
             allowance: Allowance::ample(),
-            listing_allowance: Allowance::ample(),
             ticket_automation: Value::Null,
             conversation_automation: Value::Null,
             ignores_updates: false,

@@ -142,21 +142,13 @@ impl Freshdesk {
         })
     }
 
-    /// Attaches a file behind a signed S3 link, and gives its id.
-    pub fn add_attachment(&self, ticket_id: u64, name: &str, bytes: impl Into<Bytes>) -> u64 {
-        self.attach(ticket_id, name, bytes.into(), Place::S3)
-    }
-
     /// Attaches a file whose link is exactly `url`, and gives its id. This server then plays that
     /// host too, so a client that ought to refuse the link is seen to succeed if it doesn't.
     pub fn add_attachment_at(&self, ticket_id: u64, name: &str, bytes: impl Into<Bytes>, url: &str) -> u64 {
-        self.attach(ticket_id, name, bytes.into(), Place::Given(url.to_owned()))
-    }
-
-    fn attach(&self, ticket_id: u64, name: &str, bytes: Bytes, place: Place) -> u64 {
         let mut desk = self.desk();
         let id = desk.next_id();
         desk.tickets.get_mut(&ticket_id).expect("no such ticket").attachments.push(id);
+        let (bytes, place) = (bytes.into(), Place::Given(url.to_owned()));
         let attachment = Attachment { name: name.to_owned(), bytes, place, created_at: clock::now() };
         desk.files.attachments.insert(id, attachment);
         id
@@ -170,11 +162,6 @@ impl Freshdesk {
     /// Allows the account so many calls in each window, starting a window now.
     pub fn set_allowance(&self, calls: u64, window: Duration) {
         self.desk().allowance = Allowance::new(calls, window);
-    }
-
-    /// Sets the further limit on `GET /tickets` alone.
-    pub fn set_listing_allowance(&self, calls: u64, window: Duration) {
-        self.desk().listing_allowance = Allowance::new(calls, window);
     }
 
     /// Sets these fields on a ticket after each creation, update, note or reply. Null stops it.
