@@ -1,25 +1,29 @@
 ;; Where a text names a ticket: #12, ticket 12, tickets 12 and 14, a link, or a table's column of tickets.
 ;; Amounts, years, and the numbers of invoices and orders are no tickets.
 
-;; "In this order: #3, #7" lists tickets, so an order takes no colon.
 (define *other-things*
-  "orders?\\b|(?:invoices?|facturas?|pedidos?|quotes?|receipts?|po|serials?|tracking|accounts?|steps?|colou?rs?)\\b[*_]*:?")
+  '("Order" "Invoice" "Factura" "Pedido" "Quote" "Receipt" "PO" "Serial" "Tracking" "Account" "Step" "Colou?r"))
 
 (define units
-  "(?:[.,:/-][0-9]|\\s?[%€$£]|\\s(?:eur|euros?|usd|dollars?|minutes?|hours?|days?|weeks?|months?|years?|times)\\b)")
+  "(?:[.,:/-][0-9]|\\s?[%€$£]|\\s(?:eur|euros?|usd|dollars?|minutes?|hours?|days?|weeks?|months?|years?|times)(?:_|\\b))")
 
 ;; Each match is the text before, and then one of: something else's number, a citation, or the end.
 (define (citation-pattern)
-  (let* ([gap "[ *_`]*"]
+  (let* ([gap "[\\p{Zs}*_`]*"]
+         [word "(?:\\b|_)"]
+         [number "[0-9]+(?:_+|\\b)"]
+         [others (nlk:text "(?:" (nlk:join *other-things* "|") ")s?[*_]*")]
          [label (nlk:text "(?:" gap "(?:ids?|no\\.?|nº|numbers?)[*_\"]*[:=]?)")]
-         [and-more (lambda (mark) (nlk:text "(?:[*_`]*(?:,? (?:and|or|y|&) |, )[*_`]*" mark "[0-9]+\\b)*"))])
+         [and-more (lambda (mark) (nlk:text "(?:[*_`]*(?:,?\\p{Zs}(?:and|or|y|&)|,)\\p{Zs}[*_`]*" mark number ")*"))])
     (nlk:text "(?is)(.*?)(?:"
-              "(\\b(?:" *other-things* ")" label "?" gap "#[0-9]+" (and-more "#") "|&#[0-9]+;|#20[0-9]{2}[-/][0-9]+)"
+              ;; With a capital, "Invoice: #88" is a label. "Two are about invoices: #3, #7" lists tickets.
+              "(" word "(?:" others "|(?-i:" others "):)" label "?" gap "#" number (and-more "#")
+              "|&#[0-9]+;|#20[0-9]{2}[-/][0-9]+)"
               "|(/tickets/[0-9]+"
-              "|\\btickets?" label gap "\\[?#?[0-9]+\\b" (and-more "#?")
-              "|\\btickets" gap "#?[0-9]+\\b" (and-more "#?")
-              "|\\bticket[*_]*[:-]?" gap "#? ?[0-9]+\\b"
-              "|#[0-9]+(?:_+|\\b))(" units ")?"
+              "|" word "tickets?" label gap "\\[?#?" number (and-more "#?")
+              "|" word "tickets" gap "\\[?#?" number (and-more "#?")
+              "|" word "ticket[*_]*[:-]?" gap "\\[?#?\\p{Zs}?" number
+              "|#" number ")(" units ")?"
               "|\\z)")))
 
 ;; Nothing is changed before this has matched, so the text up to it can be shown as it comes.
@@ -34,10 +38,10 @@
                                 (or (caddr found) "")
                                 (cond
                                   [(not cited) ""]
-                                  [(and unit (not (nlk:match "[#/][0-9]+$" cited))) (rewrite-all-but-last cited rewrite)]
+                                  [(and unit (not (nlk:match "[#/][0-9]+$|_$" cited))) (rewrite-all-but-last cited rewrite)]
                                   [else (rewrite-numbers cited rewrite)])
                                 (or unit ""))))])
-    (nlk:join (map in-prose (nlk:match-all (citation-pattern) (rewrite-tables text rewrite))) "")))
+    (nlk:join (map in-prose (nlk:match-all (citation-pattern) (rewrite-link-texts (rewrite-tables text rewrite) rewrite))) "")))
 
 (define (rewrite-numbers text rewrite)
   (nlk:join (map (lambda (found)
@@ -50,6 +54,12 @@
 (define (rewrite-all-but-last text rewrite)
   (let ([parts (nlk:match "(?s)^(.*?)([0-9]+)$" text)])
     (nlk:text (rewrite-numbers (cadr parts) rewrite) (caddr parts))))
+
+;; The number that stands for a link, as in [12](…/tickets/12). With a # or a word, it is a citation of its own.
+(define (rewrite-link-texts text rewrite)
+  (nlk:join (map (lambda (found) (nlk:text (cadr found) (rewrite-numbers (or (caddr found) "") rewrite) (or (cadddr found) "")))
+                 (nlk:match-all "(?s)(.*?)(?:(\\[[*_`]*[0-9]+[*_`]*\\]\\()([!-'*-~]*/tickets/)|\\z)" text))
+            ""))
 
 (define (rewrite-tables text rewrite)
   (let next ([lines (split-many text "\n")] [column #f] [done '()])
@@ -66,7 +76,7 @@
 (define (rewrite-row cells column rewrite)
   (nlk:join (map (lambda (index)
                    (let ([cell (list-ref cells index)])
-                     (if (and (= index column) (nlk:match "^[ *_`]*[0-9]{1,9}[ *_`]*$" cell)) (rewrite-numbers cell rewrite) cell)))
+                     (if (and (= index column) (nlk:match "^[\\s*_`]*[0-9]{1,9}[\\s*_`]*$" cell)) (rewrite-numbers cell rewrite) cell)))
                  (range 0 (length cells)))
             "|"))
 

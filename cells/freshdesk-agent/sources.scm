@@ -71,7 +71,7 @@
 
 ;; The list of sources is this cell's to write, so one that the model wrote goes.
 (define (without-sources text)
-  (trim-end (nlk:replace "(?i)(?:^|\\n)[#*_ ]*sources[*_]*:?[*_]*(?:\\s*[^\\n]*(?:/tickets/|#)[0-9][^\\n]*)+\\s*\\z" text "\n")))
+  (trim-end (nlk:replace "(?i)(?:^|\\n)[#*_ ]*sources[*_ ]*[:\\n][*_]*(?:\\s*[^\\n]*(?:/tickets/|#)[0-9][^\\n]*)+\\s*\\z" text "\n")))
 
 (define most-sources 25)
 

@@ -70,12 +70,17 @@ fn an_invented_ticket_is_struck_out_however_it_is_written_and_other_numbers_are_
         "tickets 12, N and 12",
         "Tickets #12 or #N.",
         "#12-#N",
+        "Two are about invoices: #12 and #N",
+        "_ticket N_",
+        "Ticket\u{202f}N",
+        "[N](https://acme.freshdesk.com/a/tickets/N)",
+        "ticket [N]",
         "#N 3 days ago",
         "[this](https://acme.freshdesk.com/a/tickets/N)",
         "| Subject | Ticket |\n|---|---|\n| 2026 | N |\n| 450 | 12 |",
     ];
     let left = "Invoice #2026, order #40012 and invoices #7 and #8 came to 1450.50 € in 2026 (F-2026-0042, #2026-17). \
-        Open tickets: 45. Of 3 tickets (2 urgent), **Invoice:** #88. It was the ticket 3 days ago, of 90 tickets. Colour #00ff00.\n\n| Year | Total |\n|---|---|\n| 2025 | 900 |";
+        Open tickets: 45. Of 3 tickets (2 urgent), **Invoice:** #88. It was the ticket 3 days ago, of 90 tickets. _Of tickets 7 days_ old. Colour #00ff00.\n\n| Year | Total |\n|---|---|\n| 2025 | 900 |\n\nSources of delay include #12.";
     let with = |number: &str| struck.map(|line| line.replace('N', number)).join("\n\n") + "\n\n" + left;
     let (world, _model) =
         full_world([Step::call("get_ticket_details", ticket(12)), Step::say(&with(INVENTED))]);
