@@ -10,7 +10,7 @@
     (let next ([tried (list (try (list query #f)))]
                [attempts (if (pair? terms) (corrections query terms) '())])
       (if (or (null? attempts) (pair? (list-of (car tried) "results")))
-          (outcome-of tried (pair? terms))
+          (outcome-of tried terms)
           (next (cons (try (car attempts)) tried) (cdr attempts))))))
 
 ;; An attempt is (query check), where check picks the true hits out of those of a wider query.
@@ -30,15 +30,22 @@
                     found
                     (nlk:json-object "results" results "total" (length results)))))
 
-(define (outcome-of tried is-custom)
-  (let ([ran (find (lambda (found) (not (nlk:json-ref found "refused"))) tried)]
-        [summary (lambda (found) (nlk:json-pick found "query" "total" "checked_locally" "refused"))])
-    (unless ran
-      (nlk:fail :rejected (nlk:text "custom_query: " (nlk:json-ref (last tried) "refused") "\n" (describe-fields))))
+(define (outcome-of tried terms)
+  (let* ([ran (find (lambda (found) (not (nlk:json-ref found "refused"))) tried)]
+         [is-empty (null? (list-of ran "results"))]
+         [refusal (nlk:json-ref (last tried) "refused")]
+         [summary (lambda (found) (nlk:json-pick found "query" "total" "checked_locally" "refused"))])
+    ;; For a field that doesn't exist, as in subject:'fax', "none found" would be untrue.
+    (when (or (not ran) (and refusal is-empty (not (every (nlk:field "field") terms))))
+      (nlk:fail :rejected (nlk:text "custom_query: " refusal ". For words in a ticket, use search_tickets.\n" (describe-fields))))
     (nlk:json-merge ran (nlk:json-present "attempts" (and (pair? (cdr tried)) (map summary (reverse tried)))
-                                          "fields" (and is-custom (null? (nlk:json-ref ran "results")) (describe-fields))))))
+                                          "fields" (and (pair? terms) is-empty (describe-fields))))))
 
 ;;; Terms
+
+;; Each (written name quoted-value bare-value). What lies between the terms comes too, with no name.
+(define (pieces-of query)
+  (nlk:match-all "(?s)'[^']*'|(\\w+)\\s*:\\s*(?:'([^']*)'|([^\\s()']+(?:'[^']*')?))|\\w+|." query))
 
 ;; Each {written, field, value, literal} of the query that isn't on a built-in field. `field` is the one that was meant, if any.
 (define (custom-terms query)
@@ -46,7 +53,7 @@
                 (and (cadr found)
                      (not (member (cadr found) built-in-fields))
                      (meant (car found) (cadr found) (or (caddr found) (cadddr found)) (string? (caddr found)))))
-              (nlk:match-all "'[^']*'|(\\w+)\\s*:\\s*(?:'([^']*)'|([^\\s()']+(?:'[^']*')?))" query)))
+              (pieces-of query)))
 
 (define (meant written name value is-quoted)
   (let* ([fields (custom-fields)]
@@ -59,7 +66,14 @@
          [chosen (or (offers? field) value)]
          [is-bare (if field (member (nlk:json-ref field "type") '("number" "checkbox")) (not is-quoted))])
     (nlk:json-present "written" written "field" field "value" chosen
-                      "literal" (if (or is-bare (and (not is-quoted) (nlk:match "^[<>]|^null$" value))) chosen (nlk:text "'" chosen "'")))))
+                      "literal" (literal-of chosen (or is-bare (and (not is-quoted) (nlk:match "^[<>]|^null$" value)))))))
+
+;; A value as one literal of a query, or #f where it has a quote, for which there is no escape.
+(define (literal-of value may-be-bare)
+  (cond
+    [(and may-be-bare (nlk:match "^(?:[<>]?(?:-?[0-9]+|'[^']*')|true|false|null)$" value)) value]
+    [(nlk:match "['\"\\\\]" value) #f]
+    [else (nlk:text "'" value "'")]))
 
 (define (field-like name fields)
   (let ([bare (lambda (name) (nlk:replace "^cf_" (string-downcase name) ""))]
@@ -82,25 +96,32 @@
                 '()))))
 
 (define (rewritten query terms rewrite)
-  (foldl (lambda (term query) (string-replace query (nlk:json-ref term "written") (rewrite term))) query terms))
+  (nlk:join (map (lambda (piece)
+                   (let ([term (find (lambda (term) (equal? (nlk:json-ref term "written") (car piece))) terms)])
+                     (if term (rewrite term) (car piece))))
+                 (pieces-of query))
+            ""))
 
 (define (exact-term term)
-  (if (nlk:json-ref term "field")
+  (if (and (nlk:json-ref term "field") (nlk:json-ref term "literal"))
       (nlk:text (nlk:json-ref term "field" "name") ":" (nlk:json-ref term "literal"))
       (nlk:json-ref term "written")))
 
 ;; Newer text fields answer only to custom_string, which names no field. For others there is no term at all.
 (define (wide-term term)
-  (let ([field (nlk:json-ref term "field")])
+  (let ([field (nlk:json-ref term "field")]
+        [literal (nlk:json-ref term "literal")])
     (cond
       [(not (widens? term)) (exact-term term)]
-      [(or (not field) (searchable? field)) (nlk:text "custom_string:" (nlk:json-ref term "literal"))]
+      [(and literal (or (not field) (searchable? field))) (nlk:text "custom_string:" literal)]
       [else "created_at:>'2010-01-01'"])))
 
 (define (widens? term)
-  (let ([field (nlk:json-ref term "field")])
-    (and (starts-with? (nlk:json-ref term "literal") "'")
-         (or (not field) (not (searchable? field)) (equal? (nlk:json-ref field "type") "text")))))
+  (let ([field (nlk:json-ref term "field")]
+        [literal (nlk:json-ref term "literal")])
+    (or (not literal)
+        (and (starts-with? literal "'")
+             (or (not field) (not (searchable? field)) (equal? (nlk:json-ref field "type") "text"))))))
 
 ;; How the terms' checks add up to the query's, or #f for a mixture of AND and OR, which can't be checked by parts.
 (define (way-to-combine query terms)

@@ -42,10 +42,11 @@
 ;; The query goes between brackets, and must not be able to close them or the quotes around it all.
 (define (enclosable query)
   (and query
-       (let ([query (nlk:replace "^\"([^\"]*)\"$" (nlk:squeeze query) "${1}")])
-         (when (or (string-contains? query "\"") (not (balanced? (nlk:replace "'[^']*'|[^()']" query ""))))
+       (let ([query (trim (nlk:replace "^\\s*\"([^\"]*)\"\\s*$" (nlk:replace "[[:cntrl:]]" query " ") "${1}"))])
+         (when (or (nlk:match "^$|[\"\\\\]" query) (not (balanced? (nlk:replace "'[^']*'|[^()']" query ""))))
            (nlk:fail :invalid-arguments
-                     "custom_query: its brackets and single quotes must pair up, with no double quotes. Write it as cf_plan:'Pro' OR cf_seats:>5"))
+                     (nlk:text "custom_query: its brackets and single quotes must pair up, with no double quotes or backslashes. "
+                               "Write it as cf_plan:'Pro' OR cf_seats:>5, with a space for an apostrophe in a field's choice")))
          query)))
 
 (define (balanced? brackets)

@@ -99,6 +99,55 @@ fn words_are_found_wherever_they_are_and_the_best_come_first() {
 }
 
 #[test]
+fn a_negated_status_means_the_others_and_a_number_alone_is_a_ticket() {
+    let world = World::new();
+    let found = answers(
+        &world,
+        &[
+            r#"search-tickets "refunds that aren't closed" 100"#,
+            r#"search-tickets "unresolved, non-urgent refunds" 100"#,
+            r#"search-tickets "ticket 151?""#,
+            r#"search-tickets "151""#,
+            r##"search-tickets "#1 #2 #3" 2"##,
+            r#"search-tickets "printer does not open""#,
+        ],
+    );
+    let refunds =
+        |keep: fn(&Value) -> bool| truth(&world, |ticket| has_tag(ticket, "refund") && keep(ticket));
+    assert_eq!(sorted_ids(&found[0]["tickets"]), refunds(|ticket| ticket["status"] != 5));
+    assert_eq!(
+        sorted_ids(&found[1]["tickets"]),
+        refunds(|ticket| ticket["status"] != 4 && ticket["status"] != 5 && ticket["priority"] != 4)
+    );
+    assert_eq!([ids(&found[2]["tickets"]), ids(&found[3]["tickets"])], [[FAX_TICKET]; 2]);
+    assert_has(&found[4]["partial"], &["3 tickets", "limit"]);
+    assert_eq!(found[5]["filters"], "Open");
+}
+
+#[test]
+fn a_correction_changes_whole_terms_and_keeps_each_value_one_value() {
+    let world = World::new();
+    let queries = [
+        "cf_account:'O Malley Wines'",
+        "cf_plan:'Starter' OR plan:'Starter'",
+        "cf_printers:'1) OR (status:2'",
+        "nothing:a') OR (status:2 OR tag:'",
+        "subject:'fax'",
+    ];
+    let calls =
+        queries.map(|query| format!("search-tickets-advanced :status 5 :limit 300 :custom-query {query:?}"));
+    let found = answers(&world, &calls.each_ref().map(String::as_str));
+    for (found, (field, value)) in
+        found.iter().zip([("cf_account", "O'Malley Wines"), ("cf_plan", "Starter")])
+    {
+        let closed = truth(&world, |ticket| ticket["status"] == 5 && ticket["custom_fields"][field] == value);
+        assert_eq!(sorted_ids(&found["tickets"]), closed);
+    }
+    found[2..].iter().for_each(|found| assert_eq!(found["state"], "rejected", "{found}"));
+    assert_has(&found[4]["error"], &["subject", "use search_tickets", "cf_plan"]);
+}
+
+#[test]
 fn a_second_search_costs_one_request_and_sees_what_changed() {
     let world = World::new();
     // Many tickets that were changed at one moment, some time ago, aren't read again.
