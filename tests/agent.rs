@@ -2,6 +2,7 @@
 
 mod answers;
 mod models;
+mod properties;
 mod tools;
 
 use std::time::Duration;
@@ -246,6 +247,14 @@ fn a_providers_refusal_is_explained_and_the_next_question_goes_alone() {
     ];
     assert_has(&output.stderr, &parts);
     assert_eq!(questions(&model), ["d", "e"]);
+}
+
+#[test]
+fn an_address_that_redirects_or_sends_no_stream_is_named_as_the_cause() {
+    let script = [Step::status(307, None, "moved"), Step::status(200, None, "a page"), Step::say("Hello.")];
+    let (world, _model) = plain_world(Dialect::Completions, script);
+    let parts = ["307, and no redirect is followed", "broke off before it began", "check sdk and base_url"];
+    assert_has(&world.pipe(&[], "a\nb\n").stderr, &parts);
 }
 
 #[test]

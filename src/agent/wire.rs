@@ -77,7 +77,9 @@ pub async fn exchange(
             )));
         }
     }
-    Err(Miss::Passing("its answer broke off".into(), None))
+    // A web page, or another dialect's stream, gives only the event that genai starts with.
+    let hint = if received > 1 { "" } else { " before it began. If that lasts, check sdk and base_url" };
+    Err(Miss::Passing(format!("its answer broke off{hint}"), None))
 }
 
 fn target(model: &Model) -> ServiceTarget {
@@ -228,6 +230,9 @@ fn explain(model: &Model, error: Error) -> Miss {
                 408 | 409 | 429 | 500.. if !is_about_length(&body) => {
                     Miss::Passing(words, net::retry_after(&headers))
                 }
+                status @ 300..400 => Miss::Lasting(format!(
+                    "it answered {status}, and no redirect is followed. Put the final address in base_url"
+                )),
                 401 | 403 => Miss::Lasting(format!("{words}. {key}")),
                 404 => Miss::Lasting(format!(
                     "{words}. Check the model's name, and the provider's sdk and base_url"
