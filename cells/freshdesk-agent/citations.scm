@@ -58,7 +58,7 @@
 ;; The number that stands for a link, as in [12](…/tickets/12). With a # or a word, it is a citation of its own.
 (define (rewrite-link-texts text rewrite)
   (nlk:join (map (lambda (found) (nlk:text (cadr found) (rewrite-numbers (or (caddr found) "") rewrite) (or (cadddr found) "")))
-                 (nlk:match-all "(?s)(.*?)(?:(\\[[*_`]*[0-9]+[*_`]*\\]\\()([!-'*-~]*/tickets/)|\\z)" text))
+                 (nlk:match-all "(?s)(.*?)(?:(\\[[*_`]*[0-9]+[*_`]*\\]\\()([!-'*-~]*/tickets/[0-9])|\\z)" text))
             ""))
 
 (define (rewrite-tables text rewrite)
