@@ -230,7 +230,7 @@ fn explain(model: &Model, error: Error) -> Miss {
                 408 | 409 | 429 | 500.. if !is_about_length(&body) => {
                     Miss::Passing(words, net::retry_after(&headers))
                 }
-                status @ 300..400 => Miss::Lasting(format!(
+                status @ 300..=399 => Miss::Lasting(format!(
                     "it answered {status}, and no redirect is followed. Put the final address in base_url"
                 )),
                 401 | 403 => Miss::Lasting(format!("{words}. {key}")),
