@@ -267,3 +267,12 @@ fn rows_that_are_too_wide_for_the_terminal_come_one_by_one() {
         shell.enter(r#"(list (apply nlk:json-object (append-map cell '("a" "b" "c" "d" "e" "f" "last"))))"#);
     assert_has(&shown, &[&format!("last  {}", "x".repeat(40))]);
 }
+
+/// Fuzzing found each of these.
+#[test]
+fn a_stray_backslash_or_bar_is_one_error_and_swallows_no_later_line() {
+    let output = World::bare()
+        .pipe(&[], "(list a\\ 1)\n(list +|\n)\n(list |\n)\n(list #!x)\n(list 12;c\n 3'a '|b c|)");
+    assert_eq!(output.stderr.matches("error: ").count(), 4, "{}", output.stderr);
+    assert_eq!(output.stdout, "(12 3 a b c)\n");
+}

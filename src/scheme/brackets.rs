@@ -46,8 +46,10 @@ impl Brackets {
             Some(Ok(TokenType::OpenParen(..))) => self.depth += 1,
             Some(Ok(TokenType::CloseParen(_))) => self.depth = self.depth.saturating_sub(1),
             Some(Err(TokenError::IncompleteComment | TokenError::IncompleteString)) => return None,
+            Some(Ok(TokenType::Comment | TokenType::StringLiteral(_))) => return Some(lexer.span().end),
             _ => {}
         }
-        Some(lexer.span().end)
+        // After a stray `|`, Steel would take all the lines that follow for one name.
+        Some(text[..lexer.span().end].find('\n').unwrap_or(lexer.span().end))
     }
 }

@@ -139,6 +139,13 @@ impl Reader<'_> {
                 match token {
                     _ if word.is_empty() => return Err(mistake(start, "this can't be read")),
                     TokenType::Comment => continue,
+                    _ if word.starts_with("#!") => return Err(mistake(start, "#! can only open a file")),
+                    TokenType::Identifier(_) | TokenType::Keyword(_) if runs_on(word) => {
+                        return Err(mistake(
+                            start,
+                            "this name has a stray \\ or |; is a quote missing before it?",
+                        ));
+                    }
                     TokenType::DatumComment => {
                         self.marked_form(start, depth)?;
                         continue;
@@ -229,6 +236,12 @@ fn json_escape(text: &str) -> Option<(char, usize)> {
         let character = serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok()?;
         Some((character, length))
     })
+}
+
+/// After a `\` or a `|`, Steel takes spaces, brackets and further lines into a name.
+fn runs_on(name: &str) -> bool {
+    let unbarred = name.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')).unwrap_or(name);
+    unbarred.contains(['\\', '|', '\n'])
 }
 
 pub(super) fn closing_bracket(open: &str) -> char {
