@@ -276,3 +276,8 @@ fn a_stray_backslash_or_bar_is_one_error_and_swallows_no_later_line() {
     assert_eq!(output.stderr.matches("error: ").count(), 4, "{}", output.stderr);
     assert_eq!(output.stdout, "(12 3 a b c)\n");
 }
+
+#[test]
+fn common_lisp_is_named_as_that() {
+    assert_has(&World::bare().run(&["eval", "(defun f (x) x)"]).stderr, &["Common Lisp", "(define (name"]);
+}

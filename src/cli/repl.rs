@@ -47,7 +47,7 @@ fn greeting(shell: &Shell) -> String {
         ""
     };
     format!(
-        "cellsh {}, with {}.{demo}\n(help) lists what you can call, and /help the commands. Plain words go to a model.",
+        "cellsh {}, with {}.{demo}\n(help) lists the verbs, and /help the commands. Plain words go to a model.",
         env!("CARGO_PKG_VERSION"),
         cells.join(", ")
     )

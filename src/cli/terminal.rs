@@ -168,8 +168,7 @@ impl Screen {
             ),
             _ => ("working".to_owned(), None),
         };
-        let template =
-            if steps.is_some() { "{spinner} [{bar:20}] {wide_msg}" } else { "{spinner} {wide_msg}" };
+        let template = if steps.is_some() { "{spinner} [{bar:20}] {msg}" } else { "{spinner} {msg}" };
         let bar = self.bar.get_or_insert_with(ProgressBar::new_spinner);
         bar.set_message(format!("{} (Ctrl-C stops it)", text::visible(&text::one_line(&message))));
         bar.set_style(

@@ -103,6 +103,13 @@ pub fn read(text: &str) -> Result<Vec<Form>, ReadError> {
     let mut forms = Vec::new();
     loop {
         match reader.next(0)? {
+            // Steel would blame the name that it defines.
+            Next::Form(form) if matches!(form.head(), Some("defun" | "defvar" | "defparameter")) => {
+                return Err(mistake(
+                    form.span.start,
+                    "this is Common Lisp. Write (define (name argument …) …) or (define name value)",
+                ));
+            }
             Next::Form(form) => forms.push(form),
             Next::Close(offset) => return Err(mistake(offset, "this bracket closes nothing")),
             Next::End => return Ok(forms),

@@ -260,7 +260,8 @@ impl Vm {
     fn unbound(&self, name: String, place: Option<String>) -> Fault {
         let globals: Vec<String> =
             self.engine.globals().iter().map(|global| global.resolve().to_owned()).collect();
-        let is_offered = |global: &&str| *global != name && !global.contains(['#', '%', OWN]);
+        let is_offered =
+            |global: &&str| *global != name && !global.contains(['#', '%', OWN]) && !global.contains("::");
         let near = match FROM_OTHER_LANGUAGES.iter().find(|(theirs, _)| *theirs == name) {
             Some((_, ours)) => format!(" Write {ours}"),
             None => text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered)),
