@@ -39,6 +39,11 @@ impl Handle {
         self.path.iter().try_fold(&*self.root, |value, step| step.follow(value)).unwrap_or(&Value::Null)
     }
 
+    /// The value itself, without a copy where this is the only handle on it.
+    pub fn into_value(self) -> Value {
+        if self.path.is_empty() { Arc::unwrap_or_clone(self.root) } else { self.value().clone() }
+    }
+
     pub fn child(&self, step: Step) -> Option<Self> {
         step.follow(self.value())?;
         let mut child = self.clone();

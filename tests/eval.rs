@@ -281,3 +281,11 @@ fn a_stray_backslash_or_bar_is_one_error_and_swallows_no_later_line() {
 fn common_lisp_is_named_as_that() {
     assert_has(&World::bare().run(&["eval", "(defun f (x) x)"]).stderr, &["Common Lisp", "(define (name"]);
 }
+
+#[test]
+fn functions_outlast_the_change_of_worker_that_keeps_memory_flat() {
+    let world = World::bare();
+    let forms: String = (0..1100).map(|number| format!("(twice {number})\n")).collect();
+    let output = world.pipe(&[], &format!("(define (twice n) (* 2 n))\n{forms}"));
+    assert_eq!((output.stdout.lines().count(), output.stdout.lines().last()), (1100, Some("2198")));
+}

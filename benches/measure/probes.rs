@@ -16,24 +16,39 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Resident memory in MiB, child processes included. Pages that they share count for each.
 pub fn memory(process: u32) -> f64 {
-    sum_over_family(process, "VmRSS:")
+    family(process).into_iter().map(|member| mebibytes(member, "VmRSS:")).sum()
 }
 
 /// The sum of the most that each has ever had.
 pub fn peak_memory(process: u32) -> f64 {
-    sum_over_family(process, "VmHWM:")
+    family(process).into_iter().map(|member| mebibytes(member, "VmHWM:")).sum()
 }
 
-fn sum_over_family(process: u32, field: &str) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kibibytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse::<f64>().ok());
+/// The milliseconds that a process and its children have computed for, to the nearest ten.
+pub fn processor_time(process: u32) -> f64 {
+    let ticks = |member| {
+        let stat = read(member, "stat");
+        let fields = stat.rsplit(')').next().unwrap().split_whitespace();
+        fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+    };
+    family(process).into_iter().map(ticks).sum::<f64>() * 10.0
+}
+
+fn read(process: u32, file: &str) -> String {
+    std::fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default()
+}
+
+fn mebibytes(process: u32, field: &str) -> f64 {
+    let kibibytes = |line: &str| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse().ok();
+    read(process, "status").lines().find_map(kibibytes).unwrap_or(0.0) / 1024.0
+}
+
+fn family(process: u32) -> Vec<u32> {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    kibibytes.unwrap_or(0.0) / 1024.0
-        + children.split_whitespace().map(|child| sum_over_family(child.parse().unwrap(), field)).sum::<f64>()
+    let children: String = threads
+        .map(|thread| read(process, &format!("task/{}/children", thread.file_name().display())))
+        .collect();
+    children.split_whitespace().flat_map(|child| family(child.parse().unwrap())).chain([process]).collect()
 }
 
 /// Starts a Markdown table.

@@ -4,7 +4,7 @@ use cellsh::demo::Options;
 use serde_json::{Value, json};
 
 use crate::jobs::COUNT_BY_PRIORITY;
-use crate::probes::{heading, median, memory, milliseconds, peak_memory};
+use crate::probes::{heading, median, memory, milliseconds, peak_memory, processor_time};
 use crate::support::{Mcp, OLD, World};
 
 pub fn load() {
@@ -39,22 +39,27 @@ fn more_tickets() {
         world.run(&["call", "freshdesk_get_ticket", r#"{"ticket_id": 1}"#]);
         world
     });
-    heading("Ten times the tickets: time, and peak memory", &["Job", "3,000", "30,000", "Growth"]);
+    heading("Ten times the tickets; medians of 3", &["Job", "Measure", "3,000", "30,000", "Growth"]);
     for (name, tool, arguments) in jobs {
-        let [(few_time, few_memory), (time, memory)] = worlds.each_ref().map(|world| {
+        let run = |world: &World| {
             let mut server = world.mcp(&[]);
             // Engines and the worker take the same time for any number of tickets, so they are made first.
             succeeded(&server.eval("(freshdesk-agent:get-ticket-conversations :ticket-id 1)"));
-            (
-                milliseconds(|| succeeded(&server.call(tool, arguments.clone()))),
-                peak_memory(server.child.id()),
-            )
-        });
-        println!(
-            "| {name} | {few_time:.0} ms, {few_memory:.0} MiB | {time:.0} ms, {memory:.0} MiB | × {:.1}, × {:.1} |",
-            time / few_time,
-            memory / few_memory
-        );
+            let (process, before) = (server.child.id(), processor_time(server.child.id()));
+            let waited = milliseconds(|| succeeded(&server.call(tool, arguments.clone())));
+            [waited, processor_time(process) - before, peak_memory(process)]
+        };
+        let runs = [(); 3].map(|()| worlds.each_ref().map(run));
+        for (index, measure) in
+            ["ms waited", "ms of cellsh's processor time", "MiB at the peak"].into_iter().enumerate()
+        {
+            let [few, many] = [0, 1].map(|size| median(runs.iter().map(|run| run[size][index])));
+            println!(
+                "| {} | {measure} | {few:.0} | {many:.0} | × {:.1} |",
+                if index == 0 { name } else { "" },
+                many / few
+            );
+        }
     }
 }
 

@@ -10,9 +10,11 @@
          [query (nlk:json-present "updated_since" (and since (timestamp "updated_since" since))
                                   "include" (and (nlk:json-ref args "include_description") "description"))]
          [found (fetch-pages '("tickets") query (setting :max-pages))]
-         [truncated (nlk:json-ref found "truncated")])
-    (nlk:json-merge (nlk:json-object "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
-                    (nlk:json-present "note" (listing-note since truncated)))))
+         [truncated (nlk:json-ref found "truncated")]
+         [note (listing-note since truncated)])
+    (apply nlk:json-object
+           (append (list "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
+                   (if note (list "note" note) '())))))
 
 (define (listing-note since truncated)
   (let ([notes (filter string?

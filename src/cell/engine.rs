@@ -71,6 +71,7 @@ impl Engine {
             engine.run(&forms.into_iter().map(|form| (layer.clone(), form)).collect::<Vec<_>>())?;
         }
         let declaration = engine.read_clauses(&source.name, cell_form)?;
+        release_spare_memory();
         Ok((engine, declaration))
     }
 
@@ -243,5 +244,14 @@ fn setting(settings: Option<&Settings>, args: &Args) -> Outcome {
             text::did_you_mean(&name, settings.names.iter().map(String::as_str))
         )
         .into()),
+    }
+}
+
+/// Compiling frees megabytes that glibc would otherwise keep.
+fn release_spare_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and gives back only what has been freed.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }

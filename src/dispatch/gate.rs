@@ -43,7 +43,7 @@ pub(super) fn pass(call: &Call, arguments: Value) -> Answer {
     let tool = call.tool();
     refuse_if_barred(call, &tool.name, tool.can_only_write())?;
     let arguments = match call.consult(Part::Prepare, &arguments)? {
-        Some(prepared) => json_of(&prepared)?,
+        Some(prepared) => json_of(prepared)?,
         None => arguments,
     };
     let mut gate = Gate { call, arguments: &arguments, consent: None, questions: 0 };
@@ -56,7 +56,7 @@ pub(super) fn pass(call: &Call, arguments: Value) -> Answer {
             gate.clear(&ruling, &[], &[], || {})?;
             let body = Frame::new(&call.core, &call.cell, call.caller.clone())
                 .run(&call.slot(Part::Body), vec![arguments.into()])?;
-            return Ok(json_of(&body)?.into());
+            return Ok(json_of(body)?.into());
         }
         let write = Write::new(call, &ruling, &arguments, called_at)?;
         let earlier = write.earlier()?;
@@ -207,13 +207,8 @@ impl Gate<'_> {
     /// The question, and a hash of all that consent to it would cover.
     fn question(&self, ruling: &Ruling, warnings: &[String]) -> Result<(Question, String), Failure> {
         let (grant, vault) = (&self.call.cell.grant, &self.call.core.vault);
-        let mut preview = self
-            .call
-            .consult(Part::Preview, self.arguments)?
-            .as_ref()
-            .map(json_of)
-            .transpose()?
-            .unwrap_or_default();
+        let mut preview =
+            self.call.consult(Part::Preview, self.arguments)?.map(json_of).transpose()?.unwrap_or_default();
         let digest = text::digest([
             grant.account(),
             grant.keys_fingerprint(),

@@ -43,7 +43,7 @@ pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -
     match outcome {
         // A hook can't make a success of a failure.
         Next::Used(Err(failure)) => Err(failure),
-        Next::Used(Ok(reconciled)) => Ok(Success { data: json_of(&returned.map_err(blame)?)?, reconciled }),
+        Next::Used(Ok(reconciled)) => Ok(Success { data: json_of(returned.map_err(blame)?)?, reconciled }),
         _ => {
             Err(blame(returned.err().unwrap_or_else(|| Failure::new(State::Denied, "it didn't pass it on"))))
         }

@@ -67,7 +67,7 @@ pub fn run(
         let _under_way = cell.pool.enter();
         let answer = Frame::new(core, cell, caller.clone())
             .run(slot, arguments.into_iter().map(Datum::from).collect())?;
-        Ok(json_of(&answer)?.into())
+        Ok(json_of(answer)?.into())
     })
 }
 
@@ -176,6 +176,6 @@ impl Call {
     }
 }
 
-fn json_of(result: &Datum) -> Result<Value, Failure> {
-    result.to_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
+fn json_of(result: Datum) -> Result<Value, Failure> {
+    result.into_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
 }

@@ -135,9 +135,8 @@ impl<'a> Write<'a> {
             let mut frame = Frame::new(&self.call.core, &self.call.cell, caller);
             frame.link.ledger = Some(ledger.clone());
             let link = frame.link.clone();
-            let result = frame
-                .run(&self.call.slot(Part::Body), vec![self.arguments.clone().into()])
-                .and_then(|data| json_of(&data));
+            let result =
+                frame.run(&self.call.slot(Part::Body), vec![self.arguments.clone().into()]).and_then(json_of);
             let wrote_through_others = self.call.caller.writes_made() > writes_before;
 
             let wait = match (ledger.verdict(), result) {
@@ -221,7 +220,7 @@ impl<'a> Write<'a> {
                 &self.call.slot(Part::LookUp),
                 vec![self.arguments.clone().into(), entry.sent_at.to_string().into()],
             )?;
-            let record = Some(json_of(&found)?).filter(|_| {
+            let record = Some(json_of(found.clone())?).filter(|_| {
                 !found.is_false()
                     && !found.is_void()
                     && found.as_items().is_none_or(|items| !items.is_empty())

@@ -14,6 +14,8 @@ pub struct History {
     defined: BTreeSet<String>,
     /// Some earlier form holds a way to change things, so any later form may use it.
     has_mutators: bool,
+    /// Some earlier form did more than define a function.
+    has_computed: bool,
 }
 
 pub struct Step {
@@ -42,6 +44,7 @@ impl History {
             return;
         }
         let symbols = form.symbols();
+        self.has_computed |= !form.defines_function();
         self.has_mutators |= symbols.iter().any(|name| mutates(name) || makes_macro(name));
         match form.defined_name() {
             Some(name) => _ = self.defined.insert(name.to_owned()),
@@ -51,6 +54,11 @@ impl History {
             None => {}
         }
         self.steps.push(step);
+    }
+
+    /// Whether a replay would run nothing, and so be quick and come out exactly the same.
+    pub fn is_trivial_to_replay(&self) -> bool {
+        !self.has_computed
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {

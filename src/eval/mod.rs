@@ -37,6 +37,9 @@ use worker::Death;
 /// What the host answers for in eval, besides the cells' verbs.
 const HOST_FUNCTIONS: [&str; 3] = ["help", "restart-cells", "result"];
 
+/// Steel keeps a kilobyte of every form that it has compiled, which only a new worker is rid of.
+const FORMS_PER_WORKER: usize = 1000;
+
 /// One person's or one model's Scheme, whose definitions last from one eval to the next.
 pub struct Evaluator {
     core: Arc<Core>,
@@ -57,6 +60,7 @@ struct Session {
     offered: Option<&'static str>,
     bound: HashSet<String>,
     is_caught_up: bool,
+    forms_run: usize,
 }
 
 /// What an eval came to.
@@ -102,6 +106,7 @@ impl Evaluator {
                 offered: self.offered.as_ref().map(|(name, _)| *name),
                 bound: HashSet::new(),
                 is_caught_up: false,
+                forms_run: 0,
             });
         }
         Ok(())
@@ -192,7 +197,9 @@ impl Evaluator {
         loop {
             self.warm_up()?;
             let mut session = self.session.take().expect("it has just been started");
-            if session.is_caught_up && session.worker.is_alive() {
+            let is_due = session.forms_run >= FORMS_PER_WORKER && self.history.is_trivial_to_replay();
+            if session.is_caught_up && session.worker.is_alive() && !is_due {
+                session.forms_run += 1;
                 return Ok(session);
             }
             if session.is_caught_up {

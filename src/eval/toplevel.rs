@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 use crate::answer::Failure;
 use crate::primitives;
-use crate::scheme::reader::Form;
 use crate::scheme::{Datum, Fault, SourceFile, Unit, Vm};
 
 #[derive(Default)]
@@ -32,18 +31,13 @@ impl Toplevel {
                 // `set!` returns the old value, which would only confuse.
                 Ok(if form.head() == Some("set!") { Datum::VOID } else { value })
             }
-            (Err(fault), Some(name)) if fault.unbound.is_some() && defines_function(form) => {
+            (Err(fault), Some(name)) if fault.unbound.is_some() && form.defines_function() => {
                 self.waiting.insert(name.to_owned(), unit);
                 stand_in(vm, name, fault).map(|()| Datum::VOID)
             }
             (Err(fault), _) => Err(explain(fault)),
         }
     }
-}
-
-fn defines_function(form: &Form) -> bool {
-    form.defined_name().is_some()
-        && (form.items()[1].symbol().is_none() || form.items()[2].head() == Some("lambda"))
 }
 
 /// Defines `name` as a function that raises the fault. A copy that outlives the wait passes its calls on.

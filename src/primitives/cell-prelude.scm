@@ -22,18 +22,18 @@
 
 (define (nlk:response-json response)
   (let ([status (nlk:json-ref response "status")]
-        [host (nlk:json-ref (nlk:parse-url (nlk:json-ref response "url")) "host")]
+        [host (lambda () (nlk:json-ref (nlk:parse-url (nlk:json-ref response "url")) "host"))]
         [text (nlk:json-ref response "text")])
     (cond
       [(not (<= 200 status 299))
        (nlk:fail (if (and (<= 400 status 499) (not (member status '(408 429)))) :rejected :failed)
-                 (nlk:text host " answered " status ": "
+                 (nlk:text (host) " answered " status ": "
                            (nlk:excerpt (nlk:squeeze (or text (nlk:encode-json (nlk:json-ref response "json")))) 500)))]
       [(not text) (nlk:json-ref response "json")]
       [(= status 204) nlk:null]
       [else
        (nlk:fail :failed
-                 (nlk:text host " answered with something that isn't JSON (" (nlk:json-ref response "not_json")
+                 (nlk:text (host) " answered with something that isn't JSON (" (nlk:json-ref response "not_json")
                            "). A proxy or a sign-in page may be in the way. It began: "
                            (nlk:excerpt (nlk:squeeze text) 80)))])))
 

@@ -180,6 +180,15 @@ impl Datum {
         self.to_json_within(JSON_DEPTH)
     }
 
+    /// As `to_json`, but an object that Scheme has let go of isn't copied.
+    pub fn into_json(self) -> Result<Value, String> {
+        let Some(handle) = self.as_object().filter(|handle| json::depth(handle.value()) <= JSON_DEPTH) else {
+            return self.to_json();
+        };
+        drop(self);
+        Ok(handle.into_value())
+    }
+
     /// The value as JSON that nests no deeper than `levels`.
     pub fn to_json_within(&self, levels: usize) -> Result<Value, String> {
         let inner = || levels.checked_sub(1).ok_or_else(json::too_deep);

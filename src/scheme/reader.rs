@@ -83,6 +83,11 @@ impl Form {
         self.defined_name().or_else(|| self.items().get(1).filter(|_| self.head() == Some("set!"))?.symbol())
     }
 
+    pub fn defines_function(&self) -> bool {
+        self.defined_name().is_some()
+            && (self.items()[1].symbol().is_none() || self.items()[2].head() == Some("lambda"))
+    }
+
     /// The name that this form defines, if it is a plain definition.
     pub fn defined_name(&self) -> Option<&str> {
         let subject = self.items().get(1)?;
