@@ -2,6 +2,7 @@
 //!
 //! In a `console` block, a line after `$ ` is run by `sh`, and the lines after `cellsh> ` are fed to
 //! one `cellsh --demo`. The other lines must be in the output, in order; `…` stands for anything.
+//! A `text` block that opens with `cellsh> ` is a question, as the demo asks it at a terminal.
 //! A `jsonc` block must be a config that cellsh starts with.
 
 use std::path::{Path, PathBuf};
@@ -89,4 +90,23 @@ fn each_link_between_pages_leads_somewhere() {
             );
         }
     }
+}
+
+#[test]
+fn each_question_is_as_the_terminal_shows_it() {
+    let world = World::bare();
+    let mut questions = 0;
+    for page in pages() {
+        for block in blocks(&page, "text").iter().filter(|block| block.trim_end().ends_with("Deny:")) {
+            let Some((typed, shown)) = block.strip_prefix("cellsh> ").and_then(|rest| rest.split_once('\n'))
+            else {
+                continue;
+            };
+            let mut shell = world.shell(&["--demo"]);
+            shell.submit(typed);
+            assert_shows(&shell.expect("Deny: "), &[shown], &page);
+            questions += 1;
+        }
+    }
+    assert!(questions >= 2);
 }
