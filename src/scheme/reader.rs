@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use steel_parser::lexer::{Lexer, TokenError};
+use steel_parser::lexer::Lexer;
 use steel_parser::tokens::TokenType;
 
 use crate::limits::{MIB, SCHEME_DEPTH, SOURCE_BYTES};
@@ -35,7 +35,7 @@ pub enum Shape {
 pub struct ReadError {
     pub offset: usize,
     pub message: String,
-    /// More text could still make this a whole form.
+    /// The list, string or mark at `offset` is still open.
     pub incomplete: bool,
 }
 
@@ -145,7 +145,7 @@ impl Reader<'_> {
             } else {
                 let mut lexer = Lexer::new(rest);
                 let Some(token) = super::numbers::alone(|| lexer.next()) else { return Ok(Next::End) };
-                let token = token.map_err(|error| lexer_mistake(start, &error))?;
+                let token = token.map_err(|error| mistake(start, error.to_string()))?;
                 let word = &rest[..lexer.span().end];
                 self.offset += word.len();
                 match token {
@@ -291,12 +291,6 @@ fn atom<S>(token: &TokenType<S>, word: &str) -> Shape {
         | TokenType::StringLiteral(_) => Shape::Literal(word.into()),
         _ => Shape::Symbol(word.into()),
     }
-}
-
-fn lexer_mistake(offset: usize, error: &TokenError) -> ReadError {
-    use TokenError::*;
-    let incomplete = matches!(error, IncompleteString | IncompleteComment | IncompleteIdentifier);
-    ReadError { offset, message: error.to_string(), incomplete }
 }
 
 fn mistake(offset: usize, message: impl Into<String>) -> ReadError {
