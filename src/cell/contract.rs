@@ -2,14 +2,13 @@
 //!
 //! `null` is absent, `false` is present, nothing is coerced, and an unknown member is refused.
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::answer::Failure;
 use crate::primitives::Options;
 use crate::scheme::Datum;
-use crate::{json, text};
+use crate::{compiled, json, text};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -230,7 +229,7 @@ impl Member {
                 }
                 None => {}
             }
-            member.pattern.as_deref().map(Regex::new).transpose().map_err(|error| error.to_string())?;
+            member.pattern.as_deref().map(compiled::regex).transpose()?;
             member.default.clone().map(|default| member.check(":default", default)).transpose()?;
             Ok(member)
         };
@@ -324,7 +323,7 @@ impl Member {
             return Err(refusal(format!("at most {max}{unit}"), ""));
         }
         if let (Some(pattern), Some(text)) = (&self.pattern, value.as_str())
-            && !Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(text))
+            && !compiled::regex(pattern).is_ok_and(|pattern| pattern.is_match(text))
         {
             return Err(refusal(format!("a string that matches {pattern}"), ""));
         }

@@ -1,13 +1,13 @@
 //! Checks a value against a JSON Schema that came from elsewhere. No `$ref` is ever fetched.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
 use super::{Args, Group, pure};
+use crate::compiled::Compiled;
 use crate::scheme::{Datum, Outcome};
 use crate::text;
 
@@ -66,20 +66,10 @@ fn unlisted(schema: &Value, value: &Value, prefix: &str, problems: &mut Vec<Stri
     }
 }
 
-/// Compiling costs far more than checking, and a schema is mostly used again.
 fn compiled(schema: &Value) -> Result<Arc<Validator>, String> {
-    const KEPT: usize = 64;
-    static COMPILED: LazyLock<Mutex<HashMap<String, Arc<Validator>>>> = LazyLock::new(Mutex::default);
-    let key = schema.to_string();
-    if let Some(validator) = COMPILED.lock().unwrap().get(&key) {
-        return Ok(validator.clone());
-    }
-    let built = jsonschema::options().offline().build(schema);
-    let validator = Arc::new(built.map_err(|error| format!("the schema can't be used: {error}"))?);
-    let mut compiled = COMPILED.lock().unwrap();
-    if compiled.len() == KEPT {
-        compiled.clear();
-    }
-    compiled.insert(key, validator.clone());
-    Ok(validator)
+    static SCHEMAS: Compiled<Validator> = Compiled::new();
+    SCHEMAS.get(&schema.to_string(), || {
+        let built = jsonschema::options().offline().build(schema);
+        built.map_err(|error| format!("the schema can't be used: {error}"))
+    })
 }

@@ -1,16 +1,12 @@
 //! Text helpers and regular expressions.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use regex::{Captures, Regex};
+use regex::Captures;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::{Args, Group, pure};
 use crate::scheme::{Datum, Outcome};
-use crate::text;
+use crate::{compiled, text};
 
 pub const GROUP: Group = Group {
     topic: "text",
@@ -52,15 +48,17 @@ pub const GROUP: Group = Group {
         pure(
             "(nlk:match pattern text)",
             "The first match of a regular expression and its groups, as a list, or #f.",
-            |args| Ok(compiled(args.text(0)?)?.captures(args.text(1)?).map(groups).into()),
+            |args| Ok(compiled::regex(args.text(0)?)?.captures(args.text(1)?).map(groups).into()),
         ),
         pure("(nlk:match-all pattern text)", "Every match, each as nlk:match gives it.", |args| {
-            Ok(Datum::list(compiled(args.text(0)?)?.captures_iter(args.text(1)?).map(groups)))
+            Ok(Datum::list(compiled::regex(args.text(0)?)?.captures_iter(args.text(1)?).map(groups)))
         }),
         pure(
             "(nlk:replace pattern text replacement)",
             "Replaces every match. `${1}` stands for its first group.",
-            |args| Ok(compiled(args.text(0)?)?.replace_all(args.text(1)?, args.text(2)?).as_ref().into()),
+            |args| {
+                Ok(compiled::regex(args.text(0)?)?.replace_all(args.text(1)?, args.text(2)?).as_ref().into())
+            },
         ),
     ],
 };
@@ -96,22 +94,4 @@ pub(super) fn fold(text: &str) -> String {
 
 fn groups(captures: Captures) -> Datum {
     Datum::list(captures.iter().map(|group| group.map(|group| group.as_str())))
-}
-
-/// Compiling costs far more than matching, and a pattern is mostly used in a loop.
-fn compiled(pattern: &str) -> Result<Rc<Regex>, String> {
-    const KEPT: usize = 64;
-    thread_local! {
-        static COMPILED: RefCell<HashMap<String, Rc<Regex>>> = RefCell::default();
-    }
-    COMPILED.with_borrow_mut(|compiled| {
-        if !compiled.contains_key(pattern) {
-            if compiled.len() == KEPT {
-                compiled.clear();
-            }
-            compiled
-                .insert(pattern.to_owned(), Regex::new(pattern).map_err(|error| error.to_string())?.into());
-        }
-        Ok(compiled[pattern].clone())
-    })
 }
