@@ -15,6 +15,7 @@ use regex::Regex;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 
+use crate::json::Shared;
 use crate::limits::MIB;
 use crate::text;
 
@@ -133,6 +134,16 @@ impl Vault {
         if let Some(pattern) = self.masks.read().unwrap().pattern() {
             mask_json(value, pattern);
         }
+    }
+
+    pub fn mask_shared(&self, json: Shared) -> Shared {
+        let masks = self.masks.read().unwrap();
+        let Some(pattern) = masks.pattern().filter(|pattern| json.has_text(&|text| pattern.is_match(text))) else {
+            return json;
+        };
+        let mut value = json.to_value();
+        mask_json(&mut value, pattern);
+        Shared::from(&value)
     }
 }
 

@@ -89,7 +89,7 @@ impl Contract {
     }
 
     pub fn from_datum(value: &Datum) -> Option<Self> {
-        Self::deserialize(value.as_object()?.value()).ok()
+        Self::deserialize(value.as_object()?.to_map()).ok()
     }
 
     pub fn schema(&self) -> Value {

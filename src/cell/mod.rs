@@ -31,7 +31,7 @@ pub use section::{Field, Kind, Section, Settings};
 pub use source::Source;
 pub use wants::{Installed, Want};
 
-use crate::json::Handle;
+use crate::json::Shared;
 use crate::net::Grant;
 use crate::primitives::Index;
 use probe::Probe;
@@ -95,7 +95,7 @@ pub struct Cell {
     pub settings: Arc<Settings>,
     pub grant: Arc<Grant>,
     pub pool: Pool,
-    pub state: Mutex<HashMap<String, Handle>>,
+    pub state: Mutex<HashMap<String, Shared>>,
     pub indexes: Mutex<HashMap<String, Index>>,
     pub queues: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     pub notices: Mutex<BTreeMap<String, String>>,

@@ -30,8 +30,8 @@ pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -
     let next = Arc::new(Mutex::new(Next::Unused(call, hooked)));
     let shared = next.clone();
     let function = Vm::native("next", move |values| {
-        let op = Args::checked("(next op)", values)?.object(0)?;
-        Frame::with_current("next", |frame| Ok(frame.reenter(|| pass_on(&shared, op.value()))?.data.into()))
+        let op = Value::from(Args::checked("(next op)", values)?.object(0)?.to_map());
+        Frame::with_current("next", |frame| Ok(frame.reenter(|| pass_on(&shared, &op))?.data.into()))
     });
     let returned = frame.run(&Slot::Hook(Hook::Tool), vec![op.into(), function]);
 

@@ -171,11 +171,11 @@ impl Call {
     fn consult(&self, part: Part, arguments: &Value) -> Result<Option<Datum>, Failure> {
         self.tool()
             .has(part)
-            .then(|| self.reading_frame().run(&self.slot(part), vec![arguments.clone().into()]))
+            .then(|| self.reading_frame().run(&self.slot(part), vec![arguments.into()]))
             .transpose()
     }
 }
 
 fn json_of(result: Datum) -> Result<Value, Failure> {
-    result.into_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
+    result.to_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
 }

@@ -136,7 +136,7 @@ impl<'a> Write<'a> {
             frame.link.ledger = Some(ledger.clone());
             let link = frame.link.clone();
             let result =
-                frame.run(&self.call.slot(Part::Body), vec![self.arguments.clone().into()]).and_then(json_of);
+                frame.run(&self.call.slot(Part::Body), vec![self.arguments.into()]).and_then(json_of);
             let wrote_through_others = self.call.caller.writes_made() > writes_before;
 
             let wait = match (ledger.verdict(), result) {
@@ -218,7 +218,7 @@ impl<'a> Write<'a> {
             frame.claimed_records = claimed.clone();
             let found = frame.run(
                 &self.call.slot(Part::LookUp),
-                vec![self.arguments.clone().into(), entry.sent_at.to_string().into()],
+                vec![self.arguments.into(), entry.sent_at.to_string().into()],
             )?;
             let record = Some(json_of(found.clone())?).filter(|_| {
                 !found.is_false()

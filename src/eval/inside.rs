@@ -13,6 +13,7 @@ use super::protocol::{self, Evaluated, Order, Report};
 use super::toplevel::Toplevel;
 use crate::cell::Engine;
 use crate::dispatch::VerbCall;
+use crate::json::Shared;
 use crate::primitives;
 use crate::scheme::{self, Datum, Outcome, Vm};
 
@@ -75,7 +76,7 @@ fn listen(input: Box<dyn Read + Send>) -> Receiver<Vec<u8>> {
 }
 
 impl Host {
-    fn next_order(&self) -> Order {
+    fn next_order(&self) -> Order<Shared> {
         let line = self.orders.recv().unwrap_or_else(|_| die("the host is gone"));
         protocol::parse(&line).unwrap_or_else(|problem| die(&problem))
     }

@@ -17,8 +17,9 @@ use crate::secrets::Vault;
 /// Room for a message's own brackets around a value of the greatest depth.
 const ENVELOPE_DEPTH: usize = 16;
 
+/// The host sends data as it has it, and a worker reads it as Scheme will hold it.
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub enum Order<Data = Value> {
     Eval {
         source: String,
         now: i64,
@@ -26,7 +27,7 @@ pub enum Order {
         wants_value: bool,
     },
     /// To the call that the worker has just reported.
-    Answer(Result<Value, Failure>),
+    Answer(Result<Data, Failure>),
     /// Loads a cell, to learn what it declares.
     Load(Arc<Source>),
     /// Runs the loaded cell's `:settings` and `:reach`.

@@ -1,12 +1,12 @@
 //! An answer read to its end, and the form in which Scheme gets it.
 
 use http::{HeaderMap, StatusCode, header};
-use serde_json::{Map, Value, json};
+
 use url::Url;
 
 use super::transport::root_cause;
-use crate::json;
-use crate::limits::MIB;
+use crate::json::{self, Shared};
+use crate::limits::{JSON_DEPTH, MIB};
 use crate::secrets::Vault;
 
 pub struct Response {
@@ -64,24 +64,20 @@ pub async fn drain(
 impl Response {
     /// `{url, status, headers, next, json}`, with `text` and `not_json` where the body isn't JSON.
     /// A key that the service echoed is masked before Scheme can see it.
-    pub fn into_json(self, vault: &Vault) -> Value {
-        let headers: Map<String, Value> = self
-            .headers
-            .iter()
-            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()))
-            .collect();
-        let mut response =
-            json!({ "url": self.url.as_str(), "status": self.status.as_u16(), "next": self.next_page() });
-        response["headers"] = headers.into();
-        match json::parse(&self.body) {
-            Ok(body) => response["json"] = body,
-            Err(problem) => {
-                response["text"] = String::from_utf8_lossy(&self.body).into();
-                response["not_json"] = problem.into();
-            }
+    pub fn into_json(self, vault: &Vault) -> Shared {
+        let text = |bytes: &[u8]| Shared::Text(String::from_utf8_lossy(bytes).into());
+        let headers = self.headers.iter().map(|(name, value)| (name.as_str(), text(value.as_bytes())));
+        let mut response = vec![
+            ("url", Shared::Text(self.url.as_str().into())),
+            ("status", Shared::Number(self.status.as_u16().into())),
+            ("next", self.next_page().map_or(Shared::Null, |url| Shared::Text(url.into()))),
+            ("headers", Shared::Object(headers.collect())),
+        ];
+        match json::parse_within(&self.body, JSON_DEPTH) {
+            Ok(body) => response.push(("json", body)),
+            Err(problem) => response.extend([("text", text(&self.body)), ("not_json", Shared::Text(problem.into()))]),
         }
-        vault.mask_json(&mut response);
-        response
+        vault.mask_shared(Shared::Object(response.into_iter().collect()))
     }
 
     fn next_page(&self) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::Handle;
+use crate::json::Object;
 use crate::scheme::Datum;
 use crate::text;
 
@@ -61,7 +61,7 @@ impl<'a> Args<'a> {
         self.get(index, "a list", Datum::as_items)
     }
 
-    pub fn object(&self, index: usize) -> Result<Handle, String> {
+    pub fn object(&self, index: usize) -> Result<Object, String> {
         self.get(index, "a JSON object", Datum::as_object)
     }
 
@@ -142,8 +142,7 @@ impl<'a> Options<'a> {
     }
 
     pub fn object(&self, keyword: &str) -> Result<serde_json::Map<String, Value>, String> {
-        let members =
-            self.get(keyword, "a JSON object", |value| value.as_object()?.value().as_object().cloned())?;
-        Ok(members.unwrap_or_default())
+        let object = self.get(keyword, "a JSON object", Datum::as_object)?;
+        Ok(object.map(|object| object.to_map()).unwrap_or_default())
     }
 }

@@ -48,7 +48,11 @@
         [(and next (< count max-pages))
          (nlk:progress (nlk:text "reading page " (+ count 1)) count max-pages)
          (more next (cons rows pages) (+ count 1))]
-        [else (nlk:json-object "rows" (#%once-each (apply append (reverse (cons rows pages)))) "truncated" (if next #t #f))]))))
+        [else (nlk:json-object "rows" (#%join-pages (reverse (cons rows pages))) "truncated" (if next #t #f))]))))
+
+;; A row that arrives during a listing pushes another onto the next page as well.
+(define (#%join-pages pages)
+  (nlk:unique-by (lambda (row) (and (nlk:json-object? row) (nlk:json-ref row "id"))) (apply append pages)))
 
 (define (nlk:remember key seconds make)
   (let ([kept (nlk:state-ref key)]

@@ -36,11 +36,11 @@ pub const GROUP: Group = Group {
         pure("(error-object-message error)", "What a caught error says.", |args| {
             Ok(caught(args)?.error.into())
         }),
-        pure(
-            "(nlk:error-answer error)",
-            "The answer that a caught error carries: `{state, error, retry_safe, …}`.",
-            |args| Ok(caught(args)?.into_json().into()),
+        elsewhere(
+            "(nlk:error-answer error key-or-index …)",
+            "The answer that a caught error carries, `{state, error, retry_safe, …}`, or what is at that path in it.",
         ),
+        pure("(#%error-answer error)", "", |args| Ok(caught(args)?.into_json().into())),
         elsewhere("(find keep? list)", "The first item that `keep?` takes, or #f."),
         elsewhere("(any keep? list)", "Whether `keep?` takes any item."),
         elsewhere("(every keep? list)", "Whether `keep?` takes every item."),
@@ -93,7 +93,7 @@ pub(super) fn failure(args: &Args) -> Result<Failure, String> {
     )?;
     let mut failure = Failure::new(state, args.text(1)?);
     if !args.rest(2).is_empty() {
-        failure.details = args.object(2)?.value().as_object().cloned().unwrap_or_default();
+        failure.details = args.object(2)?.to_map();
     }
     Ok(failure)
 }

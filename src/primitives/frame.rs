@@ -6,7 +6,7 @@ use super::control::failure;
 use super::time::time;
 use super::{Group, elsewhere, in_call};
 use crate::dispatch::Event;
-use crate::json::Handle;
+use crate::json::Shared;
 use crate::scheme::Datum;
 use crate::{home, text};
 
@@ -53,13 +53,10 @@ pub const GROUP: Group = Group {
             "(nlk:state-set! key value)",
             "Stores any JSON value until the cell stops. #f removes it.",
             |frame, args| {
-                let (key, value) = (args.name(0)?, args.any(1)?);
-                let value = value.as_object().map_or_else(|| value.to_json().map(Handle::new), Ok)?;
-                let mut state = frame.cell.state.lock().unwrap();
-                if value.value() == false {
-                    state.remove(key)
-                } else {
-                    state.insert(key.to_owned(), value)
+                let (key, mut state) = (args.name(0)?, frame.cell.state.lock().unwrap());
+                match args.any(1)?.to_shared()? {
+                    Shared::Bool(false) => state.remove(key),
+                    value => state.insert(key.to_owned(), value),
                 };
                 Ok(Datum::VOID)
             },

@@ -5,11 +5,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
-use serde_json::{Value, json};
+
 
 use super::text::fold;
 use super::{Args, Group, in_call};
 use crate::dispatch::Frame;
+use crate::json::{Object, Shared};
 use crate::scheme::{Datum, Outcome};
 
 pub const GROUP: Group = Group {
@@ -42,14 +43,13 @@ pub struct Index {
 
 struct Record {
     labels: Vec<String>,
-    /// As text, which takes a fifth of the memory.
-    json: String,
+    json: Shared,
 }
 
 fn add(frame: &Frame, args: &Args) -> Outcome {
     let read = |entry: &Datum| {
         let [id, text, labels, record] = &entry.as_items()?[..] else { return None };
-        let (labels, json) = (Datum::names(&labels.as_items()?)?, record.to_json().ok()?.to_string());
+        let (labels, json) = (Datum::names(&labels.as_items()?)?, record.to_shared().ok()?);
         Some((id.as_integer()?, text.as_str()?.to_owned(), Record { labels, json }))
     };
     let entries: Vec<_> =
@@ -85,9 +85,10 @@ fn search(frame: &Frame, args: &Args) -> Outcome {
     let mut found = index.map(|index| index.ranked(words)).unwrap_or_default();
     found.retain(|record| having.iter().all(|group| group.iter().any(|label| record.labels.contains(label))));
     let best = found.iter().take(limit.unwrap_or(usize::MAX));
-    let records: Value = best.filter_map(|record| crate::json::parse(record.json.as_bytes()).ok()).collect();
+    let records = Shared::List(best.map(|record| record.json.clone()).collect());
     let size = index.map_or(0, |index| index.records.len());
-    Ok(json!({ "records": records, "matches": found.len(), "size": size }).into())
+    let count = |count: usize| Shared::Number(count.into());
+    Ok(Object::from_iter([("records", records), ("matches", count(found.len())), ("size", count(size))]).into())
 }
 
 impl Index {

@@ -6,9 +6,9 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::{Args, Group, elsewhere, pure};
-use crate::json::{self, Handle, Step};
+use crate::json::{self, Object, Shared};
 use crate::limits::JSON_DEPTH;
-use crate::scheme::{Datum, Outcome};
+use crate::scheme::Datum;
 
 pub const GROUP: Group = Group {
     topic: "json",
@@ -19,25 +19,19 @@ pub const GROUP: Group = Group {
             "(nlk:decode-json text)",
             "Parses JSON. An array becomes a list; an object is read with nlk:json-ref.",
             |args| {
-                Ok(json::parse(args.text(0)?.as_bytes())
-                    .map_err(|problem| format!("this isn't valid JSON: {problem}"))?
-                    .into())
+                let parsed = json::parse_within::<Shared>(args.text(0)?.as_bytes(), JSON_DEPTH);
+                Ok(parsed.map_err(|problem| format!("this isn't valid JSON: {problem}"))?.into())
             },
         ),
         pure("(nlk:encode-json value [:pretty #t])", "The value as JSON text.", |args| {
-            let value = args.json(0)?;
-            Ok(if args.options(1, &["pretty"])?.flag("pretty")? {
-                format!("{value:#}")
-            } else {
-                value.to_string()
-            }
-            .into())
+            let (value, is_pretty) = (args.json(0)?, args.options(1, &["pretty"])?.flag("pretty")?);
+            Ok(if is_pretty { format!("{value:#}") } else { value.to_string() }.into())
         }),
         pure("(nlk:json-object key value …)", "An object with these members, in this order.", |args| {
-            with_members(Map::new(), args.rest(0), |_| true)
+            Ok(object_of(args.rest(0), |_| true)?.into())
         }),
         pure("(nlk:json-present key value …)", "An object without the members whose value is #f.", |args| {
-            with_members(Map::new(), args.rest(0), |value| !value.is_false())
+            Ok(object_of(args.rest(0), |value| !value.is_false())?.into())
         }),
         pure(
             "(nlk:json-ref value key-or-index …)",
@@ -50,32 +44,32 @@ pub const GROUP: Group = Group {
             |args| Ok(follow(args)?.is_some_and(|found| !found.is_void()).into()),
         ),
         pure("(nlk:json-keys object)", "The object's keys, in order.", |args| {
-            Ok(Datum::list(members(&args.object(0)?).map(|(key, _)| key.as_str())))
+            Ok(Datum::list(args.object(0)?.members().map(|(key, _)| key.to_string())))
         }),
         pure(
             "(nlk:json-set object key value …)",
             "A copy of the object with these members added or replaced.",
-            |args| with_members(copy(&args.object(0)?), args.rest(1), |_| true),
+            |args| Ok(merged(&[args.object(0)?, object_of(args.rest(1), |_| true)?])),
         ),
         pure(
             "(nlk:json-merge object …)",
             "One object with the members of all. The last to have a key wins.",
             |args| {
-                let objects =
-                    (0..args.rest(0).len()).map(|index| args.object(index)).collect::<Result<Vec<_>, _>>()?;
-                Ok(Value::Object(objects.iter().flat_map(copy).collect()).into())
+                let objects = (0..args.rest(0).len()).map(|index| args.object(index));
+                Ok(merged(&objects.collect::<Result<Vec<_>, _>>()?))
             },
         ),
         pure("(nlk:json-pick object key …)", "A copy with only these members, in this order.", |args| {
             let object = args.object(0)?;
-            let member = |key: String| object.value().get(&key).map(|value| (key, value.clone()));
-            Ok(Value::Object(keys(args)?.into_iter().filter_map(member).collect()).into())
+            let member = |key| Some((key, object.get(key)?.clone()));
+            Ok(keys(args)?.into_iter().filter_map(member).collect::<Object>().into())
         }),
         pure("(nlk:json-without object key …)", "A copy without these members.", |args| {
-            let (mut object, unwanted) = (copy(&args.object(0)?), keys(args)?);
-            object.retain(|key, _| !unwanted.contains(key));
-            Ok(Value::Object(object).into())
+            let (object, unwanted) = (args.object(0)?, keys(args)?);
+            Ok(object.members().filter(|(key, _)| !unwanted.contains(&key.as_str())).collect::<Object>().into())
         }),
+        elsewhere("(nlk:json-map function object)", "A list of `(function key value)` for each member, in order."),
+        elsewhere("(nlk:pairs->json pairs)", "An object with a member for each `(key value)` in the list."),
         pure("(nlk:json-object? value)", "Whether the value is a JSON object.", |args| {
             Ok(args.any(0)?.as_object().is_some().into())
         }),
@@ -89,17 +83,21 @@ pub const GROUP: Group = Group {
             "The rows in rising order of `(key row)`: a number, a string or a list of them. Stable.",
         ),
         elsewhere("(nlk:count-by key rows)", "An object that says how many rows have each `(key row)`."),
+        elsewhere(
+            "(nlk:unique-by key rows)",
+            "The rows without those whose `(key row)` has come already. All whose key is #f stay.",
+        ),
         pure("(#%sort-by-keys keys rows)", "", |args| {
             let keys = args.list(0)?.iter().map(Datum::to_json).collect::<Result<Vec<_>, _>>()?;
             let mut rows: Vec<_> = keys.into_iter().zip(args.list(1)?).collect();
             rows.sort_by(|a, b| compare(&a.0, &b.0));
             Ok(Datum::list(rows.into_iter().map(|(_, row)| row)))
         }),
-        pure("(#%once-each rows)", "", |args| {
-            // A row that arrives during a listing pushes another onto the next page as well.
+        pure("(#%unique-by-keys keys rows)", "", |args| {
             let mut seen = HashSet::new();
-            let id = |row: &Datum| Some(row.as_object()?.value().get("id")?.to_string());
-            Ok(Datum::list(args.list(0)?.into_iter().filter(|row| id(row).is_none_or(|id| seen.insert(id)))))
+            let rows = args.list(0)?.into_iter().zip(args.list(1)?);
+            let firsts = rows.filter(|(key, _)| key.is_false() || seen.insert(key.written()));
+            Ok(Datum::list(firsts.map(|(_, row)| row)))
         }),
         pure("(#%count-keys keys)", "", |args| {
             let mut counts = Map::new();
@@ -112,64 +110,67 @@ pub const GROUP: Group = Group {
     ],
 };
 
-fn members(object: &Handle) -> impl Iterator<Item = (&String, &Value)> {
-    object.value().as_object().into_iter().flatten()
+fn merged(objects: &[Object]) -> Datum {
+    objects.iter().flat_map(Object::members).collect::<Object>().into()
 }
 
-fn copy(object: &Handle) -> Map<String, Value> {
-    object.value().as_object().cloned().unwrap_or_default()
+fn keys<'a>(args: &Args<'a>) -> Result<Vec<&'a str>, String> {
+    (1..=args.rest(1).len()).map(|index| args.name(index)).collect()
 }
 
-fn keys(args: &Args) -> Result<Vec<String>, String> {
-    (1..=args.rest(1).len()).map(|index| args.name(index).map(str::to_owned)).collect()
-}
-
-fn with_members(mut object: Map<String, Value>, pairs: &[Datum], is_kept: fn(&Datum) -> bool) -> Outcome {
+fn object_of(pairs: &[Datum], is_kept: fn(&Datum) -> bool) -> Result<Object, String> {
+    let mut members = Vec::new();
     for pair in pairs.chunks(2) {
         let key = pair[0]
             .as_name()
             .ok_or_else(|| format!("a key must be a string, and {} isn't", pair[0].describe()))?;
         let value = pair.get(1).ok_or_else(|| format!("the key {key:?} has no value"))?;
         if is_kept(value) {
-            object.insert(key.to_owned(), value.to_json_within(JSON_DEPTH - 1)?);
+            members.push((key, value.to_shared_within(JSON_DEPTH - 1)?));
         }
     }
-    Ok(Value::Object(object).into())
+    Ok(members.into_iter().collect())
 }
 
+enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+/// What is at the end of the path that the arguments give.
 fn follow(args: &Args) -> Result<Option<Datum>, String> {
-    let mut steps = (1..=args.rest(1).len()).map(|index| {
+    let step = |index| {
         args.get(index, "a key or an index", |step| match step.as_integer() {
             Some(position) => position.try_into().ok().map(Step::Index),
-            None => step.as_name().map(|key| Step::Key(key.to_owned())),
+            None => step.as_name().map(Step::Key),
         })
-    });
+    };
+    let path = (1..=args.rest(1).len()).map(step).collect::<Result<Vec<_>, _>>()?;
     let mut value = args.any(0)?.clone();
-    loop {
-        // Inside a handle the walk converts nothing until it arrives.
+    for (taken, step) in path.iter().enumerate() {
         if let Some(object) = value.as_object() {
-            let steps = steps.collect::<Result<Vec<_>, _>>()?;
-            return Ok(steps
-                .into_iter()
-                .try_fold(object, |handle, step| handle.child(step))
-                .map(Datum::from));
+            return Ok(within(&Shared::Object(object), &path[taken..]).cloned().map(Datum::from));
         }
-        value = match (steps.next().transpose()?, value.as_items()) {
-            (None, _) => return Ok(Some(value)),
-            (Some(Step::Index(index)), Some(mut items)) if index < items.len() => items.swap_remove(index),
-            (Some(Step::Index(_)), Some(_)) => return Ok(None),
-            _ if value.is_false() || value.is_void() => return Ok(None),
-            (Some(Step::Key(key)), Some(_)) => {
+        value = match (step, value.as_items()) {
+            (Step::Index(index), Some(mut items)) if *index < items.len() => items.swap_remove(*index),
+            (Step::Index(_), Some(_)) => return Ok(None),
+            (Step::Key(key), Some(_)) => {
                 return Err(format!("a list has no key {key:?}; use an index, or map over it"));
             }
-            _ => {
-                return Err(format!(
-                    "nlk:json-ref needs a JSON object or a list, and got {}",
-                    value.describe()
-                ));
-            }
+            _ if value.is_false() || value.is_void() => return Ok(None),
+            _ => return Err(format!("nlk:json-ref needs a JSON object or a list, and got {}", value.describe())),
         };
     }
+    Ok(Some(value))
+}
+
+/// Inside an object, nothing is turned into Scheme on the way.
+fn within<'a>(json: &'a Shared, path: &[Step]) -> Option<&'a Shared> {
+    path.iter().try_fold(json, |json, step| match (json, step) {
+        (Shared::Object(object), Step::Key(key)) => object.get(key),
+        (Shared::List(items), Step::Index(index)) => items.get(*index),
+        _ => None,
+    })
 }
 
 fn compare(a: &Value, b: &Value) -> Ordering {

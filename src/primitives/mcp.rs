@@ -34,7 +34,7 @@ fn call(frame: &Frame, args: &Args) -> Outcome {
     let mut request = timed_request(Method::POST, args.text(0)?, &options)?;
     request.only_reads = options.flag("only-reads")?;
     let mut result =
-        frame.block_on(frame.link.mcp_call(request, args.text(1)?, args.object(2)?.value().clone()))?;
+        frame.block_on(frame.link.mcp_call(request, args.text(1)?, args.object(2)?.to_map().into()))?;
     let blocks: Vec<Value> = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
     let (texts, attachments): (Vec<_>, Vec<_>) =
         blocks.into_iter().filter(Value::is_object).partition(|block| block["type"] == "text");

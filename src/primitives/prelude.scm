@@ -42,10 +42,19 @@
     [(_ [test body ...] more ...) (if test (begin body ...) (cond more ...))]))
 
 (define (nlk:field . path)
-  (lambda (value) (apply nlk:json-ref (cons value path))))
+  (lambda (value) (apply nlk:json-ref value path)))
 
 (define (nlk:sort-by key rows) (#%sort-by-keys (map key rows) rows))
 (define (nlk:count-by key rows) (#%count-keys (map key rows)))
+
+(define (nlk:unique-by key rows) (#%unique-by-keys (map key rows) rows))
+
+(define (nlk:json-map function object)
+  (map (lambda (key) (function key (nlk:json-ref object key))) (nlk:json-keys object)))
+
+(define (nlk:pairs->json pairs) (apply nlk:json-object (apply append pairs)))
+
+(define (nlk:error-answer problem . path) (apply nlk:json-ref (#%error-answer problem) path))
 
 (define find findf)
 (define any contains?)

@@ -25,10 +25,10 @@ pub const GROUP: Group = Group {
 };
 
 fn problems(args: &Args) -> Outcome {
-    let (schema, value) = (args.object(0)?, args.json(1)?);
+    let (schema, value) = (Value::from(args.object(0)?.to_map()), args.json(1)?);
     let mut problems = Vec::new();
     if args.options(2, &["closed"])?.flag("closed")? {
-        unlisted(schema.value(), &value, "", &mut problems);
+        unlisted(&schema, &value, "", &mut problems);
     }
     let has_told_of_members = !problems.is_empty();
     let is_news = |error: &ValidationError| {
@@ -41,7 +41,7 @@ fn problems(args: &Args) -> Outcome {
         if path.is_empty() { format!("{words}.") } else { format!("{path}: {words}.") }
     };
     problems.extend(
-        compiled(schema.value())?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe),
+        compiled(&schema)?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe),
     );
     Ok(Datum::list(problems.into_iter().take(MOST_PROBLEMS)))
 }

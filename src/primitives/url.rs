@@ -60,7 +60,7 @@ fn build(args: &Args) -> Outcome {
         }
         url = format!("{}/{}", url.trim_end_matches('/'), escape(&segment));
     }
-    for (key, value) in query.iter().filter_map(|query| query.value().as_object()).flatten() {
+    for (key, value) in &query.map(|query| query.to_map()).unwrap_or_default() {
         let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         for value in values.iter().filter(|value| **value != Value::Null) {
             let separator = if url.contains('?') { '&' } else { '?' };

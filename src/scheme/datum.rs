@@ -1,14 +1,16 @@
 //! Values crossing between Scheme and Rust, and the one mapping between Scheme and JSON.
 //!
-//! An object is a handle, an array a list, and `null` is void.
+//! An object stays as it is, an array is a list, and `null` is void.
 
-use serde_json::{Map, Number, Value};
+use std::collections::BTreeMap;
+
+use serde_json::{Number, Value};
 use steel::rerrs::SteelErr;
 use steel::rvals::{Custom, CustomType, IntoSteelVal, as_underlying_type};
 use steel::{RootedSteelVal, SteelVal};
 
 use crate::answer::Failure;
-use crate::json::{self, Handle, Step};
+use crate::json::{self, Object, Shared};
 use crate::limits::JSON_DEPTH;
 use crate::text;
 
@@ -19,13 +21,13 @@ pub struct Datum(pub(super) SteelVal);
 /// A Scheme function that Rust keeps. The root stops Steel from collecting what it closes over.
 pub struct Function(pub(super) RootedSteelVal);
 
-impl Custom for Handle {
+impl Custom for Object {
     fn fmt(&self) -> Option<Result<String, std::fmt::Error>> {
-        Some(Ok(self.value().to_string()))
+        Some(Ok(Shared::Object(self.clone()).to_string()))
     }
 
     fn equality_hint(&self, other: &dyn CustomType) -> bool {
-        as_underlying_type::<Self>(other).is_some_and(|other| self.value() == other.value())
+        as_underlying_type::<Self>(other) == Some(self)
     }
 }
 
@@ -116,7 +118,7 @@ impl Datum {
         }
     }
 
-    pub fn as_object(&self) -> Option<Handle> {
+    pub fn as_object(&self) -> Option<Object> {
         self.downcast()
     }
 
@@ -177,75 +179,80 @@ impl Datum {
     }
 
     pub fn to_json(&self) -> Result<Value, String> {
-        self.to_json_within(JSON_DEPTH)
+        self.to_shared().map(|json| json.to_value())
     }
 
-    /// As `to_json`, but an object that Scheme has let go of isn't copied.
-    pub fn into_json(self) -> Result<Value, String> {
-        let Some(handle) = self.as_object().filter(|handle| json::depth(handle.value()) <= JSON_DEPTH) else {
-            return self.to_json();
-        };
-        drop(self);
-        Ok(handle.into_value())
+    pub fn to_shared(&self) -> Result<Shared, String> {
+        self.to_shared_within(JSON_DEPTH)
     }
 
     /// The value as JSON that nests no deeper than `levels`.
-    pub fn to_json_within(&self, levels: usize) -> Result<Value, String> {
+    pub fn to_shared_within(&self, levels: usize) -> Result<Shared, String> {
         let inner = || levels.checked_sub(1).ok_or_else(json::too_deep);
-        if let Some(handle) = self.as_object() {
-            let fits = json::depth(handle.value()) <= levels;
-            return if fits { Ok(handle.value().clone()) } else { Err(json::too_deep()) };
+        if let Some(object) = self.as_object().map(Shared::Object) {
+            return if object.depth() <= levels { Ok(object) } else { Err(json::too_deep()) };
         }
         if let Some(items) = self.as_items() {
             let inner = inner()?;
-            return items.iter().map(|item| item.to_json_within(inner)).collect();
+            let items = items.iter().map(|item| item.to_shared_within(inner));
+            return items.collect::<Result<_, _>>().map(Shared::List);
         }
-        let scalar = match &self.0 {
-            SteelVal::Void => Some(Value::Null),
-            SteelVal::BoolV(truth) => Some((*truth).into()),
-            SteelVal::IntV(number) => Some((*number).into()),
-            SteelVal::BigNum(number) => number.to_string().parse::<u64>().ok().map(Value::from),
-            SteelVal::CharV(character) => Some(character.to_string().into()),
-            SteelVal::HashMapV(map) => {
-                let inner = inner()?;
-                let member = |(key, value): (&SteelVal, &SteelVal)| {
-                    Ok((Self(key.clone()).displayed(), Self(value.clone()).to_json_within(inner)?))
-                };
-                let mut members = map.iter().map(member).collect::<Result<Map<_, _>, String>>()?;
-                members.sort_keys();
-                Some(members.into())
+        if let SteelVal::HashMapV(map) = &self.0 {
+            let inner = inner()?;
+            let mut sorted = BTreeMap::new();
+            for (key, value) in map.iter() {
+                sorted.insert(Self(key.clone()).displayed(), Self(value.clone()).to_shared_within(inner)?);
             }
-            _ => self
-                .as_name()
-                .map(Value::from)
-                .or_else(|| Number::from_f64(self.as_number()?).map(Value::from)),
-        };
-        scalar.ok_or_else(|| format!("{} can't be written as JSON", self.describe()))
+            return Ok(Shared::Object(sorted.into_iter().collect()));
+        }
+        self.as_scalar().ok_or_else(|| format!("{} can't be written as JSON", self.describe()))
+    }
+
+    fn as_scalar(&self) -> Option<Shared> {
+        Some(match &self.0 {
+            SteelVal::Void => Shared::Null,
+            SteelVal::BoolV(truth) => Shared::Bool(*truth),
+            SteelVal::IntV(number) => Shared::Number((*number).into()),
+            SteelVal::BigNum(number) => Shared::Number(number.to_string().parse::<u64>().ok()?.into()),
+            SteelVal::CharV(character) => Shared::Text(character.to_string().into()),
+            _ if let Some(name) = self.as_name() => Shared::Text(name.into()),
+            _ => Shared::Number(Number::from_f64(self.as_number()?)?),
+        })
     }
 }
 
-impl From<Handle> for Datum {
-    fn from(handle: Handle) -> Self {
-        match handle.value() {
-            Value::Null => Self::VOID,
-            Value::Bool(truth) => (*truth).into(),
-            Value::String(text) => text.as_str().into(),
-            Value::Number(number) => match (number.as_i64(), number.as_u64()) {
+impl From<Shared> for Datum {
+    fn from(json: Shared) -> Self {
+        match json {
+            Shared::Null => Self::VOID,
+            Shared::Bool(truth) => truth.into(),
+            Shared::Text(text) => text.as_str().into(),
+            Shared::Number(number) => match (number.as_i64(), number.as_u64()) {
                 (Some(number), _) => number.into(),
                 (_, Some(number)) => Self::custom(u128::from(number)),
                 _ => number.as_f64().unwrap_or(f64::NAN).into(),
             },
-            Value::Array(items) => {
-                Self::list((0..items.len()).filter_map(|index| handle.child(Step::Index(index))))
-            }
-            Value::Object(_) => Self::custom(handle),
+            Shared::List(items) => Self::list(items.iter().cloned()),
+            Shared::Object(object) => object.into(),
         }
+    }
+}
+
+impl From<Object> for Datum {
+    fn from(object: Object) -> Self {
+        Self::custom(object)
+    }
+}
+
+impl From<&Value> for Datum {
+    fn from(value: &Value) -> Self {
+        Shared::from(value).into()
     }
 }
 
 impl From<Value> for Datum {
     fn from(value: Value) -> Self {
-        Handle::new(value).into()
+        Self::from(&value)
     }
 }
 

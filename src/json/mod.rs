@@ -1,56 +1,14 @@
-//! JSON as the host handles it: shared by handle, bounded in depth, and comparable.
+//! JSON as the host handles it: bounded in depth, comparable, and put into words.
 
-use std::sync::Arc;
+mod shared;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use shared::{Object, Shared};
+
 use crate::limits::JSON_DEPTH;
 use crate::text;
-
-/// A place in a shared document. Reaching into one copies nothing.
-#[derive(Clone)]
-pub struct Handle {
-    root: Arc<Value>,
-    path: Vec<Step>,
-}
-
-#[derive(Clone)]
-pub enum Step {
-    Key(String),
-    Index(usize),
-}
-
-impl Step {
-    fn follow<'a>(&self, value: &'a Value) -> Option<&'a Value> {
-        match self {
-            Self::Key(key) => value.get(key),
-            Self::Index(index) => value.get(index),
-        }
-    }
-}
-
-impl Handle {
-    pub fn new(root: impl Into<Arc<Value>>) -> Self {
-        Self { root: root.into(), path: Vec::new() }
-    }
-
-    pub fn value(&self) -> &Value {
-        self.path.iter().try_fold(&*self.root, |value, step| step.follow(value)).unwrap_or(&Value::Null)
-    }
-
-    /// The value itself, without a copy where this is the only handle on it.
-    pub fn into_value(self) -> Value {
-        if self.path.is_empty() { Arc::unwrap_or_clone(self.root) } else { self.value().clone() }
-    }
-
-    pub fn child(&self, step: Step) -> Option<Self> {
-        step.follow(self.value())?;
-        let mut child = self.clone();
-        child.path.push(step);
-        Some(child)
-    }
-}
 
 /// Parses JSON that is nested no deeper than the limit.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
