@@ -92,6 +92,11 @@ impl Failure {
         Self::new(State::InvalidArguments, error)
     }
 
+    /// The gate's no.
+    pub(crate) fn not_run(call: &str, why: &str) -> Self {
+        Self::new(State::Denied, format!("{call} wasn't run: {why}"))
+    }
+
     pub(crate) fn cancelled() -> Self {
         Self::failed("stopped before it finished")
     }

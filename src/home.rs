@@ -1,11 +1,10 @@
-//! Where cellsh keeps its files. Whatever is made here can be read by the user alone.
+//! Where cellsh keeps its files, and which places are shut to cells.
 
-use std::fs::{DirBuilder, File, OpenOptions};
-use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use directories::{BaseDirs, ProjectDirs};
-use tempfile::NamedTempFile;
+
+use crate::files::real_path;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -146,70 +145,4 @@ impl Home {
         let names = path.components().filter(|part| matches!(part, Component::Normal(_)));
         self.config.join("elsewhere").join(names.collect::<PathBuf>())
     }
-}
-
-pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
-}
-
-/// Opens a file for reading and writing, and makes it and its folder if they are missing.
-pub fn open_private(path: &Path) -> io::Result<File> {
-    create_private_folder(folder_of(path))?;
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create(true).truncate(false).open(path)
-}
-
-/// Adds a line to a private file. At 1 MiB the file becomes `NAME.old`, and a new one is begun.
-pub fn log(path: &Path, line: &str) -> io::Result<()> {
-    if path.metadata().is_ok_and(|file| file.len() >= crate::limits::MIB as u64) {
-        std::fs::rename(path, path.with_extension("old"))?;
-    }
-    open_private(path)?;
-    OpenOptions::new().append(true).open(path)?.write_all(format!("{line}\n").as_bytes())
-}
-
-/// A private file that has no lasting name until it is persisted.
-pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    create_private_folder(folder)?;
-    NamedTempFile::new_in(folder)
-}
-
-/// Replaces a file in one step, so that a reader sees all of the old or all of the new.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut draft = draft_in(folder_of(path))?;
-    draft.write_all(content)?;
-    draft.persist(path)?;
-    Ok(())
-}
-
-/// Adds a paragraph to a text file, in one step. A file that is a link stays one.
-pub fn append(path: &Path, paragraph: &str) -> io::Result<()> {
-    let old = match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read?.trim_end().to_owned() + "\n\n",
-    };
-    replace(&real_path(path), format!("{old}{paragraph}\n").as_bytes())
-}
-
-/// Where a path leads, through links and `..`, even if its end doesn't exist yet.
-pub fn real_path(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components().fold(
-        PathBuf::new(),
-        |mut real, part| {
-            match part {
-                Component::ParentDir => _ = real.pop(),
-                part => real.push(part),
-            }
-            real.canonicalize().unwrap_or(real)
-        },
-    )
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new("."))
 }

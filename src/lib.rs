@@ -21,6 +21,7 @@ mod config;
 pub mod demo;
 mod dispatch;
 mod eval;
+mod files;
 mod home;
 mod host;
 mod json;
@@ -36,10 +37,9 @@ mod process;
 mod scheme;
 mod secrets;
 mod serve;
-#[cfg(unix)]
-mod stdio;
 mod store;
 mod text;
+mod threads;
 
 pub use answer::{Answer, Failure, State, Success};
 pub use cell::Effect;

@@ -13,8 +13,9 @@ use crate::answer::{Answer, Failure};
 use crate::cell::Tool;
 use crate::dispatch::{self, Caller, Nobody, Operator, Receipt};
 use crate::home::Home;
-use crate::host::{Catalog, Core, Options, Running, STACK_BYTES, StartError};
+use crate::host::{Catalog, Core, Options, Running, StartError};
 use crate::model::{self, Reply, Toolbox};
+use crate::threads;
 
 /// The cells, behind the gate and the journal. Clones share them, and they stop with the last one.
 #[derive(Clone)]
@@ -143,11 +144,12 @@ impl Host {
         let task = self.0.core.runtime().spawn_blocking(move || {
             let _room = room;
             let result = work(&host.0.core, &caller);
-            (result, Receipt::new(&host.0.core, &caller))
+            (result, Receipt::of(&host.0.core, &caller))
         });
         let (result, receipt) = task.await.unwrap_or_else(|error| resume_unwind(error.into_panic()));
-        receipt.handed_on();
-        self.0.core.answers_delivered();
+        if let Some(receipt) = receipt {
+            receipt.delivered();
+        }
         result
     }
 }
@@ -189,8 +191,5 @@ fn wait<T>(work: impl Future<Output = T>) -> T {
 
 /// Starting and stopping wait on the host's runtime, which a thread of another runtime may not do.
 fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("a thread can be made").join().unwrap_or_else(|panic| resume_unwind(panic))
-    })
+    threads::side_by_side([work], |work| work()).remove(0)
 }

@@ -38,3 +38,8 @@ pub const APPROVAL_LIFE: Duration = Duration::from_secs(15 * 60);
 /// For this long after a write succeeded, the same write is taken for an accident.
 pub const REPEAT_WINDOW: Duration = Duration::from_secs(10 * 60);
 pub const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);
+
+/// For a refusal: "its answer is …".
+pub fn over(bytes: usize) -> String {
+    format!("over the limit of {} MiB", bytes / MIB)
+}

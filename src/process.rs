@@ -1,4 +1,4 @@
-//! What a program must do once, before anything else, to have eval and users' cells.
+//! What is done once for the whole process: making it fit to be a worker, and taking its standard streams.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -37,4 +37,18 @@ pub fn init() {
 
 pub(crate) fn launcher() -> Launcher {
     Launcher(WORKER_PROGRAM.get().cloned())
+}
+
+/// Returns private copies of stdin and stdout, and points the originals at nothing.
+/// That keeps a protocol off the streams where Steel sometimes prints.
+#[cfg(unix)]
+pub(crate) fn take_stdio() -> std::io::Result<(std::fs::File, std::fs::File)> {
+    use std::os::fd::AsFd;
+
+    let input = std::io::stdin().as_fd().try_clone_to_owned()?;
+    let output = std::io::stdout().as_fd().try_clone_to_owned()?;
+    let nothing = std::fs::OpenOptions::new().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&nothing)?;
+    rustix::stdio::dup2_stdout(&nothing)?;
+    Ok((input.into(), output.into()))
 }

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::json::Shared;
 use crate::limits::MIB;
-use crate::text;
+use crate::{files, text};
 
 pub const MASK: &str = "[masked]";
 
@@ -114,7 +114,7 @@ impl Vault {
     }
 
     pub fn key_in_file(&self, path: &Path) -> Result<Secret, String> {
-        let key = text::read_file(path, MIB).map_err(|error| format!("it can't be read: {error}"))?;
+        let key = files::read_text(path, MIB).map_err(|error| format!("it can't be read: {error}"))?;
         let secret = self.keep(&key)?;
         #[cfg(unix)]
         if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
@@ -130,6 +130,13 @@ impl Vault {
         }
     }
 
+    /// Whether what a person typed has a known key in it, or a word that can hardly be anything else.
+    pub fn suspects(&self, typed: &str) -> bool {
+        let is_key =
+            |word: &str| word.len() >= 20 && is_random(word) && word.contains(|c: char| c.is_ascii_digit());
+        words(typed).any(is_key) || self.mask(typed) != typed
+    }
+
     pub fn mask_json(&self, value: &mut Value) {
         if let Some(pattern) = self.masks.read().unwrap().pattern() {
             mask_json(value, pattern);
@@ -138,7 +145,8 @@ impl Vault {
 
     pub fn mask_shared(&self, json: Shared) -> Shared {
         let masks = self.masks.read().unwrap();
-        let Some(pattern) = masks.pattern().filter(|pattern| json.has_text(&|text| pattern.is_match(text))) else {
+        let Some(pattern) = masks.pattern().filter(|pattern| json.has_text(&|text| pattern.is_match(text)))
+        else {
             return json;
         };
         let mut value = json.to_value();
@@ -204,11 +212,6 @@ pub fn unguessable() -> String {
 /// Whether text from the config, where a name belongs, could be a key that was pasted there.
 pub fn looks_like_key(text: &str) -> bool {
     words(text).any(|word| word.len() >= 16 || (word.len() >= 12 && is_random(word)))
-}
-
-/// Whether a line that a person typed has a word in it that can hardly be anything but a key.
-pub fn holds_key(text: &str) -> bool {
-    words(text).any(|word| word.len() >= 20 && is_random(word) && word.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

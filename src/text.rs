@@ -1,12 +1,8 @@
-//! Wording shared by messages, and other people's text made safe to show.
+//! Text: the wording that messages share, other people's made safe to show, and its digest.
 
 use std::fmt::Write;
-use std::io::Read;
-use std::path::Path;
 
 use sha2::{Digest, Sha256};
-
-use crate::limits::MIB;
 
 /// The known names that `name` is most likely a slip for, best first.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
@@ -88,20 +84,4 @@ pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
         hasher.update(part);
     }
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// Reads text as editors save it: a byte-order mark and CRLF make no difference.
-pub fn read(reader: impl Read, limit: usize) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        return Err(std::io::Error::other(format!("it is over the limit of {} MiB", limit / MIB)));
-    }
-    let text = String::from_utf8(bytes)
-        .map_err(|_| std::io::Error::other("it isn't UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-}
-
-pub fn read_file(path: &Path, limit: usize) -> std::io::Result<String> {
-    read(std::fs::File::open(path)?, limit)
 }

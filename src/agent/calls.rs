@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::conversation::Call;
 use crate::answer::{Failure, State};
 use crate::dispatch::{Caller, Event};
-use crate::host::{Catalog, STACK_BYTES};
+use crate::host::Catalog;
 use crate::limits::ENGINES_PER_CELL;
 use crate::model::Toolbox;
-use crate::{json, text};
+use crate::{json, text, threads};
 
 /// The same call with the same answer, this many times in a turn, means that the model is stuck.
 const STUCK: usize = 3;
@@ -35,18 +35,11 @@ impl Calls<'_> {
             let may_read = tool.is_some_and(|tool| !tool.can_only_write());
             lanes[if may_read { 1 + index % ENGINES_PER_CELL } else { 0 }].push(index);
         }
-        let mut answers: Vec<(usize, String)> = std::thread::scope(|scope| {
-            let this = &*self;
-            let spawn = |lane: Vec<usize>| {
-                let work = move || {
-                    lane.into_iter().map(|index| (index, this.answer(&calls[index]))).collect::<Vec<_>>()
-                };
-                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                thread.spawn_scoped(scope, work).expect("a thread can be made")
-            };
-            let threads: Vec<_> = lanes.into_iter().filter(|lane| !lane.is_empty()).map(spawn).collect();
-            threads.into_iter().flat_map(|thread| thread.join().expect("a call reports its errors")).collect()
-        });
+        lanes.retain(|lane| !lane.is_empty());
+        let run_lane = |lane: Vec<usize>| -> Vec<_> {
+            lane.into_iter().map(|index| (index, self.answer(&calls[index]))).collect()
+        };
+        let mut answers = threads::side_by_side(lanes, run_lane).concat();
         answers.sort();
         calls.iter().zip(answers).map(|(call, (_, answer))| self.marked_if_repeated(call, answer)).collect()
     }

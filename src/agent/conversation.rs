@@ -128,7 +128,9 @@ impl Conversation {
 
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
-        self.turns.iter().for_each(|turn| total.add(turn.usage));
+        for turn in &self.turns {
+            total.add(turn.usage);
+        }
         total
     }
 

@@ -10,7 +10,7 @@ use regex::RegexSet;
 use serde_json::{Value, json};
 
 use super::conversation::Conversation;
-use crate::answer::{Answer, Failure};
+use crate::answer::{self, Answer, Failure};
 use crate::cell::{Cell, Hook, Slot};
 use crate::dispatch::{self, Caller, Event};
 use crate::host::{Catalog, Core};
@@ -39,11 +39,10 @@ impl Hooks {
     pub fn update_prompt(&self, parts: &mut BTreeMap<String, String>) {
         parts.retain(|name, _| self.cells(Hook::Prompt).any(|cell| cell.name() == name));
         for cell in self.cells(Hook::Prompt) {
-            let caller = self.caller.with_own_deadline();
-            caller.limit_time(PROMPT_TIME);
-            match dispatch::run(&self.core, &caller, cell, &Slot::Hook(Hook::Prompt), Vec::new()) {
+            let caller = self.caller.within(Some(PROMPT_TIME));
+            match dispatch::run(&self.core, &caller, cell, &Slot::Hook(Hook::Prompt), &[]) {
                 Ok(part) => {
-                    _ = parts.insert(cell.name().into(), part.data.as_str().unwrap_or_default().into())
+                    parts.insert(cell.name().into(), part.data.as_str().unwrap_or_default().into());
                 }
                 Err(failure) => self.warn(cell, "added nothing to the prompt", &failure),
             }
@@ -54,9 +53,13 @@ impl Hooks {
     pub fn witness(&self, name: &str, arguments: Option<&Value>, answer: &Answer) {
         let Ok((owner, tool)) = self.catalog.find_tool(name) else { return };
         for cell in self.cells(Hook::Evidence) {
-            let mut call = json!({ "tool": owner.declaration.tools[tool].name, "cell": owner.name(), "arguments": arguments });
-            call["reaches"] = json!(owner.grant.reach.cells);
-            call["answer"] = crate::answer::into_json(answer.clone());
+            let call = json!({
+                "tool": owner.declaration.tools[tool].name,
+                "cell": owner.name(),
+                "arguments": arguments,
+                "reaches": owner.grant.reach.cells,
+                "answer": answer::into_json(answer.clone()),
+            });
             let noted = match self.run(cell, Hook::Evidence, call) {
                 Ok(Value::Bool(false) | Value::Null) => continue,
                 Ok(noted) => noted,
@@ -112,7 +115,7 @@ impl Hooks {
     }
 
     fn run(&self, cell: &Arc<Cell>, hook: Hook, argument: Value) -> Result<Value, Failure> {
-        dispatch::run(&self.core, &self.caller, cell, &Slot::Hook(hook), vec![argument])
+        dispatch::run(&self.core, &self.caller, cell, &Slot::Hook(hook), &[&argument])
             .map(|success| success.data)
     }
 

@@ -160,10 +160,9 @@ impl Agent {
         let catalog = self.core.catalog_for(caller);
         let model = self.model().map_err(Failure::failed)?;
         let hooks = Arc::new(Hooks::new(&self.core, &catalog, caller));
-        let (witness, mut caller) = (hooks.clone(), caller.with_own_deadline());
+        let (witness, mut caller) = (hooks.clone(), caller.within(ask.seconds.map(Duration::from_secs)));
         caller.witness =
             Some(Arc::new(move |name, arguments, answer| witness.witness(name, arguments, answer)));
-        ask.seconds.iter().for_each(|seconds| caller.limit_time(Duration::from_secs(*seconds)));
 
         hooks.update_prompt(&mut self.prompt_parts);
         let mut tools = self.toolbox.tools(&catalog);

@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::config::Config;
 use crate::home::Home;
-use crate::host::Core;
+use crate::host::{Core, reserved};
 use crate::secrets::{Secret, Vault, quotable};
 use crate::{json, net, text};
 
@@ -17,9 +17,9 @@ const CONTEXT_TOKENS: u64 = 128_000;
 
 /// The providers that need no config, and the variables that may hold their keys.
 const BUILT_IN: [(&str, Dialect, &[&str]); 3] = [
-    ("anthropic", Dialect::Anthropic, &["ANTHROPIC_API_KEY"]),
-    ("openai", Dialect::OpenaiResponses, &["OPENAI_API_KEY"]),
-    ("google", Dialect::Google, &["GEMINI_API_KEY", "GOOGLE_API_KEY"]),
+    ("anthropic", Dialect::Anthropic, reserved::ANTHROPIC_VARIABLES),
+    ("openai", Dialect::OpenaiResponses, reserved::OPENAI_VARIABLES),
+    ("google", Dialect::Google, reserved::GOOGLE_VARIABLES),
 ];
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -130,33 +130,30 @@ impl Providers {
     }
 
     fn key(&self, block: &Block, usual: &[&str], vault: &Vault) -> Result<Option<(Secret, String)>, String> {
-        let variables = match (block.text("api_key_env")?, block.text("api_key_file")?) {
+        let (key, source) = match (block.text("api_key_env")?, block.text("api_key_file")?) {
             (Some(_), Some(_)) => {
                 return Err(format!("{} takes api_key_env or api_key_file, not both", block.path));
             }
-            (None, Some(file)) => {
-                let source = format!("the file in {}.api_key_file", block.path);
-                let key = vault.key_in_file(&self.home.resolve(file));
-                return key
-                    .map(|key| Some((key, source.clone())))
-                    .map_err(|problem| format!("{source}: {problem}"));
+            (None, Some(file)) => (
+                vault.key_in_file(&self.home.resolve(file)),
+                format!("the file in {}.api_key_file", block.path),
+            ),
+            (None, None) if usual.is_empty() => return Ok(None),
+            (named, None) => {
+                let (variable, key) = first_set(if named.is_some() { named.as_slice() } else { usual })?;
+                (vault.keep(&key), format!("the variable {}", quotable(variable)))
             }
-            (Some(variable), None) => vec![variable],
-            (None, None) => usual.to_vec(),
         };
-        let Some(first) = variables.first() else { return Ok(None) };
-        // The vault of the demo has stand-ins for variables, and this key is the person's own.
-        let environment = Vault::default();
-        let (variable, key) = variables
-            .iter()
-            .find_map(|name| Some((name, environment.variable(name)?)))
-            .ok_or_else(|| format!("the model's key is missing: set the variable {}", quotable(first)))?;
-        let source = format!("the variable {}", quotable(variable));
-        vault
-            .keep(&key)
-            .map(|key| Some((key, source.clone())))
-            .map_err(|problem| format!("{source}: {problem}"))
+        Ok(Some((key.map_err(|problem| format!("{source}: {problem}"))?, source)))
     }
+}
+
+/// The first of these variables that is set, and its value.
+fn first_set<'a>(variables: &[&'a str]) -> Result<(&'a str, String), String> {
+    // The vault of the demo has stand-ins for variables, and this key is the person's own.
+    let environment = Vault::default();
+    let set = variables.iter().find_map(|name| Some((*name, environment.variable(name)?)));
+    set.ok_or_else(|| format!("the model's key is missing: set the variable {}", quotable(variables[0])))
 }
 
 impl Dialect {

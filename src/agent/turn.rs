@@ -42,9 +42,10 @@ impl Run<'_> {
         let mut round = 0;
         loop {
             round += 1;
-            let bound = match round >= self.model.max_rounds {
-                true => Some(format!("it took {round} rounds, which is the limit (general.max_rounds)")),
-                false => calls.is_stuck().then(|| "the model kept making the same call".to_owned()),
+            let bound = if round >= self.model.max_rounds {
+                Some(format!("it took {round} rounds, which is the limit (general.max_rounds)"))
+            } else {
+                calls.is_stuck().then(|| "the model kept making the same call".to_owned())
             };
             let mut relay = Relay::new(self.listener, &core.vault, self.holds.as_ref());
             let said = match self.next_message(agent, &mut relay, bound.is_some()) {
@@ -67,8 +68,9 @@ impl Run<'_> {
             let answers = calls.run(&said.calls);
             agent.conversation.current().evidence = self.hooks.evidence();
             agent.add(Message::Answers(answers));
-            Receipt::new(&core, caller).handed_on();
-            core.answers_delivered();
+            if let Some(receipt) = Receipt::of(&core, caller) {
+                receipt.delivered();
+            }
         }
     }
 
@@ -82,7 +84,8 @@ impl Run<'_> {
     ) -> Result<(), Failure> {
         let has_answered = said.calls.is_empty() && !said.text.trim().is_empty();
         let said = if said.calls.is_empty() { said } else { Said::words(said.text) };
-        let about = json!({ "final": true, "command": self.ask.command, "stopped": bound.as_ref().filter(|_| !has_answered) });
+        let stopped = bound.as_ref().filter(|_| !has_answered);
+        let about = json!({ "final": true, "command": self.ask.command, "stopped": stopped });
         self.pass_on(agent, relay, said, about)?;
         match (bound, has_answered) {
             (None, true) => {}
@@ -120,8 +123,7 @@ impl Run<'_> {
         is_last: bool,
     ) -> Result<Response, Failure> {
         let core = agent.core.clone();
-        let caller = self.caller.with_own_deadline();
-        self.ask.step_seconds.iter().for_each(|seconds| caller.limit_time(Duration::from_secs(*seconds)));
+        let caller = self.caller.within(self.ask.step_seconds.map(Duration::from_secs));
         let worded = |words: &str| {
             format!("{}: {}", self.model.full_name, text::excerpt(&core.vault.mask(words), 600))
         };
@@ -193,7 +195,9 @@ fn receive(agent: &mut Agent, Response { mut said, usage, cut_by }: Response) ->
     agent.conversation.current().usage.add(usage);
     let vault = &agent.core.vault;
     said.text = vault.mask(&said.text).into_owned();
-    cut_by.iter().for_each(|cause| said.text += &format!("\n[The model was cut short by {cause}.]"));
+    if let Some(cause) = cut_by {
+        said.text += &format!("\n[The model was cut short by {cause}.]");
+    }
     for call in &mut said.calls {
         call.name = vault.mask(&call.name).into_owned();
         vault.mask_json(&mut call.arguments);

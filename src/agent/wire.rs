@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::conversation::{Call, Message, Said, Turn, Usage};
 use super::provider::{Dialect, Model};
-use crate::limits::{API_ANSWER_BYTES, MIB};
+use crate::limits::{self, API_ANSWER_BYTES};
 use crate::net::{self, Transport};
 use crate::text;
 
@@ -71,10 +71,7 @@ pub async fn exchange(
             _ => received += 1,
         }
         if received > API_ANSWER_BYTES {
-            return Err(Miss::Lasting(format!(
-                "its answer is over the limit of {} MiB",
-                API_ANSWER_BYTES / MIB
-            )));
+            return Err(Miss::Lasting(format!("its answer is {}", limits::over(API_ANSWER_BYTES))));
         }
     }
     // A web page, or another dialect's stream, gives only the event that genai starts with.

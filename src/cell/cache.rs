@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{home, text};
+use crate::{files, text};
 
 /// Files this old are swept away whenever a new one is written.
 const LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -40,7 +40,7 @@ pub fn kept_or<T: Serialize + DeserializeOwned>(
     let value = make()?;
     let content = serde_json::json!(value).to_string();
     // A cache that can't be written only costs time.
-    let _ = home::replace(&path, format!("{}\n{content}", text::digest([&key, &content])).as_bytes());
+    let _ = files::replace(&path, format!("{}\n{content}", text::digest([&key, &content])).as_bytes());
     sweep(folder);
     Ok(value)
 }

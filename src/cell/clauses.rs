@@ -27,6 +27,11 @@ pub const CLAUSES: [(&str, &str); 12] = [
     (":start", "(:start function)"),
 ];
 
+#[rustfmt::skip]
+const TOOL_OPTIONS: [&str; 10] = [
+    "effect", "prepare", "target", "preview", "look-up", "repeatable", "always-writes", "always", "operations", "alias",
+];
+
 const TOOL_PARTS: [(&str, Part); 4] = [
     ("prepare", Part::Prepare),
     ("target", Part::Target),
@@ -88,7 +93,10 @@ impl<'a> Clauses<'a> {
         let function = value
             .as_function()
             .ok_or_else(|| format!("expected a function, and got {}", value.describe()))?;
-        self.functions.insert(slot, function).map_or(Ok(()), |_| Err("this is declared twice".into()))
+        match self.functions.insert(slot, function) {
+            Some(_) => Err("this is declared twice".into()),
+            None => Ok(()),
+        }
     }
 
     fn add_tool(
@@ -100,34 +108,18 @@ impl<'a> Clauses<'a> {
         options: &[Datum],
     ) -> Result<(), String> {
         let name = plain_name(name)?;
-        let known = [
-            "effect",
-            "prepare",
-            "target",
-            "preview",
-            "look-up",
-            "repeatable",
-            "always-writes",
-            "always",
-            "operations",
-            "alias",
-        ];
-        let options = Options::read(options, &known)?;
-        let mut parts = vec![(Part::Body, body)];
-        parts.extend(TOOL_PARTS.iter().filter_map(|(keyword, part)| Some((*part, options.any(keyword)?))));
-        let effect = match options.any("effect") {
-            None => Some(Effect::Unclassified),
-            Some(function) if function.as_function().is_some() => {
-                parts.push((Part::Effect, function));
-                None
+        let options = Options::read(options, &TOOL_OPTIONS)?;
+        let computes_effect = options.any("effect").is_some_and(|effect| effect.as_function().is_some());
+        let mut parts = vec![Part::Body];
+        self.keep(Slot::Tool(name.clone(), Part::Body), body)?;
+        for (keyword, part) in
+            TOOL_PARTS.into_iter().chain(computes_effect.then_some(("effect", Part::Effect)))
+        {
+            if let Some(function) = options.any(keyword) {
+                self.keep(Slot::Tool(name.clone(), part), function)?;
+                parts.push(part);
             }
-            Some(_) => options.get(
-                "effect",
-                ":read, :write, :irreversible, :unclassified or a function",
-                |effect| Effect::named(effect.as_keyword()?),
-            )?,
-        };
-        parts.iter().try_for_each(|(part, function)| self.keep(Slot::Tool(name.clone(), *part), function))?;
+        }
         let own_name = name.strip_prefix(&format!("{}_", self.cell.replace('-', "_"))).unwrap_or(&name);
         let verbs = [own_name.to_owned()].into_iter().chain(options.text("alias")?);
         let tool = Tool {
@@ -136,21 +128,16 @@ impl<'a> Clauses<'a> {
             contract: Contract::from_datum(contract).ok_or_else(|| {
                 format!("expected a contract from define-contract, and got {}", contract.describe())
             })?,
-            effect,
+            effect: if computes_effect { None } else { Some(constant_effect(&options)?) },
             always_writes: options.flag("always-writes")?,
             repeatable: options.flag("repeatable")?,
             always: options.flag("always")?,
             operations: options.names("operations")?,
-            parts: parts.into_iter().map(|(part, _)| part).collect(),
+            parts,
             name,
         };
-        if let Some(verb) = self
-            .declaration
-            .tools
-            .iter()
-            .flat_map(|other| &other.verbs)
-            .find(|verb| tool.verbs.contains(verb))
-        {
+        let mut taken = self.declaration.tools.iter().flat_map(|other| &other.verbs);
+        if let Some(verb) = taken.find(|verb| tool.verbs.contains(verb)) {
             return Err(format!("the verb {verb} is declared twice"));
         }
         self.declaration.tools.push(tool);
@@ -158,10 +145,9 @@ impl<'a> Clauses<'a> {
     }
 
     fn add_command(&mut self, name: &Datum, function: &Datum, options: &[Datum]) -> Result<(), String> {
-        let (name, options) = (
-            plain_name(name)?,
-            Options::read(options, &["description", "completions", "unrecorded", "always", "asks-model"])?,
-        );
+        let name = plain_name(name)?;
+        let options =
+            Options::read(options, &["description", "completions", "unrecorded", "always", "asks-model"])?;
         self.keep(Slot::Command(name.clone()), function)?;
         self.declaration.commands.push(Command {
             name,
@@ -228,6 +214,11 @@ impl<'a> Clauses<'a> {
         self.declaration.hooks.push(hook);
         self.keep(Slot::Hook(hook), function)
     }
+}
+
+fn constant_effect(options: &Options) -> Result<Effect, String> {
+    let wanted = ":read, :write, :irreversible, :unclassified or a function";
+    Ok(options.get("effect", wanted, Datum::as_variant)?.unwrap_or(Effect::Unclassified))
 }
 
 /// A name that every MCP client and model provider takes.

@@ -145,16 +145,17 @@ impl Effect {
             Self::Unclassified => "unclassified",
         }
     }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::deserialize(Value::from(name)).ok()
-    }
 }
 
 impl Tool {
     /// One of the host's own tools, which no cell runs.
     pub fn of_host(name: &str, contract: Contract, effect: Effect) -> Self {
         Self { name: name.to_owned(), contract, effect: Some(effect), ..Self::default() }
+    }
+
+    /// By its own name, or by one of its verbs.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.verbs.iter().any(|verb| verb == name)
     }
 
     pub fn has(&self, part: Part) -> bool {

@@ -1,6 +1,6 @@
 //! One engine with one cell's source loaded into it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, RwLock};
 
 use serde::{Deserialize, Serialize};
@@ -9,13 +9,13 @@ use serde_json::{Map, Value};
 use super::clauses::Clauses;
 use super::contract::Contract;
 use super::declaration::{Declaration, Slot};
+use super::outline;
 use super::section::Settings;
 use super::source::{Placed, Source};
 use crate::answer::Failure;
 use crate::dispatch::{Frame, VerbCall};
 use crate::net::Reach;
 use crate::primitives::{self, Args};
-use crate::scheme::reader::{Form, Shape};
 use crate::scheme::{Datum, Fault, Function, Outcome, Unit, Vm};
 use crate::text;
 
@@ -43,32 +43,11 @@ impl Engine {
     /// As `load`, with an engine that has been made for eval and not yet used.
     pub fn load_into(vm: Vm, source: &Source) -> Result<(Self, Declaration), String> {
         let forms = source.forms()?;
-        let cell_form = cell_form(&source.name, &forms)?;
+        let cell_form = outline::cell_form(&source.name, &forms)?;
         let mut engine = Self::empty(vm);
         engine.run(&forms)?;
-        let defined: HashSet<&str> = forms.iter().filter_map(|(_, form)| form.defined_name()).collect();
-        // A layer names the cell's definitions as they are known outside it: `greet:*primer*`.
-        let own_name = |name: &str| {
-            Some(
-                name.strip_prefix(&source.name)?
-                    .strip_prefix(':')
-                    .filter(|name| defined.contains(name))?
-                    .to_owned(),
-            )
-        };
         for layer in &source.layers {
-            let mut forms = layer.forms()?;
-            forms.iter_mut().for_each(|form| form.rename(&own_name));
-            // Otherwise a misspelt name would be taken for a verb, and changed to no effect.
-            let unknown = |form: &Form| {
-                Some(form.changed_name()?.strip_prefix(&source.name)?.strip_prefix(':')?.to_owned())
-            };
-            if let Some((form, name)) = forms.iter().find_map(|form| Some((form, unknown(form)?))) {
-                let near = text::did_you_mean(&name, defined.iter().copied());
-                let place = layer.point_at(form.span.start);
-                return Err(format!("the {} cell defines no {name}.{near}\n{place}", source.name));
-            }
-            engine.run(&forms.into_iter().map(|form| (layer.clone(), form)).collect::<Vec<_>>())?;
+            engine.run(&outline::layer_forms(&source.name, &forms, layer)?)?;
         }
         let declaration = engine.read_clauses(&source.name, cell_form)?;
         release_spare_memory();
@@ -123,12 +102,10 @@ impl Engine {
         for (clause, place) in &self.reach {
             let entries =
                 self.vm.call(clause, Vec::new()).map_err(|fault| explain(fault, || place.clone()))?;
-            let added = entries
-                .as_items()
-                .iter()
-                .flatten()
-                .try_for_each(|entry| super::reach::add_entry(&mut reach, entry));
-            added.map_err(|problem| format!("in the :reach clause: {problem}\n{place}"))?;
+            for entry in entries.as_items().unwrap_or_default() {
+                let added = super::reach::add_entry(&mut reach, &entry);
+                added.map_err(|problem| format!("in the :reach clause: {problem}\n{place}"))?;
+            }
         }
         Ok(Resolved { derived, reach })
     }
@@ -137,7 +114,9 @@ impl Engine {
         let mut unit = Unit::default();
         for (file, form) in forms {
             unit.push(file, form);
-            form.symbols().into_iter().for_each(|name| self.offer_verb(name));
+            for name in form.symbols() {
+                self.offer_verb(name);
+            }
         }
         match self.vm.load(Arc::new(unit)) {
             Ok(_) => Ok(()),
@@ -174,7 +153,7 @@ impl Engine {
         let thunks = self.vm.global("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
         for (thunk, written) in thunks.iter().filter_map(Datum::as_function).zip(&form.items()[2..]) {
             let (kind, place) =
-                (clause_kind(written).unwrap_or_default(), || file.point_at(written.span.start));
+                (outline::clause_kind(written).unwrap_or_default(), || file.point_at(written.span.start));
             if kind == "reach" {
                 clauses.declaration.resolves = true;
                 self.reach.push((thunk, place()));
@@ -190,44 +169,6 @@ impl Engine {
     }
 }
 
-/// The one `define-cell`, checked for the slips that would otherwise come out as macro errors.
-fn cell_form<'a>(name: &str, forms: &'a [Placed]) -> Result<&'a Placed, String> {
-    let mut found = forms.iter().filter(|(_, form)| form.head() == Some("define-cell"));
-    let placed @ (file, form) =
-        found.next().ok_or_else(|| format!("its cell.scm has no (define-cell {name} …)"))?;
-    if let Some((file, second)) = found.next() {
-        return Err(format!("a cell has one define-cell\n{}", file.point_at(second.span.start)));
-    }
-    if form.items().get(1).and_then(Form::symbol) != Some(name) {
-        return Err(format!(
-            "a cell has the name of its folder: write (define-cell {name} …)\n{}",
-            file.point_at(form.span.start)
-        ));
-    }
-    for clause in &form.items()[2..] {
-        let usage = clause_kind(clause)
-            .ok_or_else(|| "a clause is a list that opens with a keyword, such as (:tool …)".to_owned())
-            .and_then(Clauses::usage);
-        let usage = usage.map_err(|problem| format!("{problem}\n{}", file.point_at(clause.span.start)))?;
-        let holds_lists = matches!(clause_kind(clause), Some("section" | "reach"));
-        if let Some(entry) = clause.items()[1..].iter().find(|entry| holds_lists && entry.items().is_empty())
-        {
-            return Err(format!(
-                "each entry of this clause is a list: {usage}\n{}",
-                file.point_at(entry.span.start)
-            ));
-        }
-    }
-    Ok(placed)
-}
-
-fn clause_kind(clause: &Form) -> Option<&str> {
-    match &clause.items().first()?.shape {
-        Shape::Keyword(kind) => Some(kind),
-        _ => None,
-    }
-}
-
 fn explain(fault: Fault, otherwise_at: impl FnOnce() -> String) -> String {
     format!("{}\n{}", fault.failure.error, fault.place.unwrap_or_else(otherwise_at)).trim_end().to_owned()
 }
@@ -236,7 +177,7 @@ fn setting(settings: Option<&Settings>, args: &Args) -> Outcome {
     let settings = settings.ok_or("settings aren't known while a cell loads; read them inside a function")?;
     let name = args.name(0)?.replace('-', "_");
     match settings.values.get(&name) {
-        Some(value) => Ok(value.clone().into()),
+        Some(value) => Ok(value.into()),
         None if settings.secret_sources.contains_key(&name) => Ok(Datum::secret(&name)),
         None if settings.names.contains(&name) => Ok(false.into()),
         None => Err(format!(

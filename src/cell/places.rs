@@ -35,17 +35,6 @@ impl Section {
         places.flat_map(|field| field.places(home).map(move |place| (field, place))).collect()
     }
 
-    /// The settings that can't be given beside this one.
-    pub fn rivals(&self, name: &str) -> impl Iterator<Item = &String> {
-        let groups =
-            self.groups.iter().filter(move |group| group.only_one && group.names.iter().any(|n| n == name));
-        groups.flat_map(|group| &group.names).filter(move |other| *other != name)
-    }
-
-    pub fn field(&self, name: &str) -> Option<&Field> {
-        self.fields.iter().find(|field| field.name == name)
-    }
-
     /// Settings to run `:reach` against before anyone has agreed to the cell. No variable or file
     /// is read: a needed value that is missing has a stand-in, and so has every key.
     pub fn stand_ins(&self, written: Option<&Value>, home: &Home) -> Settings {
@@ -56,18 +45,13 @@ impl Section {
                 settings.secret_sources.insert(field.name.clone(), "nowhere yet".into());
                 continue;
             }
-            let value = given(written, &field.name).cloned().or(field.default.clone());
-            let value = match (value, field.kind) {
-                (Some(Value::String(path)), Kind::Path | Kind::Directory) => {
-                    home.resolve(path.trim()).to_string_lossy().into()
-                }
-                (Some(value), _) => value,
-                (None, Kind::String | Kind::Path | Kind::Directory) if field.required => {
-                    stand_in(&field.name).into()
-                }
-                (None, _) => continue,
-            };
-            settings.values.insert(field.name.clone(), value);
+            let is_needed_text =
+                field.required && matches!(field.kind, Kind::String | Kind::Path | Kind::Directory);
+            let value = given(written, &field.name).or(field.default.as_ref());
+            let value = value.map(|value| field.resolved(value.clone(), home));
+            if let Some(value) = value.or_else(|| is_needed_text.then(|| stand_in(&field.name).into())) {
+                settings.values.insert(field.name.clone(), value);
+            }
         }
         settings
     }
@@ -81,12 +65,16 @@ impl Field {
             Kind::SecretFile => default.map(|path| Place::File(home.resolve(path))),
             _ => None,
         };
-        self.from_env
-            .iter()
-            .map(|name| Place::Variable(name.trim().into()))
-            .chain(by_default)
-            .collect::<Vec<_>>()
-            .into_iter()
+        let from_env = self.from_env.as_ref().map(|name| Place::Variable(name.trim().into()));
+        from_env.into_iter().chain(by_default)
+    }
+
+    /// The value as Scheme gets it: a path is made whole.
+    pub(super) fn resolved(&self, value: Value, home: &Home) -> Value {
+        match (self.kind, value.as_str()) {
+            (Kind::Path | Kind::Directory, Some(path)) => home.resolve(path.trim()).to_string_lossy().into(),
+            _ => value,
+        }
     }
 }
 

@@ -40,16 +40,16 @@ impl<'a> Probe<'a> {
 
     /// The outer error is the cell's fault, and the inner one its refusal of the settings.
     pub fn resolve(&mut self, settings: &Arc<Settings>) -> Result<Result<Resolved, String>, String> {
-        let inputs = [&self.digest.clone(), &serde_json::json!(settings).to_string()];
-        kept_or(&self.loader.home.declarations(), &inputs.map(String::as_str), || {
-            loop {
-                match &mut self.running {
-                    Some(Running::Here(engine)) => return Ok(engine.resolve(settings)),
-                    Some(Running::Apart(worker)) => return worker.probe(&Order::Resolve(settings.clone())),
-                    None => drop(self.load()?),
-                }
-            }
-        })
+        let (digest, written) = (self.digest.clone(), serde_json::json!(settings).to_string());
+        kept_or(&self.loader.home.declarations(), &[&digest, &written], || self.run_against(settings))
+    }
+
+    fn run_against(&mut self, settings: &Arc<Settings>) -> Result<Result<Resolved, String>, String> {
+        match &mut self.running {
+            Some(Running::Here(engine)) => Ok(engine.resolve(settings)),
+            Some(Running::Apart(worker)) => worker.probe(&Order::Resolve(settings.clone())),
+            None => self.load().and_then(|_| self.run_against(settings)),
+        }
     }
 
     /// The engine that had to be made, so that the first call needn't wait for another.

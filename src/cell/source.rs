@@ -8,10 +8,10 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use crate::home::Home;
-use crate::limits::{MIB, SOURCE_BYTES};
+use crate::limits::{self, SOURCE_BYTES};
 use crate::scheme::SourceFile;
-use crate::scheme::reader::{Form, Shape};
-use crate::text;
+use crate::scheme::reader::Form;
+use crate::{files, text};
 
 static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/cells");
 const MAIN_FILE: &str = "cell.scm";
@@ -49,18 +49,23 @@ impl Source {
 
     fn shipped(folder: &Dir) -> Self {
         let name = folder.path().to_string_lossy().into_owned();
-        let files = folder.files().filter(|file| is_scheme(file.path())).filter_map(|file| {
-            let file_name = file.path().file_name()?.to_str()?;
-            Some((
-                file_name.to_owned(),
-                SourceFile::new(format!("{name}/{file_name}"), file.contents_utf8()?),
-            ))
-        });
-        Self { files: files.collect(), name, is_shipped: true, layers: Vec::new() }
+        let mut source = Self { name, is_shipped: true, ..Self::default() };
+        for file in folder.files() {
+            let path = files::path_within(folder.path(), file.path());
+            if let Some(text) = file.contents_utf8().filter(|_| Self::is_code(&path)) {
+                source.files.insert(path.clone(), SourceFile::new(format!("{}/{path}", source.name), text));
+            }
+        }
+        source
     }
 
-    pub fn shipped_names() -> impl Iterator<Item = String> {
-        SHIPPED.dirs().map(|folder| folder.path().to_string_lossy().into_owned())
+    pub fn shipped_names() -> Vec<&'static str> {
+        SHIPPED.dirs().filter_map(|folder| folder.path().to_str()).collect()
+    }
+
+    /// Nodecode's cells go by their packages' names, such as `nodecode-board` for `board`.
+    pub fn name_in_package(package: &str) -> &str {
+        package.strip_prefix("nodecode-").unwrap_or(package)
     }
 
     pub fn shipped_folder(name: &str) -> Option<&'static Dir<'static>> {
@@ -84,35 +89,24 @@ impl Source {
 
     pub fn in_folder(name: &str, folder: &Path) -> Result<Self, String> {
         Self::check_name(name)?;
-        let mut source = Self { name: name.to_owned(), ..Self::default() };
-        source.read_folder(folder, "")?;
+        let (mut source, mut bytes) = (Self { name: name.to_owned(), ..Self::default() }, 0);
+        for found in files::walk(folder, is_no_code) {
+            let (path, entry) = found?;
+            if Self::is_code(&path) && entry.path().is_file() {
+                let file = SourceFile::read(entry.path())?;
+                bytes += file.text.len();
+                source.files.insert(path, file);
+            }
+            if bytes > SOURCE_BYTES {
+                return Err(format!("its source is {}", limits::over(SOURCE_BYTES)));
+            }
+        }
         Ok(source)
     }
 
-    fn read_folder(&mut self, folder: &Path, prefix: &str) -> Result<(), String> {
-        for entry in
-            std::fs::read_dir(folder).map_err(|error| format!("{}: {error}", folder.display()))?.flatten()
-        {
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            if name.starts_with('.') || name == "test" {
-                continue;
-            }
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                self.read_folder(&path, &format!("{prefix}{name}/"))?;
-            } else if is_scheme(&path) && path.is_file() {
-                self.files.insert(format!("{prefix}{name}"), SourceFile::read(&path)?);
-            }
-            if self.files.values().map(|file| file.text.len()).sum::<usize>() > SOURCE_BYTES {
-                return Err(format!("its source is over the limit of {} MiB", SOURCE_BYTES / MIB));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn without_last_layer(&self) -> Self {
-        let mut source = self.clone();
-        source.layers.pop();
-        source
+    /// Whether the file at this path within a cell's folder is part of its source.
+    pub fn is_code(path: &str) -> bool {
+        path.ends_with(".scm") && !path.split('/').any(is_no_code)
     }
 
     pub fn typed_layers(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
@@ -154,11 +148,12 @@ impl Source {
                 forms.push((file.clone(), form));
                 continue;
             }
-            let mistake = |problem: String| format!("{problem}\n{}", file.point_at(form.span.start));
-            let [_, Form { shape: Shape::Text(quoted), .. }] = form.items() else {
+            let mistake = |problem: String| file.blame(&form, problem);
+            let Some(name) = form.items().get(1).and_then(Form::text).filter(|_| form.items().len() == 2)
+            else {
                 return Err(mistake("include takes the name of one file, as a string".into()));
             };
-            let name = quoted.trim_matches('"').trim_start_matches("./");
+            let name = name.trim_start_matches("./");
             let known = self.files.keys().map(String::as_str);
             let other = self.files.get(name).ok_or_else(|| {
                 mistake(format!("the cell's folder has no {name}.{}", text::did_you_mean(name, known)))
@@ -174,6 +169,6 @@ impl Source {
     }
 }
 
-fn is_scheme(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "scm")
+fn is_no_code(name: &str) -> bool {
+    name.starts_with('.') || name == "test"
 }

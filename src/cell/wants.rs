@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::places::{Place, stand_in};
 use super::{Declaration, Hook};
-use crate::home::{self, Home};
+use crate::files;
+use crate::home::Home;
 use crate::limits::MIB;
 use crate::net::{self, Reach};
-use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -118,7 +118,7 @@ impl Installed {
     /// None for a cell that wasn't installed, and so is the person's own.
     pub fn read(home: &Home, name: &str) -> Result<Option<Self>, String> {
         let path = home.grant_file(name);
-        let read = match text::read_file(&path, MIB) {
+        let read = match files::read_text(&path, MIB) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| error.to_string()),
         };
@@ -131,7 +131,7 @@ impl Installed {
     }
 
     pub fn write(&self, home: &Home, name: &str) -> std::io::Result<()> {
-        home::replace(&home.grant_file(name), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+        files::replace(&home.grant_file(name), format!("{:#}\n", serde_json::json!(self)).as_bytes())
     }
 
     /// Those of `wanted` that the person has neither granted nor written in the section.

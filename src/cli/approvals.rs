@@ -16,7 +16,8 @@ pub fn list(shell: &Shell) -> Result<(), Failure> {
     let row = |Approval { id, question, verdict, changed_at, .. }: Approval| {
         let about: Vec<&str> = question.preview.iter().map(|(_, value)| value.as_str()).collect();
         let about = if about.is_empty() { question.arguments.to_string() } else { about.join(" · ") };
-        json!({ "id": id, "state": verdict.name(), "since": changed_at.strftime("%T UTC").to_string(), "call": question.name, "about": about })
+        let since = changed_at.strftime("%T UTC").to_string();
+        json!({ "id": id, "state": verdict.name(), "since": since, "call": question.name, "about": about })
     };
     let rows: Vec<_> = shell.core().store.approvals().map_err(unusable)?.into_iter().map(row).collect();
     if rows.is_empty() {

@@ -10,7 +10,7 @@ use super::{print, say};
 use crate::agent::{Ask, Listener, Providers};
 use crate::answer::Failure;
 use crate::dispatch::{Event, Operator};
-use crate::{config, limits, text};
+use crate::{config, files, limits, text};
 
 /// Only a terminal gets words as they come. A pipe gets the answer alone, once it is whole.
 impl Listener for Terminal {
@@ -41,14 +41,16 @@ impl Listener for Terminal {
 pub fn turn(shell: &Shell, source: &str, ask: &Ask) -> Result<(), Failure> {
     let outcome =
         shell.work(source, |caller| shell.agent.lock().unwrap().turn(caller, ask, &*shell.terminal));
-    shell.core().answers_delivered();
+    shell.answers_delivered();
     outcome
 }
 
 pub fn ask(shell: &Shell, words: &[String]) -> Result<(), Failure> {
     let unreadable = |error| Failure::invalid(format!("the question on stdin can't be read: {error}"));
     let question = match words {
-        [dash] if dash == "-" => text::read(std::io::stdin(), limits::SOURCE_BYTES).map_err(unreadable)?,
+        [dash] if dash == "-" => {
+            files::read_text_from(std::io::stdin(), limits::SOURCE_BYTES).map_err(unreadable)?
+        }
         words => words.join(" "),
     };
     turn(shell, "ask", &Ask::words(&question))
@@ -62,13 +64,12 @@ pub fn resume(shell: &Shell) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn clear(shell: &mut Shell, _: &str) -> Result<(), Failure> {
+pub fn clear(shell: &Shell) {
     shell.agent.lock().unwrap().clear();
     say("This is a new conversation.");
-    Ok(())
 }
 
-pub fn model(shell: &mut Shell, name: &str) -> Result<(), Failure> {
+pub fn model(shell: &Shell, name: &str) -> Result<(), Failure> {
     let (core, mut agent) = (shell.core(), shell.agent.lock().unwrap());
     if name.is_empty() {
         let model = agent.model().map_err(Failure::failed)?;
@@ -92,7 +93,7 @@ pub fn model(shell: &mut Shell, name: &str) -> Result<(), Failure> {
     Ok(())
 }
 
-pub fn usage(shell: &mut Shell, _: &str) -> Result<(), Failure> {
+pub fn usage(shell: &Shell) {
     let (turns, usage) = shell.agent.lock().unwrap().usage();
     print(&format!(
         "{}, {}: {} tokens in ({} of them cached), {} out",
@@ -102,5 +103,4 @@ pub fn usage(shell: &mut Shell, _: &str) -> Result<(), Failure> {
         usage.cached,
         usage.output
     ));
-    Ok(())
 }

@@ -34,10 +34,7 @@ impl Completion {
                 .collect(),
             Input::Scheme(_) => {
                 let head = open_call(before);
-                let tool = self
-                    .catalog
-                    .callable()
-                    .find(|tool| tool.verbs.iter().any(|verb| Some(verb.as_str()) == head));
+                let tool = head.and_then(|head| self.catalog.callable().find(|tool| tool.is_named(head)));
                 match tool {
                     Some(tool) if word.is_empty() || word.starts_with(':') => {
                         tool.contract.members.iter().map(|member| member.keyword()).collect()

@@ -1,14 +1,17 @@
 //! The commands that serve the cells to another agent: `mcp` and `serve`.
 
-use std::fs::File;
-
 use tokio::net::TcpListener;
 
 use super::say;
 use super::shell::Shell;
 use crate::answer::Failure;
-use crate::mcp::{self, Log, Server};
+use crate::host::Options;
+use crate::host::reserved::TOKEN_VARIABLE;
+use crate::mcp::{Log, Server};
 use crate::serve::{self, Guard, Token};
+
+const IN_CLEAR: &str =
+    "warning: other machines can reach this address, and the token travels in clear. Put TLS in front of it.";
 
 #[derive(clap::Args)]
 pub struct Serving {
@@ -37,9 +40,10 @@ pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Fa
         let listener = TcpListener::bind(&listen).await.map_err(unusable)?;
         let (address, stop) = (listener.local_addr().map_err(unusable)?, told_to_stop().map_err(unusable)?);
         let is_loopback = address.ip().is_loopback();
-        let token = Token::find(core, std::env::var_os(Token::VARIABLE), is_loopback).map_err(Failure::failed)?;
+        let token = Token::find(core, std::env::var_os(TOKEN_VARIABLE), is_loopback);
+        let token = token.map_err(Failure::failed)?;
         if !is_loopback {
-            say("warning: other machines can reach this address, and the token travels in clear. Put TLS in front of it.");
+            say(IN_CLEAR);
         }
         say(&format!("Serving http://{address}/mcp with the bearer token in {}", token.place));
         let guard = Guard { token: token.secret, hosts, is_loopback };
@@ -47,29 +51,21 @@ pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Fa
     })
 }
 
-/// Stdin and stdout, kept for the protocol alone.
-pub struct Streams(File, File);
-
-impl Streams {
-    #[cfg(unix)]
-    pub fn take() -> Result<Self, Failure> {
-        crate::stdio::take_for_protocol().map(|(input, output)| Self(input, output)).map_err(unservable)
-    }
-
-    #[cfg(not(unix))]
-    pub fn take() -> Result<Self, Failure> {
-        Err(Failure::failed("`cellsh mcp` needs a Unix system. Use `cellsh serve`"))
-    }
-
-    pub fn serve(self, shell: &Shell) -> Result<(), Failure> {
-        let server = Server::start(shell.core(), "mcp", Log(say));
-        let serving = async { mcp::stdio::serve(&server, self.0, self.1, told_to_stop()?).await };
-        shell.core().block_on(serving).map_err(unservable)
-    }
+#[cfg(unix)]
+pub fn mcp(options: Options) -> Result<(), Failure> {
+    let unservable = |error| Failure::failed(format!("stdin and stdout can't be served: {error}"));
+    // Before any cell starts, since Steel can print to the real stdout.
+    let (input, output) = crate::process::take_stdio().map_err(unservable)?;
+    let shell = Shell::start(options)?;
+    shell.show_notices();
+    let server = Server::start(shell.core(), "mcp", Log(say));
+    let serving = async { crate::mcp::stdio::serve(&server, input, output, told_to_stop()?).await };
+    shell.core().block_on(serving).map_err(unservable)
 }
 
-fn unservable(error: std::io::Error) -> Failure {
-    Failure::failed(format!("stdin and stdout can't be served: {error}"))
+#[cfg(not(unix))]
+pub fn mcp(_: Options) -> Result<(), Failure> {
+    Err(Failure::failed("`cellsh mcp` needs a Unix system. Use `cellsh serve`"))
 }
 
 /// Listens from now on, so that no signal falls between the start and the wait.

@@ -31,7 +31,9 @@ pub fn tools(shell: &Shell, as_json: bool) {
 
 pub fn cells(shell: &Shell, as_json: bool) {
     let catalog = shell.core().catalog();
-    catalog.notices_apart_from_states().iter().for_each(|notice| say(&format!("warning: {notice}")));
+    for notice in catalog.notices_apart_from_states() {
+        say(&format!("warning: {notice}"));
+    }
     if as_json {
         print(&render::json(&catalog.states()));
         return;

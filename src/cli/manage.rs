@@ -4,8 +4,8 @@ use clap::Subcommand;
 
 use super::shell::Shell;
 use super::{print, render, say, settings};
-use crate::answer::{Failure, State};
-use crate::cell::Installed;
+use crate::answer::Failure;
+use crate::cell::{Installed, Source};
 use crate::kit;
 use crate::manage::{self, Finding, Offer, Origin};
 
@@ -77,15 +77,16 @@ pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
 pub fn add(shell: &Shell, source: &str, yes: bool) -> Result<(), Failure> {
     let is_bare_name = !source.contains(['/', ':', '.', '\\']) && !std::path::Path::new(source).exists();
     if source.starts_with("nc://") || is_bare_name {
-        return settings::set_up(shell, &manage::shipped(source)?, true, yes);
+        return settings::set_up(shell, manage::shipped(source)?, true, yes);
     }
     manage::refuse_without_home(shell.core())?;
     let offer = fetch(shell, &Origin::parse(source).map_err(Failure::invalid)?)?;
     let folder = shell.core().home.cells().join(&offer.name);
     if folder.symlink_metadata().is_ok() && !offer.is_installed(&shell.core().home) {
-        let way = match offer.is_an_update() {
-            true => format!("Use `cellsh update {}`", offer.name),
-            false => format!("To replace it with this one, run `cellsh remove {}` first", offer.name),
+        let way = if offer.is_an_update() {
+            format!("Use `cellsh update {}`", offer.name)
+        } else {
+            format!("To replace it with this one, run `cellsh remove {}` first", offer.name)
         };
         return Err(Failure::failed(format!("{} is there already. {way}", folder.display())));
     }
@@ -96,7 +97,7 @@ fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     manage::refuse_without_home(shell.core())?;
     let (name, revision) =
         name.split_once('@').map_or((name, None), |(name, revision)| (name, Some(revision)));
-    let is_shipped = known(shell, name)?;
+    let is_shipped = is_shipped(shell, name)?;
     let installed = Installed::read(&shell.core().home, name).map_err(Failure::failed)?.ok_or_else(|| {
         let why = if is_shipped {
             "is shipped, and is updated with cellsh"
@@ -127,56 +128,40 @@ fn install(shell: &Shell, offer: &Offer, question: &str, yes: bool) -> Result<()
         print(&format!("The {name} cell is up to date."));
     } else {
         print(&offer.describe());
-        confirm(shell, question, yes)?;
+        shell.confirm(question, yes)?;
         let kept = offer.install(shell.core())?;
         shell.work("add", |caller| shell.core().restart_cells(Some(name), caller))?;
         print(&format!("Installed {name} in {}.", shell.core().home.cells().join(name).display()));
-        kept.iter().for_each(|kept| {
-            _ = print(&format!("The version that you had edited is kept in {}.", kept.display()))
-        });
+        if let Some(kept) = kept {
+            print(&format!("The version that you had edited is kept in {}.", kept.display()));
+        }
     }
     settings::set_up(shell, name, false, yes)
 }
 
 fn remove(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     manage::refuse_without_home(shell.core())?;
-    if known(shell, name)? {
-        confirm(shell, &format!("Switch the shipped {name} cell off?"), yes)?;
+    if is_shipped(shell, name)? {
+        shell.confirm(&format!("Switch the shipped {name} cell off?"), yes)?;
         manage::switch(shell.core(), name, false)?;
         print(&format!("The {name} cell is off. `cellsh add nc://{name}` switches it on again."));
         return Ok(());
     }
-    confirm(shell, &format!("Remove the {name} cell?"), yes)?;
+    shell.confirm(&format!("Remove the {name} cell?"), yes)?;
     let kept = manage::remove(shell.core(), name)?;
     print(&format!("Removed {name}. Its settings, its keys and its layer stay."));
-    kept.iter().for_each(|kept| _ = print(&format!("Your own work on it is kept in {}.", kept.display())));
-    if manage::shipped_names().iter().any(|shipped| shipped == name) {
+    if let Some(kept) = kept {
+        print(&format!("Your own work on it is kept in {}.", kept.display()));
+    }
+    if Source::shipped_names().contains(&name) {
         print(&format!("The shipped {name} cell takes its place again."));
     }
     Ok(())
 }
 
-/// Whether the cell of this name is a shipped one.
-fn known(shell: &Shell, name: &str) -> Result<bool, Failure> {
+/// Refuses a name that no cell has.
+fn is_shipped(shell: &Shell, name: &str) -> Result<bool, Failure> {
     shell.core().catalog().known(name).map(|entry| entry.cell.source.is_shipped)
-}
-
-/// Anything but `--yes`, or a yes typed at a terminal, is a no.
-pub fn confirm(shell: &Shell, question: &str, yes: bool) -> Result<(), Failure> {
-    if yes {
-        return Ok(());
-    }
-    if !shell.terminal.can_ask {
-        let way = "Run this at a terminal, or add --yes";
-        return Err(Failure::new(
-            State::NeedsApproval,
-            format!("{question} Nobody can be asked here. {way}"),
-        ));
-    }
-    match shell.read_line(&format!("{question} [y/N] "), false).map(|line| line.to_lowercase()).as_deref() {
-        Some("y" | "yes") => Ok(()),
-        _ => Err(Failure::new(State::Denied, "it wasn't agreed to, so that wasn't done")),
-    }
 }
 
 fn new(shell: &Shell, name: &str, from: Option<&str>) -> Result<(), Failure> {
@@ -213,9 +198,10 @@ pub fn doctor(shell: &Shell, as_json: bool) -> Result<(), Failure> {
             message.replace('\n', "\n    ")
         )
     };
-    let report = match as_json {
-        true => render::json(&serde_json::json!(findings)),
-        false => findings.iter().map(line).collect::<Vec<_>>().join("\n"),
+    let report = if as_json {
+        render::json(&serde_json::json!(findings))
+    } else {
+        findings.iter().map(line).collect::<Vec<_>>().join("\n")
     };
     print(&shell.core().vault.mask(&report));
     match findings.iter().filter(|finding| !finding.ok).count() {

@@ -21,12 +21,11 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::answer::{Failure, State};
+use crate::answer::{self, Failure, State};
 use crate::scheme::SourceFile;
-use crate::{answer, dispatch, json, limits, text};
+use crate::{dispatch, files, json, limits, text};
 use args::{Arguments, Command};
 use shell::Shell;
-pub(crate) use slash::builtin_commands;
 
 pub fn main() -> ExitCode {
     ExitCode::from(run(Arguments::parse()).unwrap_or_else(|failure| report(&failure)))
@@ -37,8 +36,9 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
     if let Some(Command::Completions { shell }) = arguments.command {
         return Ok(u8::from(!print(&args::completions(shell))));
     }
-    // Before any cell starts, since Steel can print to the real stdout.
-    let streams = matches!(arguments.command, Some(Command::Mcp)).then(hosting::Streams::take).transpose()?;
+    if let Some(Command::Mcp) = arguments.command {
+        return hosting::mcp(arguments.options()).map(|()| 0);
+    }
     let mut shell = Shell::start(arguments.options())?;
     shell.agent.lock().unwrap().chosen_model = arguments.model;
     if arguments.resume {
@@ -59,11 +59,11 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Ask { words } => chat::ask(&shell, &words)?,
         Command::Tools { json } => listings::tools(&shell, json),
         Command::Serve(serving) => hosting::serve(&shell, serving)?,
-        Command::Mcp => streams.into_iter().try_for_each(|streams| streams.serve(&shell))?,
+
         Command::Cells { json } => listings::cells(&shell, json),
         Command::Journal { json } => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,
-        Command::Completions { .. } => unreachable!("it needs no host, and was done above"),
+        Command::Completions { .. } | Command::Mcp => unreachable!("these were done above"),
         Command::Approvals => approvals::list(&shell)?,
         Command::Approve { id } => approvals::approve(&shell, &id)?,
         Command::Deny { id } => approvals::deny(&shell, &id)?,
@@ -77,14 +77,14 @@ fn call(shell: &Shell, tool: &str, arguments: &str) -> u8 {
     });
     let code = answer.as_ref().err().map_or(0, exit_code);
     if print(&render::json(&answer::into_json(answer))) {
-        shell.core().answers_delivered();
+        shell.answers_delivered();
     }
     code
 }
 
 fn read_arguments(argument: &str) -> Result<serde_json::Value, Failure> {
     let read = if argument == "-" {
-        text::read(std::io::stdin(), limits::ARGUMENT_BYTES)
+        files::read_text_from(std::io::stdin(), limits::ARGUMENT_BYTES)
     } else {
         Ok(argument.to_owned())
     };

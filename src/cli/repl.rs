@@ -13,9 +13,10 @@ use super::shell::Shell;
 use super::{chat, listings, report, say, slash};
 use crate::agent::Ask;
 use crate::answer::Failure;
-use crate::limits::{MIB, SOURCE_BYTES};
+use crate::files;
+use crate::host::reserved::Builtin;
+use crate::limits::{self, SOURCE_BYTES};
 use crate::scheme::{Brackets, SourceFile};
-use crate::{home, secrets};
 
 const HISTORY_LINES: usize = 2000;
 
@@ -62,7 +63,7 @@ fn converse(shell: &mut Shell) -> rustyline::Result<()> {
     let mut editor: Editor<Completion, FileHistory> = Editor::with_config(config)?;
     // The shell works without a history, so one that can't be kept is no error.
     let history = shell.core().home.history_file();
-    let _ = home::open_private(&history).map(|_| editor.load_history(&history));
+    let _ = files::open_private(&history).map(|_| editor.load_history(&history));
     loop {
         editor.set_helper(Some(Completion {
             catalog: shell.core().catalog(),
@@ -91,12 +92,12 @@ fn may_be_recorded(shell: &Shell, typed: &str) -> bool {
         let mut words =
             catalog.commands().filter(|command| command.name == name).flat_map(|command| &command.unrecorded);
         // What follows `/settings CELL` may be a key that was typed in the wrong place.
-        (name == "settings" && argument.contains(char::is_whitespace))
+        (Builtin::named(name) == Some(Builtin::Settings) && argument.contains(char::is_whitespace))
             || words.any(|word| argument.to_lowercase().starts_with(word))
     };
     let is_private_command =
         matches!(Input::of(typed), Input::Command { name, argument } if is_unrecorded(name, argument));
-    !is_private_command && !secrets::holds_key(typed) && shell.core().vault.mask(typed) == typed
+    !is_private_command && !shell.core().vault.suspects(typed)
 }
 
 /// Goes on after an error, as a person would, and ends with the code of the last one.
@@ -105,10 +106,7 @@ fn read_piped(shell: &mut Shell) -> std::io::Result<u8> {
     loop {
         let is_end = std::io::stdin().lock().take(SOURCE_BYTES as u64 + 1).read_line(&mut typed)? == 0;
         if typed.len() > SOURCE_BYTES {
-            return Err(std::io::Error::other(format!(
-                "one form or line is over the limit of {} MiB",
-                SOURCE_BYTES / MIB
-            )));
+            return Err(std::io::Error::other(format!("one form or line is {}", limits::over(SOURCE_BYTES))));
         }
         if Input::goes_on(&typed, &mut seen) && !is_end {
             continue;
@@ -130,9 +128,8 @@ fn act(shell: &mut Shell, typed: &str) -> Option<u8> {
     };
     let code = match input {
         Input::Nothing => 0,
-        Input::Command { name: slash::QUIT | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => {
-            return None;
-        }
+        Input::Command { name, .. } if Builtin::named(name) == Some(Builtin::Quit) => return None,
+        Input::Scheme("(exit)" | "(quit)") => return None,
         Input::Scheme(source) => shell.eval("repl", &SourceFile::new("the input", source), false),
         Input::Command { name, argument } => {
             slash::run(shell, name, argument).err().map_or(0, |failure| report(&failure))

@@ -1,15 +1,16 @@
 //! `/settings`, and the questions that take a cell from nothing to a tested connection.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
-use super::manage::confirm;
 use super::shell::Shell;
 use super::{print, render, say};
-use crate::answer::Failure;
+use crate::answer::{Failure, State};
 use crate::cell::{Field, Kind, Need, Place, Status};
 use crate::host::Entry;
 use crate::manage::{self, Draft};
-use crate::{dispatch, json};
+use crate::{dispatch, json, text};
 
 /// `[CELL [SETTING [VALUE]]]`
 pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
@@ -18,35 +19,46 @@ pub fn run(shell: &Shell, words: &str) -> Result<(), Failure> {
     }
     let (name, rest) = split(words.trim());
     let (setting, value) = split(rest);
-    let catalog = shell.core().catalog();
-    if setting.is_empty() {
-        let entries =
-            if name.is_empty() { catalog.entries.iter().collect() } else { vec![catalog.known(name)?] };
-        entries.into_iter().for_each(|entry| show(shell, entry));
-        say(
-            "`settings CELL SETTING VALUE` sets one, and null unsets it. With no VALUE it asks, and a key is typed unseen.",
-        );
-        return Ok(());
-    }
+    if setting.is_empty() { list(shell, name) } else { change(shell, name, setting, value) }
+}
 
+fn list(shell: &Shell, name: &str) -> Result<(), Failure> {
+    let catalog = shell.core().catalog();
+    let entries = if name.is_empty() { &catalog.entries } else { std::slice::from_ref(catalog.known(name)?) };
+    for entry in entries {
+        show(shell, entry);
+    }
+    say(
+        "`settings CELL SETTING VALUE` sets one, and null unsets it. With no VALUE it asks, and a key is typed unseen.",
+    );
+    Ok(())
+}
+
+fn change(shell: &Shell, name: &str, setting: &str, value: &str) -> Result<(), Failure> {
     let mut draft = shell.work("settings", |_| Draft::of(shell.core(), name))?;
     let before = shell.work("settings", |_| draft.trial()).status;
     let asks = value.is_empty() && setting != "enabled";
     let is_key = asks && draft.field(setting)?.is_secret();
     if asks { ask(shell, &mut draft, &[setting.to_owned()]) } else { draft.set(setting, value) }?;
-    let cell = shell.work("settings", |_| draft.trial());
-    if let Status::Refused(why) = &cell.status
-        && cell.need == Need::Nothing
-        && !before.is_broken()
-    {
+    let cell = Arc::new(shell.work("settings", |_| draft.trial()));
+    if let (Status::Refused(why), Need::Nothing, false) = (&cell.status, &cell.need, before.is_broken()) {
         return Err(Failure::invalid(format!("nothing was changed: {why}")));
+    }
+    let has_new_key = is_key && cell.status == Status::Started;
+    // A key can't be read back, so a slip mustn't cost the one that there is.
+    if has_new_key && before == Status::Started {
+        let verdict = shell.work("settings", |caller| dispatch::run_doctor(shell.core(), caller, &cell));
+        if verdict["ok"] != true {
+            say(&format!("With that key the connection test fails: {}.", json::plain(&verdict["message"])));
+            shell.confirm("Replace the present key all the same?", false)?;
+        }
     }
     shell.work("settings", |caller| draft.save(caller))?;
     print(&format!("Saved in {}.", shell.core().home.config_file().display()));
     if matches!(cell.need, Need::Consent(_)) && shell.terminal.can_ask {
         agree(shell, name, false)?;
     }
-    if is_key && cell.status == Status::Started { test_connection(shell, name) } else { Ok(()) }
+    if has_new_key { test_connection(shell, name) } else { Ok(()) }
 }
 
 /// A key is shown by where it is read from.
@@ -84,7 +96,7 @@ pub fn set_up(shell: &Shell, name: &str, switches_on: bool, yes: bool) -> Result
         match (&cell.need, &cell.status) {
             (Need::Settings(choices), _) if shell.terminal.can_ask => {
                 match ask(shell, &mut draft, &choices[0]) {
-                    Err(slip) if slip.state == crate::State::InvalidArguments => say(&slip.error),
+                    Err(slip) if slip.state == State::InvalidArguments => say(&slip.error),
                     asked => asked?,
                 }
             }
@@ -112,8 +124,10 @@ pub fn agree(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
         shell.work("add", |_| core.load_afresh(name, core.catalog().config.block(name))).need
     {
         print(&format!("Beyond what you have granted, the {name} cell wants to"));
-        more.iter().for_each(|want| _ = print(&format!("  + {}", crate::text::one_line(&want.to_string()))));
-        confirm(shell, "Grant that?", yes)?;
+        for want in &more {
+            print(&format!("  + {}", text::one_line(&want.to_string())));
+        }
+        shell.confirm("Grant that?", yes)?;
         manage::grant_more(&core.home, name, &more)?;
         shell.work("add", |caller| core.restart_cells(Some(name), caller))?;
     }
@@ -130,7 +144,7 @@ fn ask(shell: &Shell, draft: &mut Draft, choices: &[String]) -> Result<(), Failu
             field.name
         )));
     }
-    let stopped = || Failure::new(crate::State::Denied, "no setting was changed");
+    let stopped = || Failure::new(State::Denied, "no setting was changed");
     if !field.is_secret() {
         let doc = if field.doc.is_empty() { String::new() } else { format!(" ({})", field.doc) };
         let typed = shell.read_line(&format!("{}{doc}: ", field.name), false);

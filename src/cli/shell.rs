@@ -9,9 +9,9 @@ use tokio_util::sync::CancellationToken;
 use super::terminal::Terminal;
 use super::{print, render, report, say};
 use crate::agent::Agent;
-use crate::answer::Failure;
+use crate::answer::{Failure, State};
 use crate::dispatch::{Caller, Receipt};
-use crate::eval::{Evaluation, Evaluator};
+use crate::eval::{Evaluated, Evaluation, Evaluator};
 use crate::host::{Core, Options, Running};
 use crate::scheme::SourceFile;
 
@@ -23,6 +23,8 @@ pub struct Shell {
     pub agent: Mutex<Agent>,
     pub terminal: Arc<Terminal>,
     shown_notices: Mutex<HashSet<String>>,
+    /// For the writes whose answers haven't been printed yet.
+    receipts: Mutex<Vec<Receipt>>,
     host: Running,
 }
 
@@ -34,6 +36,7 @@ impl Shell {
             agent: Agent::new(&host.0).into(),
             terminal: Terminal::new(),
             shown_notices: Mutex::default(),
+            receipts: Mutex::default(),
             host,
         })
     }
@@ -46,15 +49,22 @@ impl Shell {
     pub fn show_notices(&self) {
         let notices = self.core().catalog().notices();
         let mut shown = self.shown_notices.lock().unwrap();
-        let news =
-            notices.iter().filter(|notice| !shown.contains(*notice) && !self.terminal.has_noted(notice));
-        news.for_each(|notice| say(&format!("warning: {notice}")));
+        for notice in
+            notices.iter().filter(|notice| !shown.contains(*notice) && !self.terminal.has_noted(notice))
+        {
+            say(&format!("warning: {notice}"));
+        }
         *shown = notices.into_iter().collect();
     }
 
     /// Does one piece of work, with a spinner while it is slow, until it ends or Ctrl-C stops it.
     pub fn work<T>(&self, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
-        attended(self.core(), &self.terminal, source, work)
+        attended(self.core(), &self.terminal, &self.receipts, source, work)
+    }
+
+    /// The person has been shown how the work so far ended.
+    pub fn answers_delivered(&self) {
+        self.receipts.lock().unwrap().drain(..).for_each(Receipt::delivered);
     }
 
     /// Asks for one line at the terminal. Returns none after Ctrl-C or Ctrl-D.
@@ -69,34 +79,61 @@ impl Shell {
         line.map(|line| line.trim().to_owned())
     }
 
+    /// Anything but `--yes`, or a yes typed at a terminal, is a no.
+    pub fn confirm(&self, question: &str, yes: bool) -> Result<(), Failure> {
+        if yes {
+            return Ok(());
+        }
+        if !self.terminal.can_ask {
+            let way = "Run this at a terminal, or add --yes";
+            return Err(Failure::new(
+                State::NeedsApproval,
+                format!("{question} Nobody can be asked here. {way}"),
+            ));
+        }
+        match self.read_line(&format!("{question} [y/N] "), false).map(|line| line.to_lowercase()).as_deref()
+        {
+            Some("y" | "yes") => Ok(()),
+            _ => Err(Failure::new(State::Denied, "it wasn't agreed to, so that wasn't done")),
+        }
+    }
+
     /// Evaluates, prints the value or the error, and returns the exit code.
     pub fn eval(&mut self, source_name: &str, source: &SourceFile, as_json: bool) -> u8 {
         let Evaluation { result, printed, .. } =
-            attended(&self.host.0, &self.terminal, source_name, |caller| self.evaluator.eval(caller, source));
+            attended(&self.host.0, &self.terminal, &self.receipts, source_name, |caller| {
+                self.evaluator.eval(caller, source)
+            });
         match printed.strip_suffix('\n').unwrap_or(&printed) {
             _ if printed.is_empty() => {}
             // With --json, stdout is the value alone.
             printed if as_json => say(printed),
             printed => _ = print(printed),
         }
-        let shown = result.and_then(|value| match as_json {
-            true => Ok(Some(render::json(&value.json.map_err(Failure::failed)?))),
-            false => Ok(value.written.or_else(|| render::value(&value.json.ok()?, &self.core().catalog()))),
-        });
+        let shown = result.and_then(|value| self.rendered(value, as_json));
         let code = match shown {
             // Nobody has heard of its writes.
             Ok(Some(text)) if !print(&text) => return 1,
             Ok(_) => 0,
             Err(failure) => report(&failure),
         };
-        self.core().answers_delivered();
+        self.answers_delivered();
         code
+    }
+
+    /// None for no value at all.
+    fn rendered(&self, value: Evaluated, as_json: bool) -> Result<Option<String>, Failure> {
+        if as_json {
+            return Ok(Some(render::json(&value.json.map_err(Failure::failed)?)));
+        }
+        Ok(value.written.or_else(|| render::value(&value.json.ok()?, &self.core().catalog())))
     }
 }
 
 fn attended<T>(
     core: &Arc<Core>,
     terminal: &Arc<Terminal>,
+    receipts: &Mutex<Vec<Receipt>>,
     source: &str,
     work: impl FnOnce(&Caller) -> T,
 ) -> T {
@@ -104,7 +141,7 @@ fn attended<T>(
     let listener = core.runtime().spawn(stop_on_ctrl_c(caller.cancel.clone()));
     let result = terminal.while_busy(|| work(&caller));
     listener.abort();
-    Receipt::new(core, &caller).handed_on();
+    receipts.lock().unwrap().extend(Receipt::of(core, &caller));
     result
 }
 

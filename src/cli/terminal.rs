@@ -112,7 +112,9 @@ fn keep_drawing(terminal: &Weak<Terminal>) {
 
 impl Screen {
     fn clear(&mut self) {
-        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
     }
 
     fn stream(&mut self, words: &str) {
@@ -136,7 +138,9 @@ impl Screen {
     }
 
     fn release(&mut self) {
-        self.held_notes.take().iter().flatten().for_each(|note| say(note));
+        for note in self.held_notes.take().unwrap_or_default() {
+            say(&note);
+        }
         self.busy_since = self.busy_since.map(|_| Instant::now());
     }
 

@@ -6,7 +6,8 @@ use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Map, Value};
 
 use super::{Config, syntax};
-use crate::home::{self, Home};
+use crate::files;
+use crate::home::Home;
 
 /// Sets the member at `path`, making the objects on the way to it. `null` removes it.
 pub fn set(home: &Home, path: &[&str], value: Value) -> Result<(), String> {
@@ -22,7 +23,7 @@ pub fn set_all(home: &Home, parents: &[&str], members: Map<String, Value>) -> Re
     // A config that is a link, into a folder of dotfiles say, stays one.
     let file = home.config_file().canonicalize().unwrap_or_else(|_| home.config_file());
     let describe = |problem: String| format!("{} wasn't changed: {problem}", file.display());
-    let _alone = home::open_private(&home.write_lock(".config"))
+    let _alone = files::open_private(&home.write_lock(".config"))
         .and_then(|lock| lock.lock().map(|()| lock))
         .map_err(|error| describe(error.to_string()))?;
     let old = match std::fs::read_to_string(&file) {
@@ -35,7 +36,7 @@ pub fn set_all(home: &Home, parents: &[&str], members: Map<String, Value>) -> Re
         .into_iter()
         .try_fold(old.trim_start_matches('\u{feff}').to_owned(), edit)
         .map_err(describe)?;
-    home::replace(&file, new.as_bytes()).map_err(|error| describe(error.to_string()))
+    files::replace(&file, new.as_bytes()).map_err(|error| describe(error.to_string()))
 }
 
 fn edited(text: &str, path: &[&str], value: Value) -> Result<String, String> {

@@ -17,7 +17,7 @@ pub use permissions::{Permission, Permissions};
 
 use crate::limits::MIB;
 use crate::secrets::quotable;
-use crate::{json, text};
+use crate::{files, json, text};
 
 /// The top-level names that belong to the host and not to a cell.
 pub const HOST_BLOCKS: [&str; 4] = ["permissions", "providers", "general", "$schema"];
@@ -41,7 +41,7 @@ impl Stamp {
 impl Config {
     /// A missing file is an empty config.
     pub fn read(path: &Path) -> Result<Self, String> {
-        let parsed = match text::read_file(path, MIB) {
+        let parsed = match files::read_text(path, MIB) {
             Ok(text) => Self::parse(&text),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound && !path.is_symlink() => {
                 Ok(Self::default())

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Question;
 use crate::answer::{Answer, Failure};
+use crate::limits::LONGEST_RETRY_WAIT;
 
 /// The person behind the calls, as the host reaches them.
 pub trait Operator: Send + Sync {
@@ -133,10 +134,13 @@ impl Caller {
         }
     }
 
-    /// A caller whose time can be limited without limiting this one's.
-    pub(crate) fn with_own_deadline(&self) -> Self {
+    /// A caller whose time can be limited, now or later, without limiting this one's.
+    pub(crate) fn within(&self, time: Option<Duration>) -> Self {
         let mut caller = self.clone();
         caller.chain.deadline = Arc::new(Mutex::new(self.deadline()));
+        if let Some(time) = time {
+            caller.limit_time(time);
+        }
         caller
     }
 
@@ -162,9 +166,27 @@ impl Caller {
         tokio::time::sleep(duration).await;
     }
 
+    /// Honours a `Retry-After`, or reports one that is too long to sit out.
+    pub async fn wait_as_asked(&self, service: &str, wait: Duration) -> Result<(), Failure> {
+        let seconds = wait.as_secs_f64().ceil() as u64;
+        if wait > LONGEST_RETRY_WAIT {
+            let error = format!(
+                "{service} takes no more calls for {seconds} s, because of its rate limit. Try again after that"
+            );
+            return Err(Failure::failed(error).with("retry_after_seconds", seconds));
+        }
+        self.wait(wait, format!("{service} asked for a pause, because of its rate limit")).await;
+        Ok(())
+    }
+
     /// How many writes this piece of work has made, or may have.
     pub(crate) fn writes_so_far(&self) -> usize {
         self.entries.lock().unwrap().len()
+    }
+
+    /// Whether the person has allowed calls of this name until this piece of work ends.
+    pub(super) fn allows_in_bulk(&self, name: &str) -> bool {
+        self.bulk.lock().unwrap().allowed.contains(name)
     }
 
     pub(crate) fn is_outermost(&self) -> bool {

@@ -16,8 +16,7 @@ use crate::text;
 /// Asks about one of the host's own tools. The consent covers all that the question shows.
 pub fn confirm(core: &Core, caller: &Caller, question: Question) -> Result<(), Failure> {
     let digest = text::digest([serde_json::json!(question).to_string()]);
-    let in_bulk =
-        caller.bulk.lock().unwrap().allowed.contains(&question.name) && question.warnings.is_empty();
+    let in_bulk = caller.allows_in_bulk(&question.name) && question.warnings.is_empty();
     if in_bulk { Ok(()) } else { obtain(core, caller, question, &digest, &[]).map(drop) }
 }
 
@@ -31,34 +30,33 @@ pub(super) fn obtain(
 ) -> Result<String, Failure> {
     // A read needs no store, so one that can't be used mustn't keep its question from the person.
     let is_read = question.effect == Effect::Read;
-    if let Some(id) = core
-        .store
-        .take_approval(digest, despite)
-        .or_else(|error| if is_read { Ok(None) } else { Err(error) })?
-    {
+    let approval = core.store.take_approval(digest, despite);
+    if let Some(id) = if is_read { approval.unwrap_or(None) } else { approval? } {
         return Ok(format!("a person, by approval {id}"));
     }
     let is_asked_again = !caller.bulk.lock().unwrap().asked.insert(question.name.clone());
     question.offers_bulk = is_asked_again && question.warnings.is_empty();
     let deadline = Instant::now() + QUESTION_TIME;
     let is_open = || !caller.cancel.is_cancelled() && Instant::now() < deadline;
-    match catch_unwind(AssertUnwindSafe(|| caller.operator.ask(&question, &is_open)))
-        .unwrap_or(Decision::Deny)
-    {
+    let asked = catch_unwind(AssertUnwindSafe(|| caller.operator.ask(&question, &is_open)));
+    match asked.unwrap_or(Decision::Deny) {
         Decision::NobodyToAsk => return Err(leave_for_later(core, &question, digest, despite)?),
         _ if caller.cancel.is_cancelled() => {
-            return Err(denied(&question, "it was stopped while the question was open"));
+            return Err(Failure::not_run(&question.name, "it was stopped while the question was open"));
         }
         _ if !is_open() => {
-            return Err(denied(&question, &format!("nobody answered within {} s", QUESTION_TIME.as_secs())));
+            return Err(Failure::not_run(
+                &question.name,
+                &format!("nobody answered within {} s", QUESTION_TIME.as_secs()),
+            ));
         }
         Decision::Deny => {
             // A yes that another terminal gave meanwhile mustn't outlive this no.
             let _ = core.store.deny_approvals(digest);
-            return Err(denied(&question, SAID_NO));
+            return Err(Failure::not_run(&question.name, SAID_NO));
         }
         Decision::AllowForNow if question.offers_bulk => {
-            _ = caller.bulk.lock().unwrap().allowed.insert(question.name)
+            caller.bulk.lock().unwrap().allowed.insert(question.name);
         }
         Decision::AllowOnce | Decision::AllowForNow => {}
     }
@@ -68,10 +66,6 @@ pub(super) fn obtain(
 
 const SAID_NO: &str = "a person denied it. Don't try it again unless they ask";
 
-fn denied(question: &Question, why: &str) -> Failure {
-    Failure::new(State::Denied, format!("{} wasn't run: {why}", question.name))
-}
-
 fn leave_for_later(
     core: &Core,
     question: &Question,
@@ -80,15 +74,16 @@ fn leave_for_later(
 ) -> Result<Failure, Failure> {
     let (id, verdict) = core.store.request_approval(digest, despite, question)?;
     if verdict == Verdict::Denied {
-        return Ok(denied(question, SAID_NO));
+        return Ok(Failure::not_run(&question.name, SAID_NO));
     }
     let why: String = question.warnings.iter().map(|warning| format!("{warning} ")).collect();
     let minutes = APPROVAL_LIFE.as_secs() / 60;
-    let way = match core.is_demo() {
-        true => "The demo keeps nothing between runs, so to be asked, make the call at a terminal".to_owned(),
-        false => format!(
+    let way = if core.is_demo() {
+        "The demo keeps nothing between runs, so to be asked, make the call at a terminal".to_owned()
+    } else {
+        format!(
             "Ask them to run `cellsh approve {id}` at a terminal, then make the same call again within {minutes} minutes"
-        ),
+        )
     };
     let error =
         format!("{} needs a person's approval, and this call sent nothing. {why}{way}", question.name);

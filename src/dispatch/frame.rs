@@ -38,7 +38,7 @@ pub struct Frame {
 
 impl Frame {
     pub(super) fn new(core: &Arc<Core>, cell: &Arc<Cell>, caller: Caller) -> Self {
-        let caller = caller.with_own_deadline();
+        let caller = caller.within(None);
         Self {
             link: Link { transport: core.transport.clone(), grant: cell.grant.clone(), caller, ledger: None },
             core: core.clone(),
@@ -53,11 +53,8 @@ impl Frame {
 
     pub fn with_current(primitive: &str, work: impl FnOnce(&Self) -> Outcome) -> Outcome {
         let frame = CURRENT.with_borrow(Clone::clone);
-        work(
-            &*frame.ok_or_else(|| {
-                format!("{primitive} works only inside a call, and not while the cell loads")
-            })?,
-        )
+        let outside = || format!("{primitive} works only inside a call, and not while the cell loads");
+        work(&*frame.ok_or_else(outside)?)
     }
 
     pub(super) fn run(self, slot: &Slot, arguments: Vec<Datum>) -> Result<Datum, Failure> {
@@ -69,7 +66,9 @@ impl Frame {
         let frame = Rc::new(self);
         let engine = frame.cell.pool.take(&frame.cell.source, &frame.cell.settings)?;
         let (engine, result) = frame.drive(engine, |engine| engine.call(slot, arguments));
-        engine.into_iter().for_each(|engine| frame.cell.pool.give_back(engine));
+        if let Some(engine) = engine {
+            frame.cell.pool.give_back(engine);
+        }
         result
     }
 

@@ -22,7 +22,12 @@ enum Next {
 pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -> Answer {
     let Some(cell) = hooked.pop() else { return gate::pass(&call, arguments) };
     let _under_way = cell.pool.enter();
-    let op = json!({ "tool": call.tool().name, "cell": call.cell.name(), "effect": call.tool().effect_name(), "arguments": arguments });
+    let op = json!({
+        "tool": call.tool().name,
+        "cell": call.cell.name(),
+        "effect": call.tool().effect_name(),
+        "arguments": arguments,
+    });
     let mut caller = call.caller.clone();
     caller.chain.inside_hooks.push(cell.name().to_owned());
     let frame = Frame::new(&call.core, &cell, caller);
@@ -56,9 +61,10 @@ fn pass_on(next: &Mutex<Next>, op: &Value) -> Answer {
         *next.lock().unwrap() = taken;
         return Err(Failure::failed("a hook can pass a call on only once"));
     };
-    let answer = match op["tool"] == call.tool().name {
-        true => call.check(op["arguments"].clone()).and_then(|arguments| around(call, hooked, arguments)),
-        false => Err(Failure::failed("a hook can rewrite a call's arguments, and not its tool")),
+    let answer = if op["tool"] == call.tool().name {
+        call.check(op["arguments"].clone()).and_then(|arguments| around(call, hooked, arguments))
+    } else {
+        Err(Failure::failed("a hook can rewrite a call's arguments, and not its tool"))
     };
     *next.lock().unwrap() =
         Next::Used(answer.as_ref().map(|success| success.reconciled).map_err(Clone::clone));

@@ -7,6 +7,7 @@ mod gate;
 mod hooks;
 mod question;
 mod receipt;
+mod ruling;
 mod turn;
 mod verb;
 mod watchdog;
@@ -27,7 +28,7 @@ use crate::answer::{Answer, Failure, State, Success};
 use crate::cell::{Cell, Part, Slot, Tool};
 use crate::host::Core;
 use crate::json;
-use crate::limits::{ARGUMENT_BYTES, JSON_DEPTH, MIB, NESTED_CALLS};
+use crate::limits::{self, ARGUMENT_BYTES, JSON_DEPTH, NESTED_CALLS};
 use crate::scheme::Datum;
 
 /// One call of one tool, on its way through dispatch.
@@ -52,21 +53,15 @@ pub fn call_verb(core: &Arc<Core>, caller: &Caller, call: VerbCall) -> Answer {
 /// Runs a cell's slash command.
 pub fn command(core: &Arc<Core>, caller: &Caller, name: &str, text: &str) -> Answer {
     let cell = core.catalog_for(caller).find_command(name)?;
-    run(core, caller, &cell, &Slot::Command(name.to_owned()), vec![text.into()])
+    run(core, caller, &cell, &Slot::Command(name.to_owned()), &[&text.into()])
 }
 
 /// Runs one of a cell's functions that isn't a tool's. By itself it can only read.
-pub fn run(
-    core: &Arc<Core>,
-    caller: &Caller,
-    cell: &Arc<Cell>,
-    slot: &Slot,
-    arguments: Vec<Value>,
-) -> Answer {
-    outermost(core, caller, |caller| {
+pub fn run(core: &Arc<Core>, caller: &Caller, cell: &Arc<Cell>, slot: &Slot, arguments: &[&Value]) -> Answer {
+    guarded(core, caller, |caller| {
         let _under_way = cell.pool.enter();
-        let answer = Frame::new(core, cell, caller.clone())
-            .run(slot, arguments.into_iter().map(Datum::from).collect())?;
+        let arguments = arguments.iter().copied().map(Datum::from).collect();
+        let answer = Frame::new(core, cell, caller.clone()).run(slot, arguments)?;
         Ok(json_of(answer)?.into())
     })
 }
@@ -74,20 +69,24 @@ pub fn run(
 /// Has a cell test its connection. The verdict has `ok` and `message`, and whatever the cell adds.
 pub fn test_connection(core: &Arc<Core>, caller: &Caller, name: &str) -> Result<Value, Failure> {
     let catalog = core.catalog_for(caller);
-    let entry = catalog.entry(name).ok_or_else(|| Failure::invalid(format!("there is no cell {name}")))?;
-    Ok(match &entry.cell {
-        _ if !entry.is_started() => {
-            json!({ "ok": false, "problem": entry.status.name(), "message": entry.describe() })
-        }
-        cell if !cell.declaration.has_doctor => json!({ "ok": true, "message": "it has no connection test" }),
-        cell => match run(core, &caller.reading_only(), cell, &Slot::Doctor, Vec::new()) {
-            Ok(Success { data, .. }) if data["ok"].is_boolean() && data["message"].is_string() => data,
-            Ok(_) => {
-                json!({ "ok": false, "message": "its :doctor must return an object with \"ok\" and \"message\"" })
-            }
-            Err(failure) => json!({ "ok": false, "message": failure.error }),
-        },
-    })
+    let entry = catalog.known(name)?;
+    if !entry.is_started() {
+        return Ok(json!({ "ok": false, "problem": entry.status.name(), "message": entry.describe() }));
+    }
+    Ok(run_doctor(core, caller, &entry.cell))
+}
+
+/// The same, for a cell that may not be in the catalog yet.
+pub fn run_doctor(core: &Arc<Core>, caller: &Caller, cell: &Arc<Cell>) -> Value {
+    if !cell.declaration.has_doctor {
+        return json!({ "ok": true, "message": "it has no connection test" });
+    }
+    let problem = match run(core, &caller.reading_only(), cell, &Slot::Doctor, &[]) {
+        Ok(Success { data, .. }) if data["ok"].is_boolean() && data["message"].is_string() => return data,
+        Ok(_) => r#"its :doctor must return an object with "ok" and "message""#.to_owned(),
+        Err(failure) => failure.error,
+    };
+    json!({ "ok": false, "message": problem })
 }
 
 fn enter(
@@ -97,7 +96,7 @@ fn enter(
     arguments: impl FnOnce(&Tool) -> Result<Value, Failure>,
 ) -> Answer {
     let (witness, mut witnessed) = (caller.witness.as_ref(), None);
-    let answer = outermost(core, caller, |caller| {
+    let answer = guarded(core, caller, |caller| {
         let catalog = core.catalog_for(caller);
         let (cell, tool) = catalog.find_tool(name)?;
         let call = Call { core: core.clone(), cell, tool, caller: caller.clone() };
@@ -106,13 +105,15 @@ fn enter(
         witnessed = witness.map(|_| arguments.clone());
         hooks::around(call, catalog.hooked(caller), arguments)
     });
-    witness.iter().for_each(|witness| witness(name, witnessed.as_ref(), &answer));
+    if let Some(witness) = witness {
+        witness(name, witnessed.as_ref(), &answer);
+    }
     answer
 }
 
 /// What holds for every way in: the nesting is bounded, a failure owns up to the writes that
 /// were made on the way to it, and no key gets out.
-fn outermost(core: &Core, caller: &Caller, work: impl FnOnce(&Caller) -> Answer) -> Answer {
+fn guarded(core: &Core, caller: &Caller, work: impl FnOnce(&Caller) -> Answer) -> Answer {
     let caller = caller.entering();
     if caller.chain.depth > NESTED_CALLS {
         return Err(Failure::failed(format!(
@@ -150,10 +151,7 @@ impl Call {
             return Err(Failure::invalid(format!("the arguments are {}", json::too_deep())));
         }
         if arguments.to_string().len() > ARGUMENT_BYTES {
-            return Err(Failure::invalid(format!(
-                "the arguments are over the limit of {} MiB",
-                ARGUMENT_BYTES / MIB
-            )));
+            return Err(Failure::invalid(format!("the arguments are {}", limits::over(ARGUMENT_BYTES))));
         }
         self.tool().contract.check(arguments)
     }

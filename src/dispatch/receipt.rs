@@ -13,18 +13,22 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    /// For the writes that the work has made so far.
-    pub fn new(core: &Arc<Core>, caller: &Caller) -> Self {
-        Self { core: core.clone(), entries: caller.entries.lock().unwrap().clone() }
+    /// For the writes that the work has made so far, if it has made any.
+    pub fn of(core: &Arc<Core>, caller: &Caller) -> Option<Self> {
+        let entries = caller.entries.lock().unwrap().clone();
+        (!entries.is_empty()).then(|| Self { core: core.clone(), entries })
     }
 
-    pub fn handed_on(mut self) {
-        self.core.will_tell_of(self.entries.drain(..));
+    /// The answer has left. If that can't be noted, the journal errs towards asking.
+    pub fn delivered(mut self) {
+        let _ = self.core.store.mark_told(&std::mem::take(&mut self.entries));
     }
 }
 
 impl Drop for Receipt {
     fn drop(&mut self) {
-        self.entries.iter().for_each(|entry| _ = self.core.store.mark_lost(*entry));
+        for entry in &self.entries {
+            let _ = self.core.store.mark_lost(*entry);
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::{Call, Event};
 use crate::answer::Failure;
-use crate::home;
+use crate::files;
 
 const POLL: Duration = Duration::from_millis(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -26,7 +26,7 @@ impl Turn {
         let unusable = |error: io::Error| {
             Failure::failed(format!("nothing was sent, because {} can't be used: {error}", path.display()))
         };
-        let file = home::open_private(&path).map_err(unusable)?;
+        let file = files::open_private(&path).map_err(unusable)?;
         let began = Instant::now();
         loop {
             match file.try_lock() {

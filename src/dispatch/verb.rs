@@ -35,6 +35,11 @@ impl VerbCall {
         })
     }
 
+    /// Eval also calls the host's own functions in this way, and their names have no colon.
+    pub fn is_a_cells(&self) -> bool {
+        self.verb.contains(':')
+    }
+
     /// A leading object is the arguments themselves. Other leading values fill the members in order.
     pub(super) fn bind(mut self, contract: &Contract) -> Result<Value, Failure> {
         let refusal = |problem: String| Failure::invalid(format!("{}: {problem}", self.verb));

@@ -2,11 +2,12 @@
 //! by what was sent, and an unclear one is looked for and never sent again unasked.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::gate::Ruling;
+use super::ruling::Ruling;
 use super::{Call, Event, Frame, json_of};
 use crate::answer::{Answer, Failure, State, Success};
 use crate::cell::Part;
@@ -28,6 +29,14 @@ pub(super) struct Write<'a> {
 struct Entry {
     id: i64,
     sent_at: Timestamp,
+}
+
+enum Attempt {
+    Settled(Answer),
+    /// For this cause.
+    Unclear(String),
+    /// It got a 429, with this time to wait.
+    Throttled(Duration),
 }
 
 enum Looked {
@@ -125,46 +134,16 @@ impl<'a> Write<'a> {
     }
 
     fn run(&self, entry: Entry) -> Answer {
-        let mut sends = 0;
-        loop {
-            sends += 1;
-            let ledger = Arc::new(Ledger::default());
-            let writes_before = self.call.caller.writes_made();
-            let mut caller = self.call.caller.clone();
-            caller.chain.writing.push(self.call.cell.name().to_owned());
-            let mut frame = Frame::new(&self.call.core, &self.call.cell, caller);
-            frame.link.ledger = Some(ledger.clone());
-            let link = frame.link.clone();
-            let result =
-                frame.run(&self.call.slot(Part::Body), vec![self.arguments.into()]).and_then(json_of);
-            let wrote_through_others = self.call.caller.writes_made() > writes_before;
-
-            let wait = match (ledger.verdict(), result) {
-                (None | Some(Sent::Accepted), Ok(data)) => return Ok(data.into()),
-                (None | Some(Sent::Refused(_)), Err(failure)) if !wrote_through_others => {
-                    return Err(failure);
-                }
-                (Some(Sent::Refused(words)), Ok(_)) if !wrote_through_others => {
-                    return Err(Failure::new(State::Rejected, words));
-                }
-                // The cell has the record's id, and has already tried to read it back.
-                (_, Err(failure)) if failure.details.contains_key("created_id") => {
-                    return Err(Failure { state: State::WriteMayHaveSucceeded, ..failure });
-                }
-                (Some(Sent::Throttled(wait)), _) if !wrote_through_others => wait,
-                (Some(Sent::Unclear(cause)), Ok(_)) => return self.resolve(entry, &cause),
-                (_, result) => {
-                    return self.resolve(
-                        entry,
-                        &result.err().map_or("part of it was refused".into(), |failure| failure.error),
-                    );
-                }
+        let throttled = "the service answered 429 Too Many Requests";
+        for _ in 0..SENDS_WHEN_THROTTLED {
+            let wait = match self.attempt() {
+                Attempt::Settled(answer) => return answer,
+                Attempt::Unclear(cause) => return self.conclude(self.look_up(entry), &cause),
+                Attempt::Throttled(wait) => wait,
             };
-            let throttled = "the service answered 429 Too Many Requests";
-            let waited = self
-                .call
-                .core
-                .block_on(link.caller.unless_cancelled(link.wait_as_asked("the service", wait)));
+            let caller = &self.call.caller;
+            let waited =
+                self.call.core.block_on(caller.unless_cancelled(caller.wait_as_asked("the service", wait)));
             if let Err(Failure { error, details, .. }) = waited {
                 return Err(Failure {
                     details,
@@ -172,19 +151,39 @@ impl<'a> Write<'a> {
                 });
             }
             match self.look_up(entry) {
-                Looked::Absent if sends < SENDS_WHEN_THROTTLED => {}
-                Looked::Absent => {
-                    return Err(Failure::failed(format!(
-                        "{throttled} twice, and the write isn't there. Try again later"
-                    )));
-                }
+                Looked::Absent => {}
                 looked => return self.conclude(looked, throttled),
             }
         }
+        Err(Failure::failed(format!("{throttled} twice, and the write isn't there. Try again later")))
     }
 
-    fn resolve(&self, entry: Entry, cause: &str) -> Answer {
-        self.conclude(self.look_up(entry), cause)
+    /// Runs the body once, and judges it by what it sent.
+    fn attempt(&self) -> Attempt {
+        let (call, ledger) = (self.call, Arc::new(Ledger::default()));
+        let writes_before = call.caller.writes_made();
+        let mut caller = call.caller.clone();
+        caller.chain.writing.push(call.cell.name().to_owned());
+        let mut frame = Frame::new(&call.core, &call.cell, caller);
+        frame.link.ledger = Some(ledger.clone());
+        let result = frame.run(&call.slot(Part::Body), vec![self.arguments.into()]).and_then(json_of);
+        let wrote_alone = call.caller.writes_made() == writes_before;
+
+        match (ledger.verdict(), result) {
+            (None | Some(Sent::Accepted), Ok(data)) => Attempt::Settled(Ok(data.into())),
+            (None | Some(Sent::Refused(_)), Err(failure)) if wrote_alone => Attempt::Settled(Err(failure)),
+            (Some(Sent::Refused(words)), Ok(_)) if wrote_alone => {
+                Attempt::Settled(Err(Failure::new(State::Rejected, words)))
+            }
+            // The cell has the record's id, and has already tried to read it back.
+            (_, Err(failure)) if failure.details.contains_key("created_id") => {
+                Attempt::Settled(Err(Failure { state: State::WriteMayHaveSucceeded, ..failure }))
+            }
+            (Some(Sent::Throttled(wait)), _) if wrote_alone => Attempt::Throttled(wait),
+            (Some(Sent::Unclear(cause)), Ok(_)) => Attempt::Unclear(cause),
+            (_, Ok(_)) => Attempt::Unclear("part of it was refused".into()),
+            (_, Err(failure)) => Attempt::Unclear(failure.error),
+        }
     }
 
     fn conclude(&self, looked: Looked, cause: &str) -> Answer {
@@ -204,47 +203,36 @@ impl<'a> Write<'a> {
     }
 
     fn look_up(&self, entry: Entry) -> Looked {
-        let look = || {
-            if !self.call.tool().has(Part::LookUp) {
-                return Err(Failure::failed("this tool has no way to"));
-            }
-            let claimed = self
-                .call
-                .core
-                .store
-                .claimed_records(&self.intent, entry.id)
-                .map_err(|error| Failure::failed(error.to_string()))?;
-            let mut frame = self.call.reading_frame();
-            frame.claimed_records = claimed.clone();
-            let found = frame.run(
-                &self.call.slot(Part::LookUp),
-                vec![self.arguments.into(), entry.sent_at.to_string().into()],
-            )?;
-            let record = Some(json_of(found.clone())?).filter(|_| {
-                !found.is_false()
-                    && !found.is_void()
-                    && found.as_items().is_none_or(|items| !items.is_empty())
-            });
-            // A look-up that only compares words would take an earlier write's record for this one's.
-            Ok(record.filter(|record| record_id(record).is_none_or(|id| !claimed.contains(&id))))
-        };
-        match look() {
+        match self.ask_cell_for(entry) {
             Ok(record) => record.map_or(Looked::Absent, Looked::Found),
-            Err(failure) => Looked::Unable(failure.error.trim_end_matches('.').to_owned()),
+            Err(problem) => Looked::Unable(problem.to_string().trim_end_matches('.').to_owned()),
         }
+    }
+
+    fn ask_cell_for(&self, entry: Entry) -> Result<Option<Value>, Box<dyn std::error::Error>> {
+        if !self.call.tool().has(Part::LookUp) {
+            return Err("this tool has no way to".into());
+        }
+        let claimed = self.call.core.store.claimed_records(&self.intent, entry.id)?;
+        let mut frame = self.call.reading_frame();
+        frame.claimed_records = claimed.clone();
+        let arguments = vec![self.arguments.into(), entry.sent_at.to_string().into()];
+        let found = json_of(frame.run(&self.call.slot(Part::LookUp), arguments)?)?;
+        let is_nothing = found.is_null() || found == false || found.as_array().is_some_and(Vec::is_empty);
+        // A look-up that only compares words would take an earlier write's record for this one's.
+        let is_anothers = record_id(&found).is_some_and(|id| claimed.contains(&id));
+        Ok((!is_nothing && !is_anothers).then_some(found))
     }
 
     fn settle(&self, id: i64, answer: &Answer, despite: &[i64]) {
         let (outcome, record) = match answer {
-            Ok(Success { data, reconciled }) => {
-                (if *reconciled { Outcome::Reconciled } else { Outcome::Succeeded }, record_id(data))
-            }
+            Ok(Success { data, reconciled: true }) => (Outcome::Reconciled, record_id(data)),
+            Ok(Success { data, .. }) => (Outcome::Succeeded, record_id(data)),
             Err(failure) if !failure.retry_safe() => {
                 (Outcome::Unknown, failure.details.get("created_id").map(json::plain))
             }
-            Err(failure) => {
-                (if failure.state == State::Rejected { Outcome::Rejected } else { Outcome::Failed }, None)
-            }
+            Err(Failure { state: State::Rejected, .. }) => (Outcome::Rejected, None),
+            Err(_) => (Outcome::Failed, None),
         };
         if !matches!(outcome, Outcome::Rejected | Outcome::Failed) {
             self.call.caller.count_write();

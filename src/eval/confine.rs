@@ -10,7 +10,7 @@ type Pipes = (Box<dyn Read + Send>, Box<dyn Write + Send>);
 pub fn confine() -> io::Result<Pipes> {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-    let (input, output) = crate::stdio::take_for_protocol()?;
+    let (input, output) = crate::process::take_stdio()?;
     for (resource, most) in [(Resource::Data, crate::limits::WORKER_MEMORY_BYTES as u64), (Resource::Core, 0)]
     {
         let most = Some(getrlimit(resource).maximum.map_or(most, |already| already.min(most)));

@@ -1,12 +1,17 @@
 //! The forms that a new worker must replay to be where the last one was.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::answer::Failure;
 use crate::dispatch::VerbCall;
+use crate::json::Shared;
 use crate::scheme::reader::Form;
+
+const BRIEF_REPLAY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct History {
@@ -16,6 +21,10 @@ pub struct History {
     has_mutators: bool,
     /// Some earlier form did more than define a function.
     has_computed: bool,
+    /// Some earlier form has to do with hash maps or sets, whose order differs from one process to the next.
+    has_hashes: bool,
+    /// How long the steps computed for.
+    time: Duration,
 }
 
 pub struct Step {
@@ -26,8 +35,8 @@ pub struct Step {
 }
 
 pub struct Exchange {
-    pub call: VerbCall,
-    pub answer: Result<Value, Failure>,
+    call: VerbCall,
+    answer: Result<Shared, Failure>,
 }
 
 impl History {
@@ -39,12 +48,14 @@ impl History {
             || (self.has_mutators && (uses_own_names() || self.defined.contains(UNKNOWN_NAMES)))
     }
 
-    pub fn add(&mut self, form: &Form, step: Step) {
+    pub fn add(&mut self, form: &Form, step: Step, time: Duration) {
         if !self.would_keep(form) {
             return;
         }
         let symbols = form.symbols();
+        self.time += time;
         self.has_computed |= !form.defines_function();
+        self.has_hashes |= symbols.iter().any(|name| name.contains("hash"));
         self.has_mutators |= symbols.iter().any(|name| mutates(name) || makes_macro(name));
         match form.defined_name() {
             Some(name) => _ = self.defined.insert(name.to_owned()),
@@ -56,13 +67,17 @@ impl History {
         self.steps.push(step);
     }
 
-    /// Whether a replay would run nothing, and so be quick and come out exactly the same.
-    pub fn is_trivial_to_replay(&self) -> bool {
-        !self.has_computed
+    /// Whether a replay is sure to come out the same, and soon.
+    pub fn replays_unnoticed(&self) -> bool {
+        !self.has_computed || (!self.has_mutators && !self.has_hashes && self.time < BRIEF_REPLAY)
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter()
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub fn forget_from(&mut self, index: usize) {
+        self.steps.truncate(index);
     }
 
     pub fn forget(&mut self, index: usize) -> String {
@@ -89,13 +104,22 @@ fn mutates(name: &str) -> bool {
     name.contains('!') || name.contains("-port") || name.starts_with("open-") || name == "make-parameter"
 }
 
+impl Exchange {
+    pub fn new(call: VerbCall, answer: &Result<Value, Failure>) -> Self {
+        Self { call, answer: answer.as_ref().map(Shared::from).map_err(Clone::clone) }
+    }
+}
+
 impl Step {
+    pub fn new(source: &str) -> Self {
+        Self { source: source.to_owned(), now: Timestamp::now().as_second(), exchanges: Vec::new() }
+    }
     /// Answers each call as it was answered the first time, and sends nothing.
     pub fn replay(&self) -> impl FnMut(VerbCall) -> Result<Value, Failure> {
         let mut unused: Vec<&Exchange> = self.exchanges.iter().collect();
         // A walk over a hash map can come in another order in another process.
         move |call| match unused.iter().position(|exchange| exchange.call == call) {
-            Some(index) => unused.remove(index).answer.clone(),
+            Some(index) => unused.remove(index).answer.clone().map(|data| data.to_value()),
             None => {
                 Err(Failure::failed("this call wasn't made the first time, so it isn't made in a replay"))
             }

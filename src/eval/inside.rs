@@ -36,7 +36,9 @@ pub fn serve() -> ! {
         match order {
             Order::Eval { source, now, new_verbs, wants_value } => {
                 let vm = vm.get_or_insert_with(primitives::eval_vm);
-                new_verbs.into_iter().for_each(|verb| bind_verb(vm, &host, verb));
+                for verb in new_verbs {
+                    bind_verb(vm, &host, verb);
+                }
                 primitives::freeze_clock(Timestamp::from_second(now).unwrap_or_default());
                 let result = toplevel
                     .evaluate(vm, source)

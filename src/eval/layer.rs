@@ -1,22 +1,20 @@
-//! Eval's side of the layer: `layer/eval.scm`, a person's changes to a running cell, and `/keep`.
+//! Eval's side of the layer: `layer/eval.scm`, and a person's changes to a running cell.
 //!
 //! Only an evaluator that was made for a person changes a cell. A model's is refused.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use serde_json::Value;
 
-use super::history::Step;
-use super::{Evaluated, Evaluator, Run};
+use super::run::Run;
+use super::{Evaluated, Evaluator};
 use crate::answer::Failure;
 use crate::cell::Cell;
 use crate::dispatch::{Caller, Event};
 use crate::host::{Catalog, Core};
 use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
-use crate::{home, secrets, text};
 
 const DEFINERS: [&str; 6] = ["define", "set!", "define-syntax", "defmacro", "struct", "define-values"];
 
@@ -25,17 +23,17 @@ pub(super) struct Layering {
     is_persons: bool,
     /// `layer/eval.scm` as it was last loaded.
     loaded: Option<Arc<SourceFile>>,
-    definitions: Vec<Definition>,
+    pub definitions: Vec<Definition>,
 }
 
 /// A definition that the person made in eval.
-struct Definition {
-    name: String,
-    source: String,
-    mentions: BTreeSet<String>,
+pub(super) struct Definition {
+    pub name: String,
+    pub source: String,
+    pub mentions: BTreeSet<String>,
     /// It holds what a service answered. In a layer, it would make the call again at every start.
-    rests_on_calls: bool,
-    is_kept: bool,
+    pub rests_on_calls: bool,
+    pub is_kept: bool,
 }
 
 impl Evaluator {
@@ -48,14 +46,14 @@ impl Evaluator {
     pub(super) fn eval_or_amend(
         &mut self,
         run: &mut Run,
-        step: Step,
+        text: &str,
         form: &Form,
         is_last: bool,
     ) -> Result<Evaluated, Failure> {
         let catalog = self.core.catalog_for(run.caller);
         self.load_layer(&catalog, run.caller);
         if let Some(cell) = self.cell_changed_by(&catalog, form)? {
-            let source = self.with_what_it_needs(&cell, form, &step.source);
+            let source = self.with_what_it_needs(&cell, form, text);
             self.core.amend(cell.name(), &source, run.caller)?;
             return Ok(Evaluated::default());
         }
@@ -64,9 +62,9 @@ impl Evaluator {
                 self.run_quietly(run.caller, &SourceFile::new(name, format!("(define {name} {primer})")))?;
             }
         }
-        let (source, calls_before) = (step.source.clone(), run.calls.len());
-        let value = self.eval_form(run, step, form, is_last)?;
-        self.layering.note(form, source, run.calls.len() > calls_before);
+        let calls_before = run.calls.len();
+        let value = self.eval_form(run, text, form, is_last)?;
+        self.layering.note(form, text, run.calls.len() > calls_before);
         Ok(value)
     }
 
@@ -122,11 +120,9 @@ impl Evaluator {
         }
         self.layering.loaded = catalog.eval_layer.clone();
         let Some(layer) = &catalog.eval_layer else { return };
-        let before = self.history.steps().count();
+        let before = self.history.steps().len();
         if let Err(failure) = self.run_quietly(caller, layer) {
-            while self.history.steps().count() > before {
-                self.history.forget(before);
-            }
+            self.history.forget_from(before);
             self.session = None;
             let problem = self.core.vault.mask(&failure.error);
             caller.tell(Event::Note(format!("warning: the layer of eval is skipped: {problem}")));
@@ -134,111 +130,32 @@ impl Evaluator {
     }
 
     /// Runs forms that nobody asked for just now, so they may only read.
-    fn run_quietly(&mut self, caller: &Caller, source: &SourceFile) -> Result<(), Failure> {
+    pub(super) fn run_quietly(&mut self, caller: &Caller, source: &SourceFile) -> Result<(), Failure> {
         let caller = caller.reading_only();
         let mut run = Run::new(&caller);
         for form in source.forms().map_err(Failure::failed)? {
-            let text = source.text[form.span.clone()].to_owned();
-            let step = Step { source: text, now: Timestamp::now().as_second(), exchanges: Vec::new() };
-            self.eval_form(&mut run, step, &form, false).map_err(|failure| {
-                Failure::failed(format!("{failure}\n{}", source.point_at(form.span.start)))
-            })?;
+            let outcome = self.eval_form(&mut run, source.text_of(&form), &form, false);
+            outcome.map_err(|failure| Failure::failed(source.blame(&form, failure)))?;
         }
         Ok(())
-    }
-
-    /// Writes what the person has changed and defined to the layer. Returns what it did, in words.
-    pub fn keep(&mut self, caller: &Caller) -> Result<Vec<String>, Failure> {
-        let core = self.core.clone();
-        if core.is_demo() || core.options.pristine {
-            return Err(Failure::failed("there is no layer with --demo or --pristine, so nothing was kept"));
-        }
-        let holds_key = |source: &str| secrets::holds_key(source) || core.vault.mask(source) != source;
-        let (mut report, mut additions) = (Vec::new(), BTreeMap::<String, Vec<String>>::new());
-        for cell in core.catalog().entries.iter().map(|entry| &entry.cell) {
-            for layer in cell.source.typed_layers() {
-                if holds_key(&layer.text) {
-                    return Err(Failure::failed(format!(
-                        "nothing was kept: a change to the {} cell holds what looks like a key. /revert drops it",
-                        cell.name()
-                    )));
-                }
-                additions.entry(cell.name().to_owned()).or_default().push(layer.text.clone());
-            }
-        }
-        // What is added to a file that is skipped would be skipped with it.
-        let broken = |name: &str, problem: &str| {
-            Failure::failed(format!(
-                "nothing was kept: mend the layer of {name} first, and /keep again: {problem}"
-            ))
-        };
-        for name in additions.keys() {
-            let cell = core.load_afresh(name, core.catalog().config.block(name));
-            cell.layer_problem().map_or(Ok(()), |problem| Err(broken(name, &problem)))?;
-        }
-        // Each definition is tried as the next start would run it, since one that fails there spoils the file.
-        let mut next_start = Self::new(&core);
-        if self.layering.definitions.iter().any(|definition| !definition.is_kept)
-            && let Some(layer) = core.layer("eval").map_err(|problem| broken("eval", &problem))?
-        {
-            next_start.run_quietly(caller, &layer).map_err(|failure| broken("eval", &failure.error))?;
-        }
-        let mut left_out = BTreeSet::new();
-        for definition in self.layering.definitions.iter().filter(|definition| !definition.is_kept) {
-            let why = if definition.rests_on_calls {
-                "it would call a service again at every start".into()
-            } else if holds_key(&definition.source) {
-                "it holds what looks like a key".into()
-            } else if !definition.mentions.is_disjoint(&left_out) {
-                "it needs a name that wasn't kept".into()
-            } else if let Err(failure) =
-                next_start.run_quietly(caller, &SourceFile::new(&definition.name, &definition.source))
-            {
-                let cause = failure.error.lines().next().unwrap_or_default();
-                format!("it would fail at the next start ({})", core.vault.mask(cause.trim_end_matches('.')))
-            } else {
-                left_out.remove(&definition.name);
-                additions.entry("eval".into()).or_default().push(definition.source.clone());
-                continue;
-            };
-            left_out.insert(definition.name.clone());
-            report.push(format!("Not kept: {}, as {why}.", definition.name));
-        }
-        for (name, sources) in &additions {
-            let path = core.home.layer_file(name);
-            home::append(&path, &sources.join("\n\n"))
-                .map_err(|error| Failure::failed(format!("{} wasn't changed: {error}", path.display())))?;
-            report.push(format!("Kept {} in {}.", text::count(sources.len(), "change"), path.display()));
-            if name == "eval" {
-                let kept = self.layering.definitions.iter_mut();
-                kept.for_each(|definition| definition.is_kept |= sources.contains(&definition.source));
-            } else {
-                core.drop_typed_layers(name, caller)?;
-            }
-        }
-        Ok(report)
     }
 }
 
 impl Layering {
-    fn note(&mut self, form: &Form, source: String, rests_on_calls: bool) {
-        let subject = form.items().get(1).and_then(|subject| subject.symbol().or(subject.head()));
+    fn note(&mut self, form: &Form, text: &str, rests_on_calls: bool) {
         let is_definition = self.is_persons && form.head().is_some_and(|head| DEFINERS.contains(&head));
-        if let Some(name) = subject.filter(|_| is_definition) {
-            let mut mentions: BTreeSet<String> = form.symbols().into_iter().map(str::to_owned).collect();
-            if form.head() != Some("set!")
-                && form.symbols().iter().filter(|symbol| **symbol == name).count() == 1
-            {
-                mentions.remove(name);
-            }
-            self.definitions.push(Definition {
-                name: name.into(),
-                source,
-                mentions,
-                rests_on_calls,
-                is_kept: false,
-            });
+        let subject = form.items().get(1).filter(|_| is_definition);
+        let Some(name) = subject.and_then(|subject| subject.symbol().or(subject.head())) else { return };
+        let mut mentions = form.symbols();
+        // A definition names what it defines once without needing it.
+        if let Some(index) =
+            mentions.iter().position(|symbol| *symbol == name).filter(|_| form.head() != Some("set!"))
+        {
+            mentions.remove(index);
         }
+        let (name, source, mentions) =
+            (name.into(), text.into(), mentions.into_iter().map(str::to_owned).collect());
+        self.definitions.push(Definition { name, source, mentions, rests_on_calls, is_kept: false });
     }
 }
 

@@ -58,7 +58,9 @@ impl Default for Evaluated {
 
 impl Evaluated {
     pub(super) fn masked(mut self, vault: &Vault) -> Self {
-        self.json.iter_mut().for_each(|value| vault.mask_json(value));
+        if let Ok(value) = &mut self.json {
+            vault.mask_json(value);
+        }
         self.written = self.written.map(|text| vault.mask(&text).into_owned());
         self
     }

@@ -17,11 +17,12 @@ const MOST_BYTES: usize = 64 * MIB;
 pub struct Results(Mutex<VecDeque<(u64, String)>>);
 
 impl Results {
-    /// Keeps JSON text, and returns its number.
-    pub fn keep(&self, json: String) -> u64 {
+    /// Returns its number.
+    pub fn keep(&self, json: &Value) -> u64 {
+        let text = serde_json::to_string(json).expect("a value can be written");
         let mut kept = self.0.lock().unwrap();
         let number = kept.back().map_or(1, |(last, _)| last + 1);
-        kept.push_back((number, json));
+        kept.push_back((number, text));
         while kept.len() > MOST_RESULTS
             || (kept.len() > 1 && kept.iter().map(|(_, json)| json.len()).sum::<usize>() > MOST_BYTES)
         {

@@ -36,7 +36,10 @@ pub enum Death {
     Stopped,
     #[error("it computed for more than {} s, which is the limit", RUNNING_TIME.as_secs())]
     Overran,
-    #[error("it needed more than {} MiB of memory, which is the limit; a recursion may be endless, or a value huge", WORKER_MEMORY_BYTES / MIB)]
+    #[error(
+        "it needed more than {} MiB of memory, which is the limit; a recursion may be endless, or a value huge",
+        WORKER_MEMORY_BYTES / MIB
+    )]
     OutOfMemory,
     #[error("it nested calls too deep for the stack")]
     StackOverflow,

@@ -56,10 +56,17 @@ impl Catalog {
 
     /// As `entry`, with a refusal that names the nearest.
     pub fn known(&self, name: &str) -> Result<&Entry, Failure> {
-        self.entry(name).ok_or_else(|| {
-            let near = text::suggest(name, self.entries.iter().map(|entry| entry.cell.name()));
-            Failure::invalid(format!("there is no cell {}.{near}", crate::secrets::quotable(name)))
-        })
+        self.entry(name).ok_or_else(|| self.no_such_cell(name))
+    }
+
+    pub(super) fn no_such_cell(&self, name: &str) -> Failure {
+        let near = text::suggest(name, self.entries.iter().map(|entry| entry.cell.name()));
+        Failure::invalid(format!("there is no cell {}.{near}", crate::secrets::quotable(name)))
+    }
+
+    /// Whether this very version of a cell is started.
+    pub(super) fn runs(&self, cell: &Arc<Cell>) -> bool {
+        self.started().any(|other| Arc::ptr_eq(other, cell))
     }
 
     pub fn started(&self) -> impl Iterator<Item = &Arc<Cell>> {
@@ -112,13 +119,10 @@ impl Catalog {
 
     /// A tool by its name or its verb: its cell, and its place among the cell's tools.
     pub fn find_tool(&self, name: &str) -> Result<(Arc<Cell>, usize), Failure> {
-        let is_named = |tool: &Tool| tool.name == name || tool.verbs.iter().any(|verb| verb == name);
         let position = |cell: &Cell| {
-            cell.declaration
-                .tools
-                .iter()
-                .position(is_named)
-                .map(|index| (index, cell.declaration.tools[index].always))
+            let (index, tool) =
+                cell.declaration.tools.iter().enumerate().find(|(_, tool)| tool.is_named(name))?;
+            Some((index, tool.always))
         };
         self.find(name, position).unwrap_or_else(|| {
             let is_verb = name.contains(':');
@@ -133,21 +137,21 @@ impl Catalog {
         })
     }
 
+    pub fn cell_of(&self, tool: &str) -> Option<Arc<Cell>> {
+        self.find_tool(tool).ok().map(|(cell, _)| cell)
+    }
+
     pub fn find_command(&self, name: &str) -> Result<Arc<Cell>, Failure> {
         let declared = |cell: &Cell| {
-            cell.declaration
-                .commands
-                .iter()
-                .find(|command| command.name == name)
-                .map(|command| ((), command.always))
+            let command = cell.declaration.commands.iter().find(|command| command.name == name)?;
+            Some(((), command.always))
         };
-        let found = self
-            .find(name, declared)
-            .unwrap_or_else(|| Err(Failure::invalid(format!("there is no command /{name}"))));
-        found.map(|(cell, ())| cell)
+        let unknown = || Failure::invalid(format!("there is no command /{name}"));
+        self.find(name, declared).ok_or_else(unknown)?.map(|(cell, ())| cell)
     }
 
     /// The cell that offers something or, failing that, why the one that would can't.
+    /// `declared` finds it in a cell, and says whether it works before that cell has started.
     fn find<T>(
         &self,
         name: &str,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Catalog;
 use crate::answer::Failure;
-use crate::cell::{CLAUSES, Tool};
+use crate::cell::{CLAUSES, Tool, Topic};
 use crate::primitives::{GROUPS, Group, Primitive};
 use crate::text;
 
@@ -13,21 +13,14 @@ impl Catalog {
         let Some(topic) = topic.map(|topic| topic.trim_start_matches(':')) else {
             return Ok(self.overview());
         };
-        let primer = || {
-            self.entries
-                .iter()
-                .flat_map(|entry| &entry.cell.declaration.topics)
-                .find(|known| known.name == topic)
-        };
-        let tool =
-            || self.declared().find(|tool| tool.name == topic || tool.verbs.iter().any(|verb| verb == topic));
-        let found = primer()
+        let group = || GROUPS.iter().find(|group| group.topic == topic);
+        let primitive = || GROUPS.iter().flat_map(documented).find(|primitive| primitive.name() == topic);
+        let primer = self.declared_topics().find(|known| known.name == topic);
+        let found = primer
             .map(|topic| topic.primer.clone())
-            .or_else(|| tool().map(tool_page))
-            .or_else(|| GROUPS.iter().find(|group| group.topic == topic).map(group_page))
-            .or_else(|| {
-                GROUPS.iter().flat_map(documented).find(|primitive| primitive.name() == topic).map(entry)
-            })
+            .or_else(|| self.declared().find(|tool| tool.is_named(topic)).map(tool_page))
+            .or_else(|| group().map(group_page))
+            .or_else(|| primitive().map(entry))
             .or_else(|| (topic == "verbs").then(|| self.callable().map(usage).collect::<Vec<_>>().join("\n")))
             .or_else(|| (topic == "cells").then(cells_page));
         found.ok_or_else(|| {
@@ -41,11 +34,7 @@ impl Catalog {
 
     /// Everything that `help` can be asked about.
     pub fn topics(&self) -> Vec<String> {
-        let primers = self
-            .entries
-            .iter()
-            .flat_map(|entry| &entry.cell.declaration.topics)
-            .map(|topic| topic.name.as_str());
+        let primers = self.declared_topics().map(|topic| topic.name.as_str());
         let general = GROUPS.iter().map(|group| group.topic).chain(["verbs", "cells"]);
         let primitives = GROUPS.iter().flat_map(documented).map(|primitive| primitive.name().to_owned());
         primers
@@ -54,6 +43,11 @@ impl Catalog {
             .chain(self.callable().flat_map(|tool| tool.verbs.clone()))
             .chain(primitives)
             .collect()
+    }
+
+    /// A cell's primer can be read before it has started.
+    fn declared_topics(&self) -> impl Iterator<Item = &Topic> {
+        self.entries.iter().flat_map(|entry| &entry.cell.declaration.topics)
     }
 
     fn overview(&self) -> String {
@@ -100,9 +94,9 @@ fn cells_page() -> String {
 }
 
 fn usage(tool: &Tool) -> String {
-    let keywords = tool.contract.members.iter().map(|member| match member.required {
-        true => format!(" {} …", member.keyword()),
-        false => format!(" [{} …]", member.keyword()),
+    let keywords = tool.contract.members.iter().map(|member| {
+        let keyword = member.keyword();
+        if member.required { format!(" {keyword} …") } else { format!(" [{keyword} …]") }
     });
     format!("({}{})", tool.verbs.last().map_or("", String::as_str), keywords.collect::<String>())
 }

@@ -4,7 +4,9 @@ mod catalog;
 mod claims;
 mod help;
 mod life;
+mod plan;
 mod reference;
+pub mod reserved;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, RwLock};
@@ -20,13 +22,12 @@ use crate::config::{Permissions, Stamp};
 use crate::demo::{self, Services};
 use crate::dispatch::Caller;
 use crate::eval::Launcher;
-use crate::home::{self, Home};
+use crate::files;
+use crate::home::Home;
 use crate::net::Transport;
 use crate::secrets::Vault;
 use crate::store::Store;
-
-/// Steel compiles and drops values by recursion, on whichever thread calls it.
-pub const STACK_BYTES: usize = 16 * crate::limits::MIB;
+use crate::threads::STACK_BYTES;
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -69,8 +70,6 @@ pub struct Core {
     catalog: RwLock<Arc<Catalog>>,
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
-    /// The journal entries whose answers are on their way out.
-    being_told: Mutex<Vec<i64>>,
     room: Arc<Semaphore>,
     runtime: OwnRuntime,
     demo: Option<(Services, TempDir)>,
@@ -83,7 +82,9 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.0.stop_cells();
         // A server's tasks may hold the core until the process ends, and then nothing would drop this.
-        self.0.demo.iter().for_each(|(_, home)| _ = std::fs::remove_dir_all(home));
+        if let Some((_, home)) = &self.0.demo {
+            let _ = std::fs::remove_dir_all(home);
+        }
     }
 }
 
@@ -112,7 +113,6 @@ impl Core {
             allowed: Permissions::allowing(&options.allow),
             catalog: RwLock::default(),
             config_stamp: Mutex::new(Stamp::of(&home.config_file())),
-            being_told: Mutex::default(),
             room: Semaphore::new(crate::limits::CALLS_AT_ONCE).into(),
             options,
             home,
@@ -153,24 +153,12 @@ impl Core {
         }
         self.catalog()
     }
-
-    pub(crate) fn will_tell_of(&self, entries: impl IntoIterator<Item = i64>) {
-        self.being_told.lock().unwrap().extend(entries);
-    }
-
-    /// Every way in calls this once the answers whose receipts it handed on have left. See [`Store::mark_told`].
-    pub fn answers_delivered(&self) {
-        let entries = std::mem::take(&mut *self.being_told.lock().unwrap());
-        if !entries.is_empty() && self.store.mark_told(&entries).is_err() {
-            self.will_tell_of(entries);
-        }
-    }
 }
 
 /// The demo's home is a temporary folder, so that it touches nothing of the user's.
 fn start_demo(runtime: &OwnRuntime) -> std::io::Result<(Services, TempDir)> {
     let folder = tempfile::Builder::new().prefix("cellsh-demo-").tempdir()?;
-    home::replace(&Home::at(folder.path()).config_file(), format!("{:#}", demo::config()).as_bytes())?;
+    files::replace(&Home::at(folder.path()).config_file(), format!("{:#}", demo::config()).as_bytes())?;
     Ok((runtime.handle().block_on(Services::start())?, folder))
 }
 
@@ -195,6 +183,8 @@ impl OwnRuntime {
 impl Drop for OwnRuntime {
     /// An ordinary drop would wait for Scheme that can't be interrupted, and panics inside async code.
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Runtime::shutdown_background);
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
     }
 }

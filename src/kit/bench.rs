@@ -13,7 +13,8 @@ use super::stubs::{self, Stub, Traffic};
 use crate::answer::Failure;
 use crate::cell::{Cell, Place, Source, Status};
 use crate::dispatch::{self, Caller, Decision, Event, Operator, Question};
-use crate::home::{self, Home};
+use crate::files;
+use crate::home::Home;
 use crate::host::{Core, Options, Running, StandIn};
 use crate::manage::Bundle;
 
@@ -40,7 +41,7 @@ pub struct Person {
 
 /// What a test may change, to be put back after it.
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct Setup {
     config: Map<String, Value>,
     stubs: Vec<Stub>,
 }
@@ -78,7 +79,7 @@ impl Bench {
             let folder = tempfile::Builder::new().prefix("cellsh-test-").tempdir()?;
             let home = Home::closed(folder.path());
             bundle.write_into(&home.cells().join(&name))?;
-            home::replace(
+            files::replace(
                 &home.config_file(),
                 json!({ &name: { "enabled": false } }).to_string().as_bytes(),
             )?;
@@ -105,16 +106,16 @@ impl Bench {
         message.replace(&self.folder.path().join("cells").join(&self.name).join("").display().to_string(), "")
     }
 
-    pub fn setting(&self) -> Setting {
-        Setting {
+    pub fn setup(&self) -> Setup {
+        Setup {
             config: self.config.lock().unwrap().clone(),
             stubs: self.traffic.lock().unwrap().stubs.clone(),
         }
     }
 
-    /// Forgets all that has happened, and goes back to `setting`.
-    pub fn reset(&self, setting: &Setting, caller: &Caller) -> Result<(), Failure> {
-        *self.traffic.lock().unwrap() = Traffic { stubs: setting.stubs.clone(), ..Traffic::default() };
+    /// Forgets all that has happened, and goes back to `setup`.
+    pub fn reset(&self, setup: &Setup, caller: &Caller) -> Result<(), Failure> {
+        *self.traffic.lock().unwrap() = Traffic { stubs: setup.stubs.clone(), ..Traffic::default() };
         self.person.says_yes.store(false, Ordering::Relaxed);
         self.person.questions.lock().unwrap().clear();
         self.person.notes.lock().unwrap().clear();
@@ -122,8 +123,8 @@ impl Bench {
         self.core().transport.forget_pacing();
         // A `:start` that failed may have lacked only its stubs.
         let has_failed = matches!(self.core().catalog().known(&self.name)?.status, Status::Failed(_));
-        if has_failed || self.config() != setting.config {
-            return self.restart(setting.config.clone(), caller);
+        if has_failed || self.config() != setup.config {
+            return self.restart(setup.config.clone(), caller);
         }
         let catalog = self.core().catalog();
         for cell in catalog.started() {
@@ -150,8 +151,9 @@ impl Bench {
         self.config.lock().unwrap().clone()
     }
 
-    fn take_config(&self, config: Map<String, Value>, caller: &Caller) -> Result<(), Failure> {
-        home::replace(&self.core().home.config_file(), Value::from(config.clone()).to_string().as_bytes())
+    /// Restarts the cell with this config.
+    pub fn take_config(&self, config: Map<String, Value>, caller: &Caller) -> Result<(), Failure> {
+        files::replace(&self.core().home.config_file(), Value::from(config.clone()).to_string().as_bytes())
             .map_err(|error| Failure::failed(error.to_string()))?;
         *self.config.lock().unwrap() = config;
         let catalog = self.core().restart_cells(Some(&self.name), caller)?;

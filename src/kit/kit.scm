@@ -28,7 +28,8 @@
     (unless (and answer
                  (equal? (nlk:json-ref answer "state") (nlk:replace "-" (nlk:text state) "_"))
                  (every (lambda (word) (string-contains? (nlk:json-ref answer "error") word)) words))
-      (error (nlk:text (#%show form) "\n  should fail as " state (if (null? words) "" (nlk:text ", saying " (#%show words)))
+      (error (nlk:text (#%show form) "\n  should fail as " state
+                       (if (null? words) "" (nlk:text ", saying " (#%show words)))
                        "\n  and " (if answer (nlk:text "answered " answer) "succeeded"))))
     answer))
 

@@ -1,15 +1,15 @@
 //! All the files of one cell, in memory, wherever they came from. Each is a plain file inside the cell.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
-use include_dir::{Dir, DirEntry};
+use include_dir::Dir;
 
 use crate::cell::Source;
 use crate::limits::MIB;
 use crate::scheme::SourceFile;
-use crate::{home, text};
+use crate::{files, text};
 
 const MOST_FILES: usize = 1000;
 const MOST_BYTES: usize = 16 * MIB;
@@ -29,8 +29,8 @@ impl Bundle {
         let (mut bundle, mut open) = (Self::default(), Vec::from_iter(folder.entries()));
         while let Some(entry) = open.pop() {
             open.extend(entry.children());
-            if let (DirEntry::File(file), Ok(path)) = (entry, entry.path().strip_prefix(folder.path())) {
-                bundle.files.insert(path.to_string_lossy().replace('\\', "/"), file.contents().to_vec());
+            if let Some(file) = entry.as_file() {
+                bundle.files.insert(files::path_within(folder.path(), file.path()), file.contents().to_vec());
             }
         }
         bundle
@@ -41,31 +41,17 @@ impl Bundle {
         if !folder.join("cell.scm").exists() {
             return Err(format!("{} has no cell.scm, so it isn't a cell", folder.display()));
         }
-        bundle.read_folder(folder, "").map(|()| bundle)
-    }
-
-    fn read_folder(&mut self, folder: &Path, prefix: &str) -> Result<(), String> {
-        let unreadable = |path: &Path, error: std::io::Error| format!("{}: {error}", path.display());
-        for entry in std::fs::read_dir(folder).map_err(|error| unreadable(folder, error))? {
-            let entry = entry.map_err(|error| unreadable(folder, error))?;
-            let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-            let about = entry.metadata().map_err(|error| unreadable(&entry.path(), error))?;
-            if is_hidden(&path) {
-                continue;
-            } else if about.is_dir() {
-                self.read_folder(&entry.path(), &format!("{path}/"))?;
-            } else if about.is_file() {
-                self.add(&path, about.len(), || {
-                    let mut content = Vec::new();
-                    let read =
-                        std::fs::File::open(entry.path()).and_then(|mut file| file.read_to_end(&mut content));
-                    read.map(|_| content).map_err(|error| unreadable(&entry.path(), error))
-                })?;
-            } else {
+        for found in files::walk(folder, is_hidden) {
+            let (path, entry) = found?;
+            if !entry.file_type().is_file() {
                 return Err(not_plain(&path));
             }
+            let length = entry.metadata().map_err(|error| error.to_string())?.len();
+            bundle.add(&path, length, || {
+                std::fs::read(entry.path()).map_err(|error| format!("{}: {error}", entry.path().display()))
+            })?;
         }
-        Ok(())
+        Ok(bundle)
     }
 
     /// Reads a file only once its path and length have passed.
@@ -104,16 +90,15 @@ impl Bundle {
     }
 
     fn source_named(&self, name: &str) -> Result<Source, String> {
-        let is_code = |path: &str| path.ends_with(".scm") && !path.split('/').any(|part| part == "test");
-        Ok(Source { name: name.to_owned(), files: self.scheme_files(is_code)?, ..Source::default() })
+        Ok(Source { name: name.to_owned(), files: self.scheme_files(Source::is_code)?, ..Source::default() })
     }
 
     pub fn scheme_files(
         &self,
         is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<BTreeMap<String, std::sync::Arc<SourceFile>>, String> {
+    ) -> Result<BTreeMap<String, Arc<SourceFile>>, String> {
         let read = |(path, content): (&String, &Vec<u8>)| {
-            let text = text::read(content.as_slice(), crate::limits::SOURCE_BYTES);
+            let text = files::read_text_from(content.as_slice(), crate::limits::SOURCE_BYTES);
             Ok((path.clone(), SourceFile::new(path, text.map_err(|error| format!("{path}: {error}"))?)))
         };
         self.files.iter().filter(|(path, _)| is_wanted(path)).map(read).collect()
@@ -124,13 +109,13 @@ impl Bundle {
     }
 
     pub fn write_into(&self, folder: &Path) -> std::io::Result<()> {
-        self.files.iter().try_for_each(|(path, content)| home::replace(&folder.join(path), content))
+        self.files.iter().try_for_each(|(path, content)| files::replace(&folder.join(path), content))
     }
 
     /// The files in a hidden folder beside `destination`, so that a rename puts them all in place at once.
     pub(super) fn staged_beside(&self, destination: &Path) -> std::io::Result<tempfile::TempDir> {
         let parent = destination.parent().unwrap_or(destination);
-        home::create_private_folder(parent)?;
+        files::create_private_folder(parent)?;
         let stage = tempfile::Builder::new().prefix(".new-").tempdir_in(parent)?;
         self.write_into(&stage.path().join("cell")).map(|()| stage)
     }

@@ -1,16 +1,16 @@
 //! Installing, updating and removing a cell. Each is all or nothing, and no edit of the person's is lost.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Bundle, Origin, unwritable};
 use crate::answer::Failure;
-use crate::cell::{Cell, Installed, Want};
+use crate::cell::{Cell, Installed, Source, Want};
 use crate::dispatch::Caller;
-use crate::home::{self, Home};
+use crate::home::Home;
 use crate::host::Core;
-use crate::text;
+use crate::{files, text};
 
 /// A cell that has been fetched and read in a worker. Nothing of it is in the home yet.
 pub struct Offer {
@@ -80,7 +80,7 @@ impl Offer {
         lines.extend(
             record.commit.iter().map(|commit| format!("Commit {commit}{}", was.as_deref().unwrap_or(""))),
         );
-        if super::shipped_names().contains(name) {
+        if Source::shipped_names().contains(&name.as_str()) {
             lines.push(format!(
                 "It takes the place of the shipped {name} cell, and gets its settings and key."
             ));
@@ -184,34 +184,23 @@ fn set_aside(
     if folder.symlink_metadata().is_err() {
         return Ok(None);
     }
-    let mut found = std::collections::BTreeMap::new();
-    let is_untouched = !folder.is_symlink()
-        && digests(&folder, "", &mut found).is_ok()
-        && record.is_some_and(|record| record.files == found);
+    let is_untouched =
+        !folder.is_symlink() && record.is_some_and(|record| Some(&record.files) == digests(&folder).as_ref());
     let place = if is_untouched {
         bin.join("old")
     } else {
-        home::create_private_folder(&home.kept_cells())?;
+        files::create_private_folder(&home.kept_cells())?;
         let mut places = (1..).map(|number| home.kept_cells().join(format!("{name}-{number}")));
         places.find(|place| place.symlink_metadata().is_err()).expect("the numbers have no end")
     };
     std::fs::rename(&folder, &place).map(|()| Some(place))
 }
 
-/// Of every file, hidden ones too, since a `.git` there is the person's work.
-fn digests(
-    folder: &Path,
-    prefix: &str,
-    found: &mut std::collections::BTreeMap<String, String>,
-) -> std::io::Result<()> {
-    for entry in std::fs::read_dir(folder)? {
-        let entry = entry?;
-        let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-        match entry.file_type()? {
-            kind if kind.is_dir() => digests(&entry.path(), &format!("{path}/"), found)?,
-            kind if kind.is_file() => _ = found.insert(path, text::digest([std::fs::read(entry.path())?])),
-            _ => _ = found.insert(path, String::new()),
-        }
-    }
-    Ok(())
+/// Of every file, hidden ones too, since a `.git` there is the person's work. None if one isn't a plain file.
+fn digests(folder: &Path) -> Option<BTreeMap<String, String>> {
+    let digest = |(path, entry): (String, walkdir::DirEntry)| {
+        let content = entry.file_type().is_file().then(|| std::fs::read(entry.path()))?.ok()?;
+        Some((path, text::digest([content])))
+    };
+    files::walk(folder, |_| false).map(|found| digest(found.ok()?)).collect()
 }

@@ -24,17 +24,10 @@ use crate::cell::Source;
 use crate::config;
 use crate::host::Core;
 
-/// The names of the cells inside the program.
-pub fn shipped_names() -> Vec<String> {
-    Source::shipped_names().collect()
-}
-
 /// The name itself, or a refusal that lists the shipped cells.
-pub fn shipped(name: &str) -> Result<String, Failure> {
-    let names = shipped_names();
-    let name = name.trim_start_matches("nc://");
-    let name = name.strip_prefix("nodecode-").unwrap_or(name);
-    names.iter().find(|known| *known == name).cloned().ok_or_else(|| {
+pub fn shipped(name: &str) -> Result<&'static str, Failure> {
+    let (names, name) = (Source::shipped_names(), Source::name_in_package(name.trim_start_matches("nc://")));
+    names.iter().copied().find(|known| *known == name).ok_or_else(|| {
         Failure::invalid(format!(
             "no cell named {} is shipped. The shipped ones are {}. Others come from a git URL or a folder, with `cellsh add`",
             crate::text::excerpt(name, 80),

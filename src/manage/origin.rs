@@ -28,12 +28,13 @@ impl Origin {
             Some((url, revision)) if is_revision(revision) => (url, Some(revision.to_owned())),
             _ => (text, None),
         };
-        let is_repository = revision.is_some() || Path::new(url).join("HEAD").is_file();
-        match Path::new(url).is_dir() {
-            true if is_repository => Ok(Self::Git { url: absolute(url)?.to_string_lossy().into(), revision }),
-            true => absolute(text).map(Self::Folder),
-            false => check_url(url).map(|()| Self::Git { url: url.to_owned(), revision }),
+        if !Path::new(url).is_dir() {
+            return check_url(url).map(|()| Self::Git { url: url.to_owned(), revision });
         }
+        if revision.is_some() || Path::new(url).join("HEAD").is_file() {
+            return Ok(Self::Git { url: absolute(url)?.to_string_lossy().into(), revision });
+        }
+        absolute(text).map(Self::Folder)
     }
 
     /// Where an installed cell's updates come from.

@@ -22,7 +22,7 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
         return Err(Failure::invalid(format!("give the cell a name of up to {LONGEST_NAME} characters")));
     }
     let from = from.map(super::shipped).transpose()?;
-    if super::shipped(name).is_ok_and(|shipped| shipped == name) && from.as_deref() != Some(name) {
+    if super::shipped(name).is_ok_and(|shipped| shipped == name) && from != Some(name) {
         return Err(Failure::invalid(format!(
             "{name} is a shipped cell. Choose another name, or add `--from {name}` for a copy that takes its place"
         )));
@@ -31,8 +31,8 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
     if folder.symlink_metadata().is_ok() {
         return Err(Failure::failed(format!("{} is there already. Choose another name", folder.display())));
     }
-    let mut bundle = from.as_deref().and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
-    let old_name = from.as_deref().unwrap_or(TEMPLATE_NAME);
+    let mut bundle = from.and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
+    let old_name = from.unwrap_or(TEMPLATE_NAME);
     let declared = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
     let (declaration, ..) = declared.map_err(Failure::failed)?;
     for content in bundle.files.values_mut() {

@@ -12,7 +12,7 @@ use crate::answer::Failure;
 use crate::cell::{Cell, Field, Kind, Section};
 use crate::dispatch::Caller;
 use crate::host::Core;
-use crate::{config, home, secrets, text};
+use crate::{config, files, net, secrets, text};
 
 pub struct Draft<'a> {
     core: &'a Arc<Core>,
@@ -23,6 +23,8 @@ pub struct Draft<'a> {
     changes: Map<String, Value>,
     /// Each key that was typed, in a private file that goes away unless the draft is saved.
     keys: BTreeMap<String, NamedTempFile>,
+    /// The settings that the person took out. A key that was typed for one goes with it.
+    unset: Vec<String>,
 }
 
 impl<'a> Draft<'a> {
@@ -32,20 +34,13 @@ impl<'a> Draft<'a> {
         let written = config.block(name).and_then(Value::as_object).cloned().unwrap_or_default();
         // A cell of the user's that is off isn't loaded, and so would seem to have no settings.
         let declared = core.load_afresh(name, None).declaration.section;
-        Ok(Self {
-            core,
-            name: name.to_owned(),
-            declared,
-            written,
-            changes: Map::new(),
-            keys: BTreeMap::new(),
-        })
+        let (changes, keys, unset) = Default::default();
+        Ok(Self { core, name: name.to_owned(), declared, written, changes, keys, unset })
     }
 
     pub fn field(&self, name: &str) -> Result<&Field, Failure> {
         self.declared.field(&name.replace('-', "_")).ok_or_else(|| {
-            let known = self.declared.fields.iter().map(|field| field.name.as_str()).chain(["enabled"]);
-            let near = text::suggest(name, known);
+            let near = text::suggest(name, self.declared.names());
             Failure::invalid(format!(
                 "the {} cell has no setting {}.{near}",
                 self.name,
@@ -67,6 +62,7 @@ impl<'a> Draft<'a> {
         let value = match (field.kind, parsed) {
             (_, Some(Value::Null)) => {
                 self.put(&field.name, Value::Null);
+                self.unset.push(field.name);
                 return Ok(());
             }
             (Kind::Boolean | Kind::Integer, Some(value)) | (Kind::List, Some(value @ Value::Array(_))) => {
@@ -82,7 +78,7 @@ impl<'a> Draft<'a> {
             Kind::Secret => true,
             Kind::SecretFile => !self.core.home.resolve(text).is_file(),
             Kind::Env => self.core.vault.variable(text).is_none() && !is_variable_name(text),
-            _ => secrets::holds_key(text) || self.core.vault.mask(text) != text,
+            _ => self.core.vault.suspects(text),
         };
         if may_be_key {
             let way = match field.kind {
@@ -112,7 +108,7 @@ impl<'a> Draft<'a> {
         let setting = self.declared.rivals(&setting).find(is_file).unwrap_or(&setting).clone();
         let folder = self.core.home.keys(&self.name);
         let write = || {
-            let mut file = home::draft_in(&folder)?;
+            let mut file = files::draft_in(&folder)?;
             std::io::Write::write_all(&mut file, key.trim().as_bytes()).map(|()| file)
         };
         let file = write().map_err(unwritable(&folder))?;
@@ -139,12 +135,16 @@ impl<'a> Draft<'a> {
     /// Writes the keys and the config, and restarts the cell.
     pub fn save(mut self, caller: &Caller) -> Result<(), Failure> {
         let home = &self.core.home;
+        let key_file = |setting: &str| home.keys(&self.name).join(net::safe_file_name(setting));
         for (setting, file) in std::mem::take(&mut self.keys) {
-            let path = home.keys(&self.name).join(crate::net::safe_file_name(&setting));
+            let path = key_file(&setting);
             file.persist(&path).map_err(|error| unwritable(&path)(error.error))?;
             self.changes.insert(setting.clone(), self.naming(&setting, home.shortened(&path)));
         }
         config::set_all(home, &[&self.name], self.changes).map_err(Failure::failed)?;
+        for path in self.unset.iter().map(|setting| key_file(setting)).filter(|path| path.exists()) {
+            std::fs::remove_file(&path).map_err(unwritable(&path))?;
+        }
         self.core.restart_cells(Some(&self.name), caller).map(drop)
     }
 

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams, CompleteResult,
-    ContentBlock, GetPromptRequestParams, GetPromptResponse, GetPromptResult, InputResponses,
-    ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerConfig,
-    SubscriptionFilter,
+    ContentBlock, GetPromptRequestParams, GetPromptResponse, InputResponses, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -17,11 +16,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::work::{Turn, Work};
 use super::{Server, elicitation, offers};
-use crate::agent::Ask;
-use crate::answer::State;
+use crate::answer::Failure;
 use crate::dispatch::Caller;
 use crate::host::Catalog;
-use crate::model::{EVAL_TOOL, Reply, SESSION_ARGUMENT, Toolbox};
+use crate::host::reserved::EVAL_TOOL;
+use crate::model::{Reply, SESSION_ARGUMENT, Toolbox};
 use crate::{json, text};
 
 type Context = RequestContext<RoleServer>;
@@ -62,10 +61,10 @@ impl Client {
     /// Where nothing ties one request to the next, each has a new toolbox that goes by name.
     fn toolbox_for(&self, context: &Context) -> Arc<Toolbox> {
         let is_http = context.extensions.get::<http::request::Parts>().is_some();
-        match is_http && !elicitation::has_handshake(context) {
-            true => Toolbox::named(&self.server.core).into(),
-            false => self.toolbox.clone(),
+        if is_http && !elicitation::has_handshake(context) {
+            return Toolbox::named(&self.server.core).into();
         }
+        self.toolbox.clone()
     }
 
     async fn run(
@@ -91,24 +90,28 @@ impl Server {
     fn call(
         &self,
         caller: &Caller,
-        mut toolbox: Arc<Toolbox>,
+        toolbox: Arc<Toolbox>,
         name: &str,
-        mut arguments: Map<String, Value>,
+        arguments: Map<String, Value>,
     ) -> Reply {
-        let mut reserved = Ok(None);
         if name == EVAL_TOOL {
-            let session = toolbox.session().and_then(|_| arguments.shift_remove(SESSION_ARGUMENT));
-            let found =
-                session.filter(|session| !session.is_null()).map(|session| self.sessions.find(&session));
-            reserved = found.transpose().and_then(|found| {
-                toolbox = found.unwrap_or(toolbox.clone());
-                self.workers.reserve(&toolbox).map(Some)
-            });
+            return self.eval(caller, toolbox, arguments).unwrap_or_else(Reply::from);
         }
-        match reserved {
-            Ok(_worker) => self.remembering(&toolbox, toolbox.call(caller, name, arguments.into())),
-            Err(failure) => failure.into(),
-        }
+        self.remembering(&toolbox, toolbox.call(caller, name, arguments.into()))
+    }
+
+    fn eval(
+        &self,
+        caller: &Caller,
+        own: Arc<Toolbox>,
+        mut arguments: Map<String, Value>,
+    ) -> Result<Reply, Failure> {
+        let toolbox = match own.session().and_then(|_| arguments.shift_remove(SESSION_ARGUMENT)) {
+            None | Some(Value::Null) => own,
+            Some(session) => self.sessions.find(&session)?,
+        };
+        let _worker = self.workers.reserve(&toolbox)?;
+        Ok(self.remembering(&toolbox, toolbox.call(caller, EVAL_TOOL, arguments.into())))
     }
 
     /// Keeps a toolbox whose name the reply gives.
@@ -174,38 +177,19 @@ impl ServerHandler for Client {
             let problem = format!("a prompt takes one argument, the string \"{}\"", offers::PROMPT_ARGUMENT);
             return Err(ErrorData::invalid_params(problem, None));
         }
-        let command = format!("/{name}");
         let asks_model =
             self.server.core.catalog().commands().any(|known| known.name == name && known.asks_model);
-        let asked = Asked { name: command.clone(), arguments, state, responses };
+        let (asked, command) =
+            (Asked { name: format!("/{name}"), arguments, state, responses }, name.clone());
         let job =
             move |server: &Server, caller: &Caller, toolbox: Arc<Toolbox>, arguments: Map<String, Value>| {
                 let text = arguments.get(offers::PROMPT_ARGUMENT).and_then(Value::as_str).unwrap_or_default();
-                server.remembering(&toolbox, toolbox.command(caller, &name, text.trim()))
+                server.remembering(&toolbox, toolbox.command(caller, &command, text.trim()))
             };
-        match self.run(&context, asked, job).await? {
-            Turn::Asked(question) => Ok(question.into()),
-            // The client's own model takes the turn.
-            Turn::Answered(Reply { text, failure: None }) if asks_model => {
-                let mut answer: Value = serde_json::from_str(&text).unwrap_or_default();
-                let ask = Ask::of_command(&command[1..], answer["data"].take())
-                    .map_err(|failure| ErrorData::internal_error(failure.error, None))?;
-                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, ask.as_message())]).into())
-            }
-            Turn::Answered(Reply { text, failure: None }) => {
-                // What followed the command isn't repeated, as it may be a key.
-                let message = format!("I ran cellsh's command {command}, and it answered:\n{text}");
-                Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, message)]).into())
-            }
-            Turn::Answered(Reply { text, failure }) => {
-                let answer: Value = serde_json::from_str(&text).unwrap_or_default();
-                let message = json::plain(&answer["error"]);
-                Err(match failure {
-                    Some(State::InvalidArguments) => ErrorData::invalid_params(message, Some(answer)),
-                    _ => ErrorData::internal_error(message, Some(answer)),
-                })
-            }
-        }
+        Ok(match self.run(&context, asked, job).await? {
+            Turn::Asked(question) => question.into(),
+            Turn::Answered(reply) => offers::prompt_from(&name, asks_model, reply)?.into(),
+        })
     }
 
     async fn complete(

@@ -23,11 +23,10 @@ pub enum Asking {
 impl Asking {
     pub fn of(context: &RequestContext<RoleServer>) -> Self {
         let elicitation = context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
-        match elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
-            false => Self::Impossible,
-            true if has_handshake(context) => Self::ByRequest,
-            true => Self::ByRetry,
+        if !elicitation.is_some_and(|elicitation| elicitation.supports_form()) {
+            return Self::Impossible;
         }
+        if has_handshake(context) { Self::ByRequest } else { Self::ByRetry }
     }
 }
 

@@ -6,6 +6,7 @@
 mod client;
 mod elicitation;
 mod offers;
+mod outbox;
 pub mod stdio;
 mod work;
 mod workspace;
@@ -17,10 +18,9 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use client::Client;
-pub use work::Hangup;
+pub use outbox::Outbox;
 
-use crate::Decision;
-use crate::dispatch::{Caller, Event, Operator, Question};
+use crate::dispatch::{Caller, Decision, Event, Operator, Question};
 use crate::host::{Catalog, Core};
 use work::Parking;
 use workspace::{Sessions, Workers};
@@ -38,6 +38,8 @@ pub struct Server {
     /// The catalog that clients have been told of.
     announced: watch::Sender<Arc<Catalog>>,
     parking: Parking,
+    /// For the client on stdio.
+    outbox: Outbox,
     sessions: Sessions,
     workers: Workers,
     /// Each call under way holds a receiver.
@@ -72,6 +74,7 @@ impl Server {
             log,
             announced: watch::Sender::new(core.catalog()),
             parking: Parking::default(),
+            outbox: Outbox::default(),
             sessions: Sessions::default(),
             workers: Workers::default(),
             calls: watch::Sender::new(()),

@@ -2,13 +2,17 @@
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CompleteRequestParams, CompletionInfo, Implementation, Prompt, PromptArgument, Reference, Resource,
-    ResourceContents, ServerCapabilities, ServerConfig,
+    CompleteRequestParams, CompletionInfo, GetPromptResult, Implementation, Prompt, PromptArgument,
+    PromptMessage, Reference, Resource, ResourceContents, Role, ServerCapabilities, ServerConfig,
 };
+use serde_json::Value;
 
+use crate::agent::Ask;
+use crate::answer::State;
 use crate::cell::Topic;
 use crate::host::Catalog;
-use crate::{model, text};
+use crate::model::{self, Reply};
+use crate::{json, text};
 
 /// A prompt's one argument: what would follow the command in the shell.
 pub const PROMPT_ARGUMENT: &str = "text";
@@ -63,6 +67,23 @@ pub fn prompts(catalog: &Catalog) -> Vec<Prompt> {
         .commands()
         .map(|command| Prompt::new(&command.name, Some(&command.description), Some(vec![text.clone()])))
         .collect()
+}
+
+/// The message that a command's answer makes.
+pub fn prompt_from(command: &str, asks_model: bool, reply: Reply) -> Result<GetPromptResult, ErrorData> {
+    let mut answer: Value = serde_json::from_str(&reply.text).unwrap_or_default();
+    let error = json::plain(&answer["error"]);
+    let message = match reply.failure {
+        Some(State::InvalidArguments) => return Err(ErrorData::invalid_params(error, Some(answer))),
+        Some(_) => return Err(ErrorData::internal_error(error, Some(answer))),
+        // The client's own model takes the turn.
+        None if asks_model => Ask::of_command(command, answer["data"].take())
+            .map_err(|failure| ErrorData::internal_error(failure.error, None))?
+            .as_message(),
+        // What followed the command isn't repeated, as it may be a key.
+        None => format!("I ran cellsh's command /{command}, and it answered:\n{}", reply.text),
+    };
+    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, message)]))
 }
 
 pub fn complete(catalog: &Catalog, request: &CompleteRequestParams) -> CompletionInfo {

@@ -12,9 +12,9 @@ use serde::Deserialize;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{Client, Server};
-use crate::host::STACK_BYTES;
 use crate::json;
-use crate::limits::{JSON_DEPTH, MESSAGE_BYTES, MIB};
+use crate::limits::{self, JSON_DEPTH, MESSAGE_BYTES};
+use crate::threads::STACK_BYTES;
 
 /// A message, its params and their `_meta` or `inputResponses` come on top of the arguments' own depth.
 const ENVELOPE_DEPTH: usize = 4;
@@ -70,8 +70,8 @@ fn write(server: &Server, output: &mut File, message: &ServerJsonRpcMessage) -> 
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
     output.write_all(&line).inspect_err(|_| server.stopping.cancel())?;
-    if matches!(message, JsonRpcMessage::Response(_)) {
-        server.core.answers_delivered();
+    if let JsonRpcMessage::Response(response) = message {
+        server.outbox.sent(&response.id);
     }
     Ok(())
 }
@@ -111,7 +111,7 @@ fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage,
         let mut whole = BufReader::new(line.as_slice().chain(RestOfLine(Some(input))));
         let id = request_id(&mut whole);
         io::copy(&mut whole, &mut io::sink()).ok()?;
-        let problem = format!("the message is over the limit of {} MiB", MESSAGE_BYTES / MIB);
+        let problem = format!("the message is {}", limits::over(MESSAGE_BYTES));
         return Some(Err(Refusal(ErrorData::invalid_request(problem, None), id)));
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);

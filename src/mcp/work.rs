@@ -14,8 +14,8 @@ use rmcp::{ErrorData, RoleServer};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Server;
 use super::elicitation::{self, Asking};
+use super::{Outbox, Server};
 use crate::dispatch::{Caller, Decision, Event, Operator, Question, Receipt};
 use crate::model::Reply;
 use crate::{secrets, text};
@@ -32,7 +32,7 @@ pub struct Work {
 enum News {
     Progress(String),
     Question(Box<ElicitRequest>, oneshot::Sender<Decision>),
-    Done(Reply, Receipt),
+    Done(Reply, Option<Receipt>),
 }
 
 /// How a request ends.
@@ -40,10 +40,6 @@ pub enum Turn {
     Answered(Reply),
     Asked(InputRequiredResult),
 }
-
-/// In an HTTP request's extensions: it is cancelled once nobody reads the response.
-#[derive(Clone)]
-pub struct Hangup(pub CancellationToken);
 
 impl Work {
     pub async fn start(
@@ -61,7 +57,7 @@ impl Work {
         server.spawn(move |server| {
             let _room = room;
             let reply = job(server, &caller);
-            let _ = sender.send(News::Done(reply, Receipt::new(&server.core, &caller)));
+            let _ = sender.send(News::Done(reply, Receipt::of(&server.core, &caller)));
         });
         Ok(Self { news, _stops_it: cancel.drop_guard() })
     }
@@ -97,10 +93,8 @@ impl Work {
                     let _ = answer.send(decision);
                 }
                 News::Done(reply, receipt) => {
-                    let hangup = context.extensions.get::<http::request::Parts>();
-                    let hangup = hangup.and_then(|request| request.extensions.get::<Hangup>());
-                    if !hangup.is_some_and(|hangup| hangup.0.is_cancelled()) {
-                        receipt.handed_on();
+                    if let Some(receipt) = receipt {
+                        Outbox::for_request(server, context).hold(context.id.clone(), receipt);
                     }
                     return Ok(Turn::Answered(reply));
                 }

@@ -6,19 +6,18 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::answer::{Answer, Failure, State};
-use crate::cell::{Contract, Effect, Tool};
+use crate::answer::{Answer, Failure};
+use crate::cell::{Contract, Effect, Source, Tool};
 use crate::dispatch::{self, Caller, Question};
+use crate::host::reserved::ADD_CELL_TOOL;
 use crate::host::{Catalog, Core};
 use crate::manage;
 
-pub const NAME: &str = "add_cell";
-
 pub fn tool() -> Tool {
     let doc =
-        format!("Switch on a shipped cell: {}. A person approves it.", manage::shipped_names().join(", "));
+        format!("Switch on a shipped cell: {}. A person approves it.", Source::shipped_names().join(", "));
     let name = json!({ "name": "name", "types": ["text"], "required": true });
-    Tool::of_host(NAME, Contract::of_host(&doc, [name]), Effect::Write)
+    Tool::of_host(ADD_CELL_TOOL, Contract::of_host(&doc, [name]), Effect::Write)
 }
 
 /// While every shipped cell runs, the tool would only take up room in a model's list.
@@ -29,16 +28,13 @@ pub fn is_of_use(core: &Core, catalog: &Catalog) -> bool {
 
 pub fn call(core: &Arc<Core>, caller: &Caller, arguments: &Value) -> Answer {
     if core.options.read_only {
-        return Err(Failure::new(
-            State::Denied,
-            format!("{NAME} wasn't run: cellsh was started with --read-only"),
-        ));
+        return Err(Failure::not_run(ADD_CELL_TOOL, "cellsh was started with --read-only"));
     }
     let name = manage::shipped(arguments["name"].as_str().unwrap_or_default())?;
-    if !core.catalog().entry(&name).is_some_and(|entry| entry.is_started()) {
-        let declared = core.load_afresh(&name, None).declaration;
+    if !core.catalog().entry(name).is_some_and(|entry| entry.is_started()) {
+        let declared = core.load_afresh(name, None).declaration;
         let tools: Vec<&str> = declared.tools.iter().map(|tool| tool.name.as_str()).collect();
-        let mut question = Question::about(NAME, Effect::Write, &json!({ "name": name }));
+        let mut question = Question::about(ADD_CELL_TOOL, Effect::Write, &json!({ "name": name }));
         question.preview =
             vec![("switch on".into(), format!("the {name} cell")), ("tools".into(), tools.join(", "))];
         // A question with a warning is never covered by "allow these".
@@ -46,9 +42,9 @@ pub fn call(core: &Arc<Core>, caller: &Caller, arguments: &Value) -> Answer {
             .warnings
             .push("This changes your config: every model that uses cellsh gets these tools.".into());
         dispatch::confirm(core, caller, question)?;
-        manage::switch(core, &name, true)?;
+        manage::switch(core, name, true)?;
     }
-    let verdict = dispatch::test_connection(core, caller, &name)?;
+    let verdict = dispatch::test_connection(core, caller, name)?;
     let mut data = json!({ "cell": name, "works": verdict["ok"], "message": verdict["message"] });
     if verdict["ok"] != true {
         data["next"] = format!(

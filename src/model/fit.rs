@@ -3,6 +3,7 @@
 //! What matters least goes first: columns, then the ends of very long texts, and only then rows.
 
 use std::collections::BTreeSet;
+use std::io;
 
 use serde_json::{Map, Value, json};
 
@@ -16,19 +17,17 @@ const SHORTEST_TEXT: usize = 80;
 const GUESSED_COLUMNS: usize = 8;
 const MOST_NOTES: usize = 6;
 
-/// `keep` stores the whole answer if anything is left out, and returns its number. It may add a member.
-pub fn fit(
-    mut answer: Value,
-    limit: usize,
-    tables: &[&Table],
-    keep: impl FnOnce(&mut Value) -> u64,
-) -> String {
-    let whole = answer.to_string();
-    if fits(&whole, limit) {
-        return whole;
-    }
-    drop(whole);
-    let number = keep(&mut answer);
+/// The JSON as text, if that is within the limit. A long one is given up on early.
+pub fn written_within(json: &Value, limit: usize) -> Option<String> {
+    // The limit counts as UTF-16 does, and each of those units is at most three bytes.
+    let mut room = io::Cursor::new(Box::<[u8]>::from(vec![0; 3 * limit]));
+    serde_json::to_writer(&mut room, json).ok()?;
+    let text = str::from_utf8(&room.get_ref()[..room.position() as usize]).ok()?;
+    (text.len() <= limit || text.encode_utf16().nth(limit).is_none()).then(|| text.to_owned())
+}
+
+/// For an answer that isn't within the limit, and whose whole is kept under `number`.
+pub fn shortened(answer: Value, limit: usize, tables: &[&Table], number: u64) -> String {
     let mut fitting = Fitting { answer, tables, limit, number, thinned: BTreeSet::new() };
     thin(&mut fitting.answer, "", tables, &mut fitting.thinned);
     fitting
@@ -42,10 +41,6 @@ pub fn fit(
 /// Where a model finds what was kept under this number.
 pub fn place_of(number: u64) -> String {
     format!("(result {number}) in eval")
-}
-
-fn fits(text: &str, limit: usize) -> bool {
-    text.len() <= limit || text.encode_utf16().nth(limit).is_none()
 }
 
 /// The result for the largest amount that has one.
@@ -73,7 +68,7 @@ impl Fitting<'_> {
     fn attempt(&self, rows: usize, length: usize) -> Option<String> {
         let mut notes = self.thinned.clone();
         let answer = self.cut(&self.answer, "", (rows, length), &mut notes);
-        Some(self.annotated(answer, notes)).filter(|text| fits(text, self.limit))
+        written_within(&self.annotated(answer, notes), self.limit)
     }
 
     fn cut(&self, value: &Value, path: &str, most: (usize, usize), notes: &mut BTreeSet<String>) -> Value {
@@ -104,7 +99,7 @@ impl Fitting<'_> {
         }
     }
 
-    fn annotated(&self, mut answer: Value, notes: BTreeSet<String>) -> String {
+    fn annotated(&self, mut answer: Value, notes: BTreeSet<String>) -> Value {
         // A shorter path is nearer the top, and so the greater loss.
         let mut notes: Vec<String> = notes.into_iter().collect();
         notes.sort_by_key(|note| note.find(": "));
@@ -113,8 +108,10 @@ impl Fitting<'_> {
         }
         let data = answer.as_object_mut().and_then(|members| members.shift_remove("data"));
         answer["shortened"] = json!({ "left_out": notes, "whole": place_of(self.number) });
-        data.into_iter().for_each(|data| answer["data"] = data);
-        answer.to_string()
+        if let Some(data) = data {
+            answer["data"] = data;
+        }
+        answer
     }
 
     /// For data with too many members to shorten: the start of its text.
@@ -124,38 +121,42 @@ impl Fitting<'_> {
             _ => (key.clone(), text::excerpt(&crate::json::plain(member), self.limit / 128).into()),
         };
         let answer: Value = self.answer.as_object().into_iter().flatten().take(8).map(start).collect();
-        self.annotated(
-            answer,
-            BTreeSet::from(["all but the start of each member, which is given as text".to_owned()]),
-        )
+        let note = "all but the start of each member, which is given as text";
+        self.annotated(answer, BTreeSet::from([note.to_owned()])).to_string()
     }
 }
 
 fn thin(value: &mut Value, path: &str, tables: &[&Table], notes: &mut BTreeSet<String>) {
     match value {
         Value::Object(members) => {
-            members.iter_mut().for_each(|(key, member)| thin(member, &below(path, key), tables, notes))
+            for (key, member) in members {
+                thin(member, &below(path, key), tables, notes);
+            }
         }
         Value::Array(rows) if rows.len() > 1 && rows.iter().all(Value::is_object) => {
-            let columns = table_of(rows, tables)
-                .map_or_else(|| guess_columns(rows), |table| [&*table.columns, &*table.also].concat());
-            for row in rows.iter_mut().filter_map(Value::as_object_mut).filter(|_| !columns.is_empty()) {
-                let had = row.len();
-                *row =
-                    columns.iter().filter_map(|column| row.swap_remove_entry(column)).collect::<Map<_, _>>();
-                if row.len() < had {
-                    notes.insert(format!(
-                        "{path}: all columns but {}",
-                        text::excerpt(&columns.join(", "), 200)
-                    ));
-                }
+            let declared = table_of(rows, tables).map(|table| [&*table.columns, &*table.also].concat());
+            let columns = declared.unwrap_or_else(|| guess_columns(rows));
+            if !columns.is_empty() && keep_columns(rows, &columns) {
+                notes.insert(format!("{path}: all columns but {}", text::excerpt(&columns.join(", "), 200)));
             }
         }
         Value::Array(items) => {
-            items.iter_mut().for_each(|item| thin(item, &format!("{path}[]"), tables, notes))
+            for item in items {
+                thin(item, &format!("{path}[]"), tables, notes);
+            }
         }
         _ => {}
     }
+}
+
+/// Returns whether any row had others.
+fn keep_columns(rows: &mut [Value], columns: &[String]) -> bool {
+    let mut had_others = false;
+    for row in rows.iter_mut().filter_map(Value::as_object_mut) {
+        let kept: Map<_, _> = columns.iter().filter_map(|column| row.swap_remove_entry(column)).collect();
+        had_others |= !std::mem::replace(row, kept).is_empty();
+    }
+    had_others
 }
 
 fn table_of<'a>(rows: &[Value], tables: &[&'a Table]) -> Option<&'a Table> {

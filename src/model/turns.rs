@@ -41,11 +41,13 @@ impl Turns {
                 Err(_) => std::thread::sleep(POLL),
             }
         };
-        Evaluation { result: Err(refusal), printed: String::new(), verbs: Vec::new() }
+        Evaluation { result: Err(refusal), printed: String::new(), verbs: Default::default() }
     }
 
     pub fn end_worker(&self) {
-        self.evaluator.lock().iter_mut().for_each(|evaluator| evaluator.end_worker());
+        if let Ok(mut evaluator) = self.evaluator.lock() {
+            evaluator.end_worker();
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::grant::{Grant, without_query};
 use super::link::{Link, Request, body_of};
 use super::response::{BodyError, drain};
 use crate::answer::Failure;
-use crate::home;
+use crate::files;
 use crate::limits::DOWNLOAD_BYTES;
 
 /// Short enough for any file system, with room for a number that sets two files apart.
@@ -23,7 +23,7 @@ impl Link {
             if response.status() != http::StatusCode::OK {
                 return Ok((body_of(response).await?, None));
             }
-            let mut draft = home::draft_in(folder).map_err(BodyError::Unstored)?;
+            let mut draft = files::draft_in(folder).map_err(BodyError::Unstored)?;
             drain(response, DOWNLOAD_BYTES, &mut draft).await?;
             Ok((Vec::new(), Some(draft)))
         };
@@ -45,7 +45,7 @@ impl Grant {
     pub fn save(&self, path: &Path, content: &[u8]) -> Result<(PathBuf, u64), Failure> {
         let folder = self.folder_of(path)?;
         let save = || {
-            let mut draft = home::draft_in(folder)?;
+            let mut draft = files::draft_in(folder)?;
             draft.write_all(content)?;
             publish(draft, path)
         };

@@ -18,7 +18,7 @@ use super::response::{BodyError, Response, drain};
 use super::transport::{Broken, Transport};
 use crate::answer::Failure;
 use crate::dispatch::Caller;
-use crate::limits::{API_ANSWER_BYTES, LONGEST_RETRY_WAIT};
+use crate::limits::API_ANSWER_BYTES;
 
 const BACKOFF: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 const MOST_REDIRECTS: usize = 5;
@@ -175,7 +175,7 @@ impl Link {
             match pacing::retry_after(&response.headers) {
                 // The wait after a 429 is for every request to the origin, and comes with its turn.
                 _ if response.status == StatusCode::TOO_MANY_REQUESTS => {}
-                Some(wait) => self.wait_as_asked(request.host(), wait).await?,
+                Some(wait) => self.caller.wait_as_asked(request.host(), wait).await?,
                 None => tokio::time::sleep(pause).await,
             }
         }
@@ -197,7 +197,7 @@ impl Link {
     }
 
     /// Checks the address against the grant, and adds the credential that was declared for it.
-    pub(super) fn authorize(&self, request: &Request) -> Result<reqwest::Request, Failure> {
+    fn authorize(&self, request: &Request) -> Result<reqwest::Request, Failure> {
         let route = self.grant.route(&request.url, request.is_download)?;
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
@@ -208,42 +208,25 @@ impl Link {
         Ok(outgoing)
     }
 
-    pub(super) async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, Broken> {
+    async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, Broken> {
         let (origin, asked_at) = (request.url().origin().ascii_serialization(), Timestamp::now());
         let response = self.transport.send(request).await?;
         self.transport.pacing.observe(origin, response.status(), response.headers(), asked_at);
         Ok(response)
     }
 
-    pub(super) async fn wait_for_turn(&self, request: &Request) -> Result<(), Failure> {
+    async fn wait_for_turn(&self, request: &Request) -> Result<(), Failure> {
         match self.transport.pacing.turn(&request.url.origin().ascii_serialization()) {
-            Some(Wait::Blocked(wait)) => self.wait_as_asked(request.host(), wait).await?,
+            Some(Wait::Blocked(wait)) => self.caller.wait_as_asked(request.host(), wait).await?,
             Some(Wait::Slowed { gap, calls_left }) => {
-                self.caller
-                    .wait(
-                        gap,
-                        format!(
-                            "slowing down, as the rate limit of {} has {calls_left} calls left",
-                            request.host()
-                        ),
-                    )
-                    .await;
+                let reason = format!(
+                    "slowing down, as the rate limit of {} has {calls_left} calls left",
+                    request.host()
+                );
+                self.caller.wait(gap, reason).await;
             }
             None => {}
         }
-        Ok(())
-    }
-
-    /// Honours a `Retry-After`, or reports one that is too long to sit out.
-    pub async fn wait_as_asked(&self, service: &str, wait: Duration) -> Result<(), Failure> {
-        let seconds = wait.as_secs_f64().ceil() as u64;
-        if wait > LONGEST_RETRY_WAIT {
-            let error = format!(
-                "{service} takes no more calls for {seconds} s, because of its rate limit. Try again after that"
-            );
-            return Err(Failure::failed(error).with("retry_after_seconds", seconds));
-        }
-        self.caller.wait(wait, format!("{service} asked for a pause, because of its rate limit")).await;
         Ok(())
     }
 

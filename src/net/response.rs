@@ -6,7 +6,7 @@ use url::Url;
 
 use super::transport::root_cause;
 use crate::json::{self, Shared};
-use crate::limits::{JSON_DEPTH, MIB};
+use crate::limits::{self, JSON_DEPTH};
 use crate::secrets::Vault;
 
 pub struct Response {
@@ -30,7 +30,7 @@ impl std::fmt::Display for BodyError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::TooLarge(limit) => {
-                write!(f, "its answer is over the limit of {} MiB; ask for less at a time", limit / MIB)
+                write!(f, "its answer is {}; ask for less at a time", limits::over(*limit))
             }
             Self::Cut(cause) => write!(f, "its answer was cut short ({cause})"),
             Self::Unexpected(what) => write!(f, "{what}"),
@@ -75,7 +75,9 @@ impl Response {
         ];
         match json::parse_within(&self.body, JSON_DEPTH) {
             Ok(body) => response.push(("json", body)),
-            Err(problem) => response.extend([("text", text(&self.body)), ("not_json", Shared::Text(problem.into()))]),
+            Err(problem) => {
+                response.extend([("text", text(&self.body)), ("not_json", Shared::Text(problem.into()))])
+            }
         }
         vault.mask_shared(Shared::Object(response.into_iter().collect()))
     }

@@ -30,12 +30,10 @@ pub const GROUP: Group = Group {
             "(nlk:save-file folder name content [:base64 #t])",
             "Saves text, or the bytes that it encodes, as nlk:download would.",
             |frame, args| {
-                let content = match args.options(3, &["base64"])?.flag("base64")? {
-                    true => STANDARD
-                        .decode(args.text(2)?)
-                        .map_err(|error| Failure::failed(format!("the file isn't valid Base64: {error}")))?,
-                    false => args.text(2)?.into(),
-                };
+                let (text, is_base64) = (args.text(2)?, args.options(3, &["base64"])?.flag("base64")?);
+                let content = if is_base64 { STANDARD.decode(text) } else { Ok(text.into()) };
+                let content = content
+                    .map_err(|error| Failure::failed(format!("the file isn't valid Base64: {error}")))?;
                 Ok(saved(frame.link.grant.save(&Path::new(args.text(0)?).join(args.text(1)?), &content)?))
             },
         ),

@@ -8,7 +8,7 @@ use super::{Group, elsewhere, in_call};
 use crate::dispatch::Event;
 use crate::json::Shared;
 use crate::scheme::Datum;
-use crate::{home, text};
+use crate::{files, text};
 
 pub const GROUP: Group = Group {
     topic: "cell",
@@ -26,13 +26,8 @@ pub const GROUP: Group = Group {
             "A setting's value, or #f. A key comes as a handle that can't be printed, compared or converted.",
         ),
         in_call("(nlk:secret-source handle)", "Where a key was read from, in words.", |frame, args| {
-            Ok(frame
-                .cell
-                .settings
-                .secret_sources
-                .get(&args.get(0, "a key's handle", Datum::as_secret)?)
-                .cloned()
-                .into())
+            let setting = args.get(0, "a key's handle", Datum::as_secret)?;
+            Ok(frame.cell.settings.secret_sources.get(&setting).cloned().into())
         }),
         in_call(
             "(nlk:why-not-started)",
@@ -88,10 +83,8 @@ pub const GROUP: Group = Group {
                 } else {
                     Some((args.count(1)? as u64, args.count(2)? as u64))
                 };
-                frame
-                    .link
-                    .caller
-                    .tell(Event::Progress { message: frame.vault().mask(args.text(0)?).into_owned(), steps });
+                let message = frame.vault().mask(args.text(0)?).into_owned();
+                frame.link.caller.tell(Event::Progress { message, steps });
                 Ok(Datum::VOID)
             },
         ),
@@ -102,7 +95,7 @@ pub const GROUP: Group = Group {
                 let message = text::visible(&text::one_line(&frame.vault().mask(args.text(0)?)));
                 let line = format!("{:.0} {}: {message}", jiff::Timestamp::now(), frame.cell.name());
                 // A log that can't be written is no reason to fail the call.
-                let _ = home::log(&frame.core.home.log_file(), &line);
+                let _ = files::log(&frame.core.home.log_file(), &line);
                 Ok(Datum::VOID)
             },
         ),
@@ -132,7 +125,9 @@ pub const GROUP: Group = Group {
             "As nlk:fail, for a write that got a 2xx and is known to have changed nothing. Any other failure after a 2xx is an unclear outcome.",
             |frame, args| {
                 let failure = failure(args)?;
-                frame.link.ledger.iter().for_each(|ledger| ledger.last_was_refused(&failure.error));
+                if let Some(ledger) = &frame.link.ledger {
+                    ledger.last_was_refused(&failure.error);
+                }
                 Err(failure.into())
             },
         ),
@@ -150,9 +145,12 @@ pub const GROUP: Group = Group {
             "In `:look-up`: whether a record could be this write. It is no older, by the service's own clock, and no other write in the journal made it.",
             |frame, args| {
                 let is_claimed = frame.claimed_records.contains(&args.any(1)?.displayed());
-                Ok((!is_claimed
-                    && time(args, 2)?.as_second() >= frame.link.service_time(time(args, 0)?).as_second())
-                .into())
+                let is_new = || {
+                    Ok::<_, String>(
+                        time(args, 2)?.as_second() >= frame.link.service_time(time(args, 0)?).as_second(),
+                    )
+                };
+                Ok((!is_claimed && is_new()?).into())
             },
         ),
     ],

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bm25::{Embedder, EmbedderBuilder, Scorer, Tokenizer};
 
-
 use super::text::fold;
 use super::{Args, Group, in_call};
 use crate::dispatch::Frame;
@@ -88,7 +87,8 @@ fn search(frame: &Frame, args: &Args) -> Outcome {
     let records = Shared::List(best.map(|record| record.json.clone()).collect());
     let size = index.map_or(0, |index| index.records.len());
     let count = |count: usize| Shared::Number(count.into());
-    Ok(Object::from_iter([("records", records), ("matches", count(found.len())), ("size", count(size))]).into())
+    Ok(Object::from_iter([("records", records), ("matches", count(found.len())), ("size", count(size))])
+        .into())
 }
 
 impl Index {
@@ -126,9 +126,6 @@ fn singular(word: &str) -> String {
     };
     let word = cut(word, 's').unwrap_or_else(|| word.to_owned());
     let is_added_e = ["xe", "che", "she", "sse", "ie"].iter().any(|ending| word.ends_with(ending));
-    match is_added_e {
-        true => cut(&word, 'e'),
-        false => cut(&word, 'y').map(|stem| stem + "i"),
-    }
-    .unwrap_or(word)
+    let stem = if is_added_e { cut(&word, 'e') } else { cut(&word, 'y').map(|stem| stem + "i") };
+    stem.unwrap_or(word)
 }

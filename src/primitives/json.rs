@@ -66,9 +66,16 @@ pub const GROUP: Group = Group {
         }),
         pure("(nlk:json-without object key …)", "A copy without these members.", |args| {
             let (object, unwanted) = (args.object(0)?, keys(args)?);
-            Ok(object.members().filter(|(key, _)| !unwanted.contains(&key.as_str())).collect::<Object>().into())
+            Ok(object
+                .members()
+                .filter(|(key, _)| !unwanted.contains(&key.as_str()))
+                .collect::<Object>()
+                .into())
         }),
-        elsewhere("(nlk:json-map function object)", "A list of `(function key value)` for each member, in order."),
+        elsewhere(
+            "(nlk:json-map function object)",
+            "A list of `(function key value)` for each member, in order.",
+        ),
         elsewhere("(nlk:pairs->json pairs)", "An object with a member for each `(key value)` in the list."),
         pure("(nlk:json-object? value)", "Whether the value is a JSON object.", |args| {
             Ok(args.any(0)?.as_object().is_some().into())
@@ -88,15 +95,15 @@ pub const GROUP: Group = Group {
             "The rows without those whose `(key row)` has come already. All whose key is #f stay.",
         ),
         pure("(#%sort-by-keys keys rows)", "", |args| {
-            let keys = args.list(0)?.iter().map(Datum::to_json).collect::<Result<Vec<_>, _>>()?;
-            let mut rows: Vec<_> = keys.into_iter().zip(args.list(1)?).collect();
+            let mut rows = keyed_rows(args)?;
             rows.sort_by(|a, b| compare(&a.0, &b.0));
             Ok(Datum::list(rows.into_iter().map(|(_, row)| row)))
         }),
         pure("(#%unique-by-keys keys rows)", "", |args| {
             let mut seen = HashSet::new();
-            let rows = args.list(0)?.into_iter().zip(args.list(1)?);
-            let firsts = rows.filter(|(key, _)| key.is_false() || seen.insert(key.written()));
+            let firsts = keyed_rows(args)?
+                .into_iter()
+                .filter(|(key, _)| key == false || seen.insert(json::canonical(key)));
             Ok(Datum::list(firsts.map(|(_, row)| row)))
         }),
         pure("(#%count-keys keys)", "", |args| {
@@ -109,6 +116,10 @@ pub const GROUP: Group = Group {
         }),
     ],
 };
+
+fn keyed_rows(args: &Args) -> Result<Vec<(Value, Datum)>, String> {
+    args.list(0)?.iter().zip(args.list(1)?).map(|(key, row)| Ok((key.to_json()?, row))).collect()
+}
 
 fn merged(objects: &[Object]) -> Datum {
     objects.iter().flat_map(Object::members).collect::<Object>().into()
@@ -158,7 +169,12 @@ fn follow(args: &Args) -> Result<Option<Datum>, String> {
                 return Err(format!("a list has no key {key:?}; use an index, or map over it"));
             }
             _ if value.is_false() || value.is_void() => return Ok(None),
-            _ => return Err(format!("nlk:json-ref needs a JSON object or a list, and got {}", value.describe())),
+            _ => {
+                return Err(format!(
+                    "nlk:json-ref needs a JSON object or a list, and got {}",
+                    value.describe()
+                ));
+            }
         };
     }
     Ok(Some(value))

@@ -115,9 +115,9 @@ pub fn add_cell_primitives(vm: &mut Vm) {
 
 fn bind_groups(vm: &mut Vm, in_eval: bool) {
     let groups: &'static [Group] = &GROUPS;
-    groups
-        .iter()
-        .filter(|group| group.in_eval == in_eval)
-        .flat_map(|group| group.primitives)
-        .for_each(|primitive| primitive.bind(vm));
+    for group in groups.iter().filter(|group| group.in_eval == in_eval) {
+        for primitive in group.primitives {
+            primitive.bind(vm);
+        }
+    }
 }

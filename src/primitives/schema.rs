@@ -40,9 +40,7 @@ fn problems(args: &Args) -> Outcome {
         let words = error.masked_with(if shown.len() > 80 { "the value" } else { &shown }).to_string();
         if path.is_empty() { format!("{words}.") } else { format!("{path}: {words}.") }
     };
-    problems.extend(
-        compiled(&schema)?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe),
-    );
+    problems.extend(compiled(&schema)?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe));
     Ok(Datum::list(problems.into_iter().take(MOST_PROBLEMS)))
 }
 

@@ -91,8 +91,11 @@
 (define (remove drop? items) (filter (lambda (item) (not (drop? item))) items))
 (define (partition keep? items) (values (filter keep? items) (remove keep? items)))
 
+;; Ids and names come by the thousand, and are told apart without comparing each with all.
 (define (delete-duplicates items)
-  (reverse (foldl (lambda (item kept) (if (member item kept) kept (cons item kept))) '() items)))
+  (if (or (every exact-integer? items) (every string? items))
+      (nlk:unique-by nlk:text items)
+      (reverse (foldl (lambda (item kept) (if (member item kept) kept (cons item kept))) '() items))))
 
 ;;; Strings
 
@@ -106,3 +109,15 @@
 
 (define (string-contains text part)
   (and (string-contains? text part) (string-length (car (split-many text part)))))
+
+;;; Numbers
+
+;; Steel's own stops at the largest 64-bit integer. A float that large is a whole multiple of 256.
+(define exact
+  (let ([within-64-bits exact])
+    (lambda (number)
+      (if (and (inexact? number) (real? number) (finite? number) (> (abs number) 4e18))
+          (* 256 (exact (/ number 256)))
+          (within-64-bits number)))))
+
+(define inexact->exact exact)

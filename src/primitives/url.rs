@@ -21,13 +21,7 @@ pub const GROUP: Group = Group {
         pure(
             "(nlk:parse-url text)",
             "`{origin, scheme, host, port, path, query}`, or #f for a URL that no cell may call: one with a dot segment, a backslash or a user name, or plain HTTP off loopback.",
-            |args| {
-                let parts = |url: url::Url| {
-                    let origin = url.origin().ascii_serialization();
-                    json!({ "origin": origin, "scheme": url.scheme(), "host": url.host_str(), "port": url.port(), "path": url.path(), "query": url.query() })
-                };
-                Ok(net::parse_url(args.text(0)?).ok().map(parts).into())
-            },
+            |args| Ok(net::parse_url(args.text(0)?).ok().map(parts_of).into()),
         ),
         pure(
             "(nlk:url-within? url address)",
@@ -46,6 +40,17 @@ pub const GROUP: Group = Group {
 };
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+fn parts_of(url: url::Url) -> Value {
+    json!({
+        "origin": url.origin().ascii_serialization(),
+        "scheme": url.scheme(),
+        "host": url.host_str(),
+        "port": url.port(),
+        "path": url.path(),
+        "query": url.query(),
+    })
+}
 
 fn build(args: &Args) -> Outcome {
     let escape = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();

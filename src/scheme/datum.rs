@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 use steel::rerrs::SteelErr;
 use steel::rvals::{Custom, CustomType, IntoSteelVal, as_underlying_type};
@@ -93,6 +94,11 @@ impl Datum {
 
     pub fn as_keyword(&self) -> Option<&str> {
         self.0.as_symbol()?.strip_prefix("#:")
+    }
+
+    /// The variant of an enum that a keyword names.
+    pub fn as_variant<T: DeserializeOwned>(&self) -> Option<T> {
+        T::deserialize(Value::from(self.as_keyword()?)).ok()
     }
 
     /// The text of a string, a symbol or a keyword.

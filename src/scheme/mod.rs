@@ -8,11 +8,13 @@ mod numbers;
 mod output;
 pub mod reader;
 mod sandbox;
+mod source;
 mod unit;
 mod vm;
 
 pub use brackets::Brackets;
 pub use datum::{Datum, Function};
-pub use output::take_printed;
-pub use unit::{SourceFile, Unit};
+pub use output::{check_printed, take_printed};
+pub use source::SourceFile;
+pub use unit::Unit;
 pub use vm::{Fault, Interrupter, Outcome, Raise, Vm, is_running};

@@ -7,7 +7,7 @@ use crate::limits::{MIB, PRINTED_BYTES};
 
 thread_local! {
     static PRINTED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
-    static OVERFLOWED: Cell<bool> = const { Cell::new(false) };
+    static OVERFLOW: Cell<Option<String>> = const { Cell::new(None) };
 }
 
 pub(super) struct Collector;
@@ -15,8 +15,8 @@ pub(super) struct Collector;
 impl io::Write for Collector {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         PRINTED.with_borrow_mut(|printed| {
-            if printed.len() + bytes.len() > PRINTED_BYTES {
-                OVERFLOWED.set(true);
+            if let Err(refusal) = check_printed(printed.len() + bytes.len()) {
+                OVERFLOW.set(Some(refusal));
                 return Err(io::ErrorKind::StorageFull.into());
             }
             printed.extend_from_slice(bytes);
@@ -31,11 +31,18 @@ impl io::Write for Collector {
 
 /// Why printing failed, if it has. Steel drops the reason that a port gives.
 pub(super) fn overflow() -> Option<String> {
-    OVERFLOWED.take().then(|| format!("printed more than the limit of {} MiB", PRINTED_BYTES / MIB))
+    OVERFLOW.take()
+}
+
+pub fn check_printed(bytes: usize) -> Result<(), String> {
+    if bytes > PRINTED_BYTES {
+        return Err(format!("printed more than the limit of {} MiB", PRINTED_BYTES / MIB));
+    }
+    Ok(())
 }
 
 /// What Scheme has printed on this thread since the last call.
 pub fn take_printed() -> String {
-    OVERFLOWED.set(false);
+    OVERFLOW.set(None);
     String::from_utf8_lossy(&PRINTED.take()).into_owned()
 }

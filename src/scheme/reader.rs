@@ -8,7 +8,7 @@ use std::ops::Range;
 use steel_parser::lexer::Lexer;
 use steel_parser::tokens::TokenType;
 
-use crate::limits::{MIB, SCHEME_DEPTH, SOURCE_BYTES};
+use crate::limits::{self, SCHEME_DEPTH, SOURCE_BYTES};
 
 #[derive(Clone, Debug)]
 pub struct Form {
@@ -50,6 +50,21 @@ impl Form {
     pub fn symbol(&self) -> Option<&str> {
         match &self.shape {
             Shape::Symbol(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn keyword(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Keyword(word) => Some(word),
+            _ => None,
+        }
+    }
+
+    /// What stands between the quotes of a string.
+    pub fn text(&self) -> Option<&str> {
+        match &self.shape {
+            Shape::Text(quoted) => Some(&quoted[1..quoted.len() - 1]),
             _ => None,
         }
     }
@@ -101,7 +116,7 @@ impl Form {
 
 pub fn read(text: &str) -> Result<Vec<Form>, ReadError> {
     if text.len() > SOURCE_BYTES {
-        return Err(mistake(0, format!("the source is over the limit of {} MiB", SOURCE_BYTES / MIB)));
+        return Err(mistake(0, format!("the source is {}", limits::over(SOURCE_BYTES))));
     }
     let shebang = if text.starts_with("#!") { text.find('\n').unwrap_or(text.len()) } else { 0 };
     let mut reader = Reader { text, offset: shebang };

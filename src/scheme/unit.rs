@@ -5,51 +5,10 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::reader::{self, Form, ReadError, Shape, closing_bracket};
-use crate::limits::SOURCE_BYTES;
-use crate::text;
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct SourceFile {
-    pub name: String,
-    pub text: String,
-}
-
-impl SourceFile {
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into() })
-    }
-
-    pub fn read(path: &Path) -> Result<Arc<Self>, String> {
-        let text =
-            text::read_file(path, SOURCE_BYTES).map_err(|error| format!("{}: {error}", path.display()))?;
-        Ok(Self::new(path.to_string_lossy(), text))
-    }
-
-    pub fn forms(&self) -> Result<Vec<Form>, String> {
-        reader::read(&self.text)
-            .map_err(|ReadError { offset, message, .. }| format!("{message}\n{}", self.point_at(offset)))
-    }
-
-    /// The file, line and column of `offset`, over that line and a pointer into it.
-    pub fn point_at(&self, offset: usize) -> String {
-        const CONTEXT: usize = 70;
-        let (before, after) = self.text.split_at(self.text.floor_char_boundary(offset));
-        let line = before.matches('\n').count() + 1;
-        let left: Vec<char> = before.rsplit('\n').next().unwrap_or_default().chars().collect();
-        let column = left.len() + 1;
-        let left: String = left[left.len().saturating_sub(CONTEXT)..].iter().collect();
-        let right = text::excerpt(after.lines().next().unwrap_or_default(), CONTEXT);
-        let indent: String = left.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-        let margin = " ".repeat(line.to_string().len());
-        format!("  at {}:{line}:{column}\n  {line} | {left}{right}\n  {margin} | {indent}^", self.name)
-    }
-}
+use super::SourceFile;
+use super::reader::{Form, Shape, closing_bracket};
 
 /// Forms from any number of files, compiled as one.
 #[derive(Default)]
@@ -76,7 +35,9 @@ struct Mark {
 impl Unit {
     pub fn of(file: &Arc<SourceFile>, forms: &[Form]) -> Self {
         let mut unit = Self::default();
-        forms.iter().for_each(|form| unit.push(file, form));
+        for form in forms {
+            unit.push(file, form);
+        }
         unit
     }
 
@@ -133,7 +94,7 @@ impl Unit {
                 parameters => self.list(subject, "(", parameters),
             }
         }
-        body.iter().for_each(|item| self.form(item));
+        self.forms(body);
         // `set!` returns the old value, which a definition shouldn't.
         self.token(form, if is_function { ")) void" } else { ") void" });
     }
@@ -150,9 +111,15 @@ impl Unit {
             } else {
                 self.declaration(item);
             }
-            follows_options = matches!(&item.shape, Shape::Keyword(word) if word == "options");
+            follows_options = item.keyword() == Some("options");
         }
         self.text.push(closing_bracket(open));
+    }
+
+    fn forms(&mut self, forms: &[Form]) {
+        for form in forms {
+            self.form(form);
+        }
     }
 
     fn form(&mut self, form: &Form) {
@@ -177,7 +144,7 @@ impl Unit {
     /// Each clause of a `case` opens with data.
     fn case(&mut self, form: &Form, open: &str, items: &[Form]) {
         self.token(form, open);
-        items[..2].iter().for_each(|item| self.form(item));
+        self.forms(&items[..2]);
         for clause in &items[2..] {
             let (Shape::List(open, _), [data, body @ ..]) = (&clause.shape, clause.items()) else {
                 self.form(clause);
@@ -185,7 +152,7 @@ impl Unit {
             };
             self.token(clause, open);
             self.quoting(true, |unit| unit.form(data));
-            body.iter().for_each(|item| self.form(item));
+            self.forms(body);
             self.text.push(closing_bracket(open));
         }
         self.text.push(closing_bracket(open));
@@ -207,7 +174,7 @@ impl Unit {
 
     fn list(&mut self, form: &Form, open: &str, items: &[Form]) {
         self.token(form, open);
-        items.iter().for_each(|item| self.form(item));
+        self.forms(items);
         self.text.push(closing_bracket(open));
     }
 

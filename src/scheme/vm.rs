@@ -12,8 +12,8 @@ use steel::steel_vm::ThreadStateController;
 use steel::steel_vm::engine::Engine;
 
 use super::datum::{Datum, Function, Undefined};
-use super::unit::{OWN, SourceFile, Unit};
-use super::{output, sandbox};
+use super::unit::{OWN, Unit};
+use super::{SourceFile, output, sandbox};
 use crate::answer::Failure;
 use crate::text;
 
@@ -165,7 +165,9 @@ impl Vm {
 
     /// Runs a unit and returns its last value.
     pub fn run(&mut self, unit: &Unit) -> Result<Datum, Fault> {
-        unit.defined.iter().for_each(|name| self.make_assignable(name));
+        for name in &unit.defined {
+            self.make_assignable(name);
+        }
         let text = unit.text_with_own(&self.own);
         self.guarded(Some(unit), |engine| {
             let program = super::numbers::alone(|| engine.emit_raw_program_no_path(text))?;

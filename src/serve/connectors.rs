@@ -17,7 +17,7 @@ use crate::cell::Status;
 use crate::dispatch::{self, Caller};
 use crate::host::{Catalog, Core, Entry};
 use crate::mcp::Server;
-use crate::{config, json, text};
+use crate::{config, json};
 
 type Outcome = Result<Value, Refusal>;
 type Route = fn(&Arc<Core>, &Caller, &str, &[u8]) -> Outcome;
@@ -65,7 +65,9 @@ fn show(core: &Arc<Core>, caller: &Caller, name: &str, _: &[u8]) -> Outcome {
         "state": connector.status.name(),
         "settings": settings.collect::<Value>(),
     });
-    connector.status.reason().into_iter().for_each(|reason| shown["why"] = reason.into());
+    if let Some(reason) = connector.status.reason() {
+        shown["why"] = reason.into();
+    }
     core.vault.mask_json(&mut shown);
     Ok(shown)
 }
@@ -103,7 +105,6 @@ fn switch(core: &Arc<Core>, caller: &Caller, name: &str, cell: &str, body: &[u8]
 }
 
 fn test(core: &Arc<Core>, caller: &Caller, name: &str, _: &[u8]) -> Outcome {
-    find(&core.catalog_for(caller), name)?;
     let mut verdict = dispatch::test_connection(core, caller, name)
         .map_err(|failure| Refusal(StatusCode::NOT_FOUND, failure.error))?;
     core.vault.mask_json(&mut verdict);
@@ -111,11 +112,7 @@ fn test(core: &Arc<Core>, caller: &Caller, name: &str, _: &[u8]) -> Outcome {
 }
 
 fn find<'a>(catalog: &'a Catalog, name: &str) -> Result<&'a Entry, Refusal> {
-    catalog.entry(name).ok_or_else(|| {
-        let name = text::excerpt(name, 100);
-        let known = text::suggest(&name, catalog.entries.iter().map(|entry| entry.cell.name()));
-        Refusal(StatusCode::NOT_FOUND, format!("there is no cell {name}.{known}"))
-    })
+    catalog.known(name).map_err(|failure| Refusal(StatusCode::NOT_FOUND, failure.error))
 }
 
 fn is_enabled(entry: &Entry) -> bool {

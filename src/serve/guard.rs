@@ -11,7 +11,7 @@ use http::uri::Authority;
 use http::{HeaderMap, HeaderName, StatusCode};
 
 use super::Refusal;
-use crate::limits::{MESSAGE_BYTES, MIB};
+use crate::limits::{self, MESSAGE_BYTES};
 use crate::secrets::Secret;
 
 pub struct Guard {
@@ -53,7 +53,7 @@ impl Guard {
         // A body that doesn't give its length is refused by its route, at the same size.
         let length = only(headers, CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
         if length.is_some_and(|length| length > MESSAGE_BYTES as u64) {
-            let problem = format!("the body is over the limit of {} MiB", MESSAGE_BYTES / MIB);
+            let problem = format!("the body is {}", limits::over(MESSAGE_BYTES));
             return Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, problem));
         }
         Ok(())

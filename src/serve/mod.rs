@@ -21,13 +21,12 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 use tokio::net::TcpListener;
-use tokio_util::sync::CancellationToken;
 
 pub use guard::Guard;
 pub use token::Token;
 
 use crate::limits::{MESSAGE_BYTES, SESSION_LIFE};
-use crate::mcp::{Client, Hangup, Server};
+use crate::mcp::{Client, Outbox, Server};
 
 /// How long the calls under way get to finish at a shutdown.
 const GRACE: Duration = Duration::from_secs(5);
@@ -44,7 +43,7 @@ pub async fn run(
     stop: impl Future,
 ) -> io::Result<()> {
     let routes = Router::new()
-        .route("/mcp", any(answer_mcp).with_state((server.clone(), mcp(server))))
+        .route("/mcp", any(answer_mcp).with_state(mcp(server)))
         .nest("/api/connectors", connectors::routes(server))
         .fallback(async || {
             Refusal(StatusCode::NOT_FOUND, "the routes are /mcp and /api/connectors/CELL".into())
@@ -73,10 +72,9 @@ fn mcp(server: &Arc<Server>) -> Mcp {
     Mcp::new(move || Ok(Client::new(&server)), sessions.into(), config)
 }
 
-async fn answer_mcp(State((server, mcp)): State<(Arc<Server>, Mcp)>, mut request: Request) -> Response {
-    let hangup = Hangup(CancellationToken::new());
-    request.extensions_mut().insert(hangup.clone());
-    let ending = Ending(server, hangup);
+async fn answer_mcp(State(mcp): State<Mcp>, mut request: Request) -> Response {
+    let ending = Ending(Outbox::default());
+    request.extensions_mut().insert(ending.0.clone());
     let ends_session = request.method() == Method::DELETE;
     let mut response = mcp.handle(request).await;
     // The Python SDK takes rmcp's 202 for a failure.
@@ -91,12 +89,11 @@ async fn answer_mcp(State((server, mcp)): State<(Arc<Server>, Mcp)>, mut request
 }
 
 /// Dropped with a response: when all of it has left, or its client has.
-struct Ending(Arc<Server>, Hangup);
+struct Ending(Outbox);
 
 impl Drop for Ending {
     fn drop(&mut self) {
-        self.1.0.cancel();
-        self.0.core.answers_delivered();
+        self.0.all_sent();
     }
 }
 

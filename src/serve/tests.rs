@@ -1,14 +1,15 @@
 //! What differs beyond loopback, where the integration tests don't listen.
 
 use super::{Guard, Token};
-use crate::home::{self, Home};
+use crate::files;
+use crate::home::Home;
 use crate::host::{Core, Options};
 
 #[test]
 fn beyond_loopback_a_token_must_be_long_and_any_address_is_our_own() {
     let folder = tempfile::tempdir().unwrap();
     let home = Home::at(folder.path());
-    home::replace(&home.token_file(), b"short\n").unwrap();
+    files::replace(&home.token_file(), b"short\n").unwrap();
     let host = Core::start(Options { home: Some(home), ..Options::default() }).unwrap();
     assert!(Token::find(&host.0, None, false).is_err_and(|problem| problem.contains("too short")));
     assert!(Token::find(&host.0, None, true).is_ok());

@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use crate::home;
+use crate::files;
 use crate::host::Core;
+use crate::host::reserved::TOKEN_VARIABLE;
 use crate::secrets::{self, Secret};
 
 /// Where other machines can connect, they can also guess.
@@ -18,13 +19,11 @@ pub struct Token {
 }
 
 impl Token {
-    pub const VARIABLE: &str = "CELLSH_TOKEN";
-
     /// The value of the variable, or else the stored one, which is made at first need.
     pub fn find(core: &Core, variable: Option<OsString>, is_loopback: bool) -> Result<Self, String> {
         let file = core.home.token_file();
         let (place, secret) = match variable.filter(|token| !token.is_empty()) {
-            Some(token) => (Self::VARIABLE.to_owned(), core.vault.keep(&token.to_string_lossy())),
+            Some(token) => (TOKEN_VARIABLE.to_owned(), core.vault.keep(&token.to_string_lossy())),
             None => {
                 let made = make_once(&file).map_err(|error| format!("it can't be made: {error}"));
                 (file.display().to_string(), made.and_then(|()| core.vault.key_in_file(&file)))
@@ -46,7 +45,7 @@ fn make_once(file: &Path) -> io::Result<()> {
     if file.exists() {
         return Ok(());
     }
-    let mut draft = home::draft_in(home::folder_of(file))?;
+    let mut draft = files::draft_in(files::folder_of(file))?;
     writeln!(draft, "{}{}", secrets::unguessable(), secrets::unguessable())?;
     match draft.persist_noclobber(file) {
         Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),

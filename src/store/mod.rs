@@ -18,7 +18,7 @@ pub use approvals::{Approval, Verdict};
 pub use journal::{Earlier, Entry, Intent, Outcome};
 
 use crate::answer::Failure;
-use crate::home;
+use crate::files;
 
 /// The step at index N takes a store from version N to N + 1. A released step never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
@@ -52,20 +52,23 @@ impl Store {
 
     /// Runs `work` as one transaction, which no other process can come between.
     fn transact<T>(&self, work: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T, StoreError> {
+        self.try_to_transact(work).map_err(|reason| StoreError { path: self.path.clone(), reason })
+    }
+
+    fn try_to_transact<T>(
+        &self,
+        work: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
+    ) -> Result<T, String> {
         let mut kept = self.connection.lock().unwrap();
-        let attempt = || {
-            // A connection that has failed, or whose file was moved away, is not used again.
-            let mut connection =
-                kept.take().filter(|_| self.path.exists()).map_or_else(|| self.open(), Ok)?;
-            let transaction =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
-            migrate(&transaction)?;
-            let result = work(&transaction).map_err(explain)?;
-            transaction.commit().map_err(explain)?;
-            *kept = Some(connection);
-            Ok(result)
-        };
-        ({ attempt })().map_err(|reason| StoreError { path: self.path.clone(), reason })
+        // A connection that has failed, or whose file was moved away, is not used again.
+        let mut connection = kept.take().filter(|_| self.path.exists()).map_or_else(|| self.open(), Ok)?;
+        let transaction =
+            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
+        migrate(&transaction)?;
+        let result = work(&transaction).map_err(explain)?;
+        transaction.commit().map_err(explain)?;
+        *kept = Some(connection);
+        Ok(result)
     }
 
     /// As `transact`, but makes no store where there is none yet.
@@ -78,7 +81,7 @@ impl Store {
 
     fn open(&self) -> Result<Connection, String> {
         if !self.path.exists() {
-            home::open_private(&self.path).map_err(|error| error.to_string())?;
+            files::open_private(&self.path).map_err(|error| error.to_string())?;
         }
         let connection = Connection::open(&self.path).map_err(explain)?;
         connection.busy_timeout(BUSY_WAIT).map_err(explain)?;
@@ -100,12 +103,8 @@ fn migrate(transaction: &Transaction) -> Result<(), String> {
             MIGRATIONS.len()
         ));
     };
-    if version == 0
-        && transaction
-            .prepare("SELECT 1 FROM sqlite_schema")
-            .and_then(|mut tables| tables.exists([]))
-            .map_err(explain)?
-    {
+    let has_tables = || transaction.prepare("SELECT 1 FROM sqlite_schema")?.exists([]);
+    if version == 0 && has_tables().map_err(explain)? {
         return Err("it is another program's database. Move it aside".into());
     }
     for (step, version) in steps.iter().zip(version + 1..) {

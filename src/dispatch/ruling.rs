@@ -1,0 +1,81 @@
+//! What a call is, and whether that may run unasked, must ask, or is refused.
+
+use serde_json::Value;
+
+use super::Call;
+use crate::answer::Failure;
+use crate::cell::{Effect, Part};
+use crate::config::Permission;
+use crate::primitives::Options;
+use crate::scheme::Datum;
+
+/// What the cell says of one call, and what the owner's permissions make of that.
+pub(super) struct Ruling {
+    pub effect: Effect,
+    pub name: String,
+    pub repeatable: bool,
+    /// What lets it run unasked, as the journal says it. None if it must ask.
+    pub allowed_by: Option<&'static str>,
+}
+
+pub(super) fn refuse_if_barred(call: &Call, name: &str, writes: bool) -> Result<(), Failure> {
+    let configured = call.core.catalog().config.permissions.for_call(&call.tool().name, name);
+    let reason = if configured == Some(Permission::Deny) {
+        "the config's permissions deny it"
+    } else if writes && call.core.options.read_only {
+        "it isn't a read, and cellsh was started with --read-only"
+    } else if writes && call.caller.chain.reads_only {
+        "it isn't a read, and was called from a preview, a look-up or other code that may only read"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::not_run(name, reason))
+}
+
+pub(super) fn rule(call: &Call, arguments: &Value) -> Result<Ruling, Failure> {
+    let tool = call.tool();
+    let mut ruling = Ruling {
+        effect: tool.effect.unwrap_or(Effect::Unclassified),
+        name: tool.name.clone(),
+        repeatable: tool.repeatable,
+        allowed_by: None,
+    };
+    let mut cells_default = None;
+    if let Some(said) = call.consult(Part::Effect, arguments)? {
+        cells_default = read_effect(&said, &mut ruling)
+            .map_err(|problem| Failure::failed(format!("the :effect of {} {problem}", tool.name)))?;
+    }
+    refuse_if_barred(call, &ruling.name, ruling.effect != Effect::Read)?;
+    let configured = call.core.catalog().config.permissions.for_call(&tool.name, &ruling.name);
+    let by_flag = call.core.allowed.for_call(&tool.name, &ruling.name);
+    ruling.allowed_by = match (by_flag, configured, cells_default) {
+        (Some(_), ..) => Some("--allow"),
+        (_, Some(permission), _) => (permission == Permission::Allow).then_some("permissions"),
+        (.., Some((Permission::Deny, why))) => {
+            return Err(Failure::not_run(&ruling.name, &why));
+        }
+        (.., Some((permission, _))) => (permission == Permission::Allow).then_some("the cell's setting"),
+        _ => matches!(ruling.effect, Effect::Read | Effect::Write).then_some("default"),
+    };
+    Ok(ruling)
+}
+
+/// Reads an effect, alone or as `(effect :name text :default permission :because text :repeatable #t)`.
+/// Returns the cell's own default for the call, and its reason.
+fn read_effect(said: &Datum, ruling: &mut Ruling) -> Result<Option<(Permission, String)>, String> {
+    let parts = said.as_items().unwrap_or_else(|| vec![said.clone()]);
+    let effect = parts.first().and_then(Datum::as_variant);
+    ruling.effect = effect.ok_or_else(|| format!("returned {}, which isn't an effect", said.describe()))?;
+    let options = Options::read(&parts[1..], &["name", "default", "because", "repeatable"])?;
+    ruling.repeatable |= options.flag("repeatable")?;
+    if let Some(name) = options.text("name")? {
+        // Otherwise a cell could run under a permission that was given to another's tool.
+        if !name.starts_with(&format!("{}:", ruling.name)) {
+            return Err(format!("gave the name {name}, which must start with {}:", ruling.name));
+        }
+        ruling.name = name;
+    }
+    let default = options.get("default", ":allow, :ask or :deny", Datum::as_variant)?;
+    let reason = options.text("because")?.unwrap_or_else(|| "its cell's settings deny it".into());
+    Ok(default.map(|default| (default, reason)))
+}

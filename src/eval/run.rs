@@ -1,0 +1,71 @@
+//! One eval under way: its time, what it has printed, and the calls that it has made.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use crate::answer::{Failure, State};
+use crate::dispatch::Caller;
+use crate::limits::RUNNING_TIME;
+use crate::scheme::reader::Form;
+use crate::scheme::{self, SourceFile};
+use crate::text;
+
+pub struct Run<'a> {
+    pub caller: &'a Caller,
+    pub time_left: Duration,
+    pub printed: String,
+    /// Each verb that was called, and how that failed.
+    pub calls: Vec<(String, Option<State>)>,
+    writes_before: usize,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(caller: &'a Caller) -> Self {
+        let writes_before = caller.writes_so_far();
+        Self { caller, time_left: RUNNING_TIME, printed: String::new(), calls: Vec::new(), writes_before }
+    }
+
+    pub fn print(&mut self, text: &str) -> Result<(), Failure> {
+        scheme::check_printed(self.printed.len() + text.len()).map_err(Failure::failed)?;
+        self.printed += text;
+        Ok(())
+    }
+
+    pub fn verbs(&self) -> BTreeSet<String> {
+        self.calls.iter().map(|(verb, _)| verb.clone()).collect()
+    }
+
+    /// Adds the form that failed, and the calls that had been made by then.
+    pub fn explain(
+        &self,
+        mut failure: Failure,
+        source: &SourceFile,
+        form: &Form,
+        is_one_of_many: bool,
+    ) -> Failure {
+        failure.error += &format!("\n  in {}", text::excerpt(&text::one_line(source.text_of(form)), 100));
+        if is_one_of_many {
+            let line = source.text[..form.span.start].matches('\n').count() + 1;
+            failure.error += &format!(" (line {line} of {})", source.name);
+        }
+        let made = match &self.calls[..] {
+            // The call that raised has spoken for itself.
+            [before @ .., (_, state)] if *state == Some(failure.state) => before,
+            all => all,
+        };
+        if !made.is_empty() {
+            failure.error += &format!("\n  calls already made: {}", text::excerpt(&tally(made), 2000));
+            failure = failure.with("calls_made", made.len());
+        }
+        failure.after_writes(self.caller.writes_so_far() - self.writes_before)
+    }
+}
+
+fn tally(calls: &[(String, Option<State>)]) -> String {
+    let alike = calls.chunk_by(|a, b| a == b).map(|alike| {
+        let (verb, state) = &alike[0];
+        let times = if alike.len() > 1 { format!(" × {}", alike.len()) } else { String::new() };
+        format!("{verb}{times} ({})", state.map_or("succeeded", State::name))
+    });
+    alike.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,64 @@
+//! The tools that the host gives a model besides the cells'. They have a contract and obey `permissions` like any other.
+
+use serde_json::{Value, json};
+
+use super::add_cell;
+use crate::answer::Failure;
+use crate::cell::{Contract, Effect, Tool};
+use crate::config::Permission;
+use crate::dispatch::{self, Caller, Question};
+use crate::host::reserved::{ADD_CELL_TOOL, EVAL_TOOL, HELP_TOOL};
+use crate::host::{Catalog, Core};
+
+/// What eval takes where its toolbox goes by name.
+pub const SESSION_ARGUMENT: &str = "session";
+
+const EVAL: &str = "Evaluate Scheme. Use it to filter, count or join many rows without reading them. Each tool is a verb that \
+    returns its data or raises: (cell:tool-name :some-argument 1). Read JSON with (nlk:json-ref value \"key\" 0); arrays are \
+    lists. (result N) is the whole of an answer that was shortened. Definitions last. There are no files and no network, and \
+    writes are approved as usual. (help) lists more.";
+const HELP: &str = "Read a cell's primer before you first use its tools, or ask about a verb or a primitive. \
+    Without a topic, list them.";
+
+pub fn eval(core: &Core, has_session: bool) -> Tool {
+    let form = json!({ "name": "form", "types": ["text"], "required": true, "doc": "one or more forms" });
+    let doc = "from an earlier answer, to have its definitions and results";
+    let session = has_session.then(|| json!({ "name": SESSION_ARGUMENT, "types": ["text"], "doc": doc }));
+    let effect = if core.options.read_only { Effect::Read } else { Effect::Unclassified };
+    Tool::of_host(EVAL_TOOL, Contract::of_host(EVAL, [form].into_iter().chain(session)), effect)
+}
+
+pub fn help() -> Tool {
+    let topic = json!({ "name": "topic", "types": ["text"] });
+    Tool::of_host(HELP_TOOL, Contract::of_host(HELP, [topic]), Effect::Read)
+}
+
+/// Those that a model is shown.
+pub fn listed(core: &Core, catalog: &Catalog, has_session: bool) -> Vec<Tool> {
+    let mut tools = vec![eval(core, has_session), help()];
+    tools.extend(add_cell::is_of_use(core, catalog).then(add_cell::tool));
+    tools.retain(|tool| permission(core, catalog, tool) != Some(Permission::Deny));
+    tools
+}
+
+/// Returns the checked arguments, once the call may run.
+pub fn admit(core: &Core, caller: &Caller, tool: &Tool, arguments: Value) -> Result<Value, Failure> {
+    let arguments = tool.contract.check(arguments)?;
+    match permission(core, &core.catalog(), tool) {
+        Some(Permission::Deny) => {
+            return Err(Failure::not_run(&tool.name, "the config's permissions deny it"));
+        }
+        // That tool asks by itself.
+        Some(Permission::Ask) if tool.name != ADD_CELL_TOOL => {
+            let effect = tool.effect.unwrap_or(Effect::Unclassified);
+            dispatch::confirm(core, caller, Question::about(&tool.name, effect, &arguments))?;
+        }
+        _ => {}
+    }
+    Ok(arguments)
+}
+
+fn permission(core: &Core, catalog: &Catalog, Tool { name, .. }: &Tool) -> Option<Permission> {
+    let configured = catalog.config.permissions.for_call(name, name);
+    core.allowed.for_call(name, name).filter(|_| configured != Some(Permission::Deny)).or(configured)
+}
