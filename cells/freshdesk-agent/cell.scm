@@ -1,6 +1,7 @@
 ;; Questions about Freshdesk tickets, answered with sources. It reads through the freshdesk cell alone.
 
 (include "primer.scm")
+(include "phrases.scm")       ; reading records, and putting things into words
 (include "steps.scm")         ; time limits, paging, and answers marked partial
 (include "names.scm")         ; codes and people, by name
 (include "tickets.scm")       ; a ticket in brief and in full, and its thread
@@ -37,4 +38,6 @@
   (:table '("id" "subject" "status" "priority" "agent" "created_at"))
   (:table '("at" "kind" "from" "text") :keep-last #t)
   (:for-model :untrusted "Freshdesk's subjects, descriptions, bodies, names and file names")
-  (:help :freshdesk-agent "freshdesk-agent: search tickets by words, company or agent, and read them with names for codes" *primer*))
+  (:help :freshdesk-agent
+         "freshdesk-agent: search tickets by words, company or agent, and read them with names for codes"
+         *primer*))

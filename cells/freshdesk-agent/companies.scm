@@ -1,14 +1,19 @@
 ;; A company's tickets. Search can't filter by company, so they are listed.
 
-;; Each (id name) that the words may mean. Where a custom field holds the company, the id is its value.
+;; The choices that the words may mean. Where a custom field holds the company, its value serves as the code.
 (define (companies-like wanted)
-  (if (setting :company-field)
-      (let ([choices (list-of (company-field) "choices")])
-        (if (null? choices) (list (list wanted wanted)) (matching wanted (map (lambda (name) (list name name)) choices))))
-      (let* ([found (map (lambda (company) (list (nlk:json-ref company "id") (text-of company "name")))
-                         (freshdesk:find-companies (trim wanted)))]
-             [best (matching wanted found)])
-        (if (pair? best) best found))))
+  (if (setting :company-field) (companies-in-field wanted) (companies-on-record wanted)))
+
+(define (companies-in-field wanted)
+  (let ([as-choice (lambda (name) (list name name))]
+        [names (list-of (company-field) "choices")])
+    (if (null? names) (list (as-choice wanted)) (matching wanted (map as-choice names)))))
+
+(define (companies-on-record wanted)
+  (let* ([found (map (lambda (company) (list (nlk:json-ref company "id") (text-of company "name")))
+                     (freshdesk:find-companies (trim wanted)))]
+         [best (matching wanted found)])
+    (if (pair? best) best found)))
 
 (define (company-field)
   (or (field-named (setting :company-field) (custom-fields))
@@ -18,24 +23,31 @@
 ;; (work company), if the words mean exactly one. A number is taken for an id.
 (define (with-company wanted work)
   (let ([found (if (integer? wanted) (list (list wanted wanted)) (companies-like wanted))])
-    (if (= (length found) 1)
-        (work (car found))
-        (nlk:json-object "note" (if (null? found)
-                                    (nlk:text "No company's name is like " (nlk:encode-json wanted) ". Try the start of it, or search_tickets.")
-                                    "Several companies match, so none was picked. Ask which is meant.")
-                         "companies" (map (lambda (company) (nlk:json-object "name" (cadr company) "company_id" (car company))) found)
-                         "tickets" '()))))
+    (cond
+      [(null? found)
+       (none-picked found (nlk:text "No company's name is like " (nlk:encode-json wanted)
+                                    ". Try the start of it, or search_tickets."))]
+      [(null? (cdr found)) (work (car found))]
+      [else (none-picked found "Several companies match, so none was picked. Ask which is meant.")])))
+
+(define (none-picked companies note)
+  (let ([shown (lambda (company) (nlk:json-object "name" (choice-name company) "company_id" (choice-code company)))])
+    (nlk:json-object "note" note "companies" (map shown companies) "tickets" '())))
+
+;; #f where a custom field holds the company.
+(define (company-id company)
+  (and (integer? (choice-code company)) (choice-code company)))
 
 (define (belongs-to company)
   (lambda (ticket)
-    (if (integer? (car company))
-        (equal? (nlk:json-ref ticket "company_id") (car company))
-        (alike? (or (nlk:json-ref ticket "custom_fields" (setting :company-field)) "") (car company)))))
+    (if (company-id company)
+        (equal? (nlk:json-ref ticket "company_id") (company-id company))
+        (alike? (or (nlk:json-ref ticket "custom_fields" (setting :company-field)) "") (choice-code company)))))
 
 ;; As `listed`, for one company.
 (define (company-tickets company since keep?)
   (let ([theirs? (belongs-to company)])
-    (listed (nlk:json-present "company_id" (and (integer? (car company)) (car company)))
+    (listed (nlk:json-present "company_id" (company-id company))
             since
             (lambda (ticket) (and (theirs? ticket) (keep? ticket))))))
 
@@ -52,7 +64,7 @@
             [since (days-ago (nlk:json-ref args "days"))]
             [found (company-tickets company since (lambda (ticket) #t))]
             [tickets (in-brief (most-urgent-first (nlk:json-ref found "tickets")) names)])
-       (nlk:json-present "company" (cadr company)
+       (nlk:json-present "company" (choice-name company)
                          "opened_since" since
                          "total" (length tickets)
                          "partial" (nlk:json-ref found "partial")

@@ -1,7 +1,8 @@
 ;; A query on a custom field often finds nothing for want of the right name. Up to two corrected ones follow it.
 
 (define built-in-fields
-  '("agent_id" "group_id" "priority" "status" "tag" "type" "due_by" "fr_due_by" "created_at" "updated_at" "custom_string"))
+  '("agent_id" "group_id" "priority" "status" "tag" "type" "due_by" "fr_due_by" "created_at" "updated_at"
+    "custom_string"))
 
 ;; What freshdesk:query-tickets finds, with `attempts` where a correction was tried.
 (define (query-with-corrections filters query)
@@ -25,8 +26,9 @@
 
 ;; A search's answer with only the results that keep? takes. `of` stays the number that Freshdesk had.
 (define (narrowed found keep?)
-  (let ([results (filter keep? (nlk:json-ref found "results"))])
-    (nlk:json-merge (nlk:json-object "read" (length (nlk:json-ref found "results")) "of" (nlk:json-ref found "total"))
+  (let* ([all (nlk:json-ref found "results")]
+         [results (filter keep? all)])
+    (nlk:json-merge (nlk:json-object "read" (length all) "of" (nlk:json-ref found "total"))
                     found
                     (nlk:json-object "results" results "total" (length results)))))
 
@@ -37,23 +39,22 @@
          [summary (lambda (found) (nlk:json-pick found "query" "total" "checked_locally" "refused"))])
     ;; For a field that doesn't exist, as in subject:'fax', "none found" would be untrue.
     (when (or (not ran) (and refusal is-empty (not (every (nlk:field "field") terms))))
-      (nlk:fail :rejected (nlk:text "custom_query: " refusal ". For words in a ticket, use search_tickets.\n" (describe-fields))))
+      (nlk:fail :rejected
+                (nlk:text "custom_query: " refusal ". For words in a ticket, use search_tickets.\n" (describe-fields))))
     (nlk:json-merge ran (nlk:json-present "attempts" (and (pair? (cdr tried)) (map summary (reverse tried)))
                                           "fields" (and (pair? terms) is-empty (describe-fields))))))
 
 ;;; Terms
 
-;; Each (written name quoted-value bare-value). What lies between the terms comes too, with no name.
-(define (pieces-of query)
-  (nlk:match-all "(?s)'[^']*'|(\\w+)\\s*:\\s*(?:'([^']*)'|([^\\s()']+(?:'[^']*')?))|\\w+|." query))
+;; Matches a query in pieces. A term has a name, and a quoted or a bare value; what lies between has neither.
+(define query-piece "(?s)'[^']*'|(\\w+)\\s*:\\s*(?:'([^']*)'|([^\\s()']+(?:'[^']*')?))|\\w+|.")
 
-;; Each {written, field, value, literal} of the query that isn't on a built-in field. `field` is the one that was meant, if any.
+;; Each {written, field, value, literal} of the query that isn't on a built-in field.
+;; `field` is the one that was meant, if any.
 (define (custom-terms query)
-  (filter-map (lambda (found)
-                (and (cadr found)
-                     (not (member (cadr found) built-in-fields))
-                     (meant (car found) (cadr found) (or (caddr found) (cadddr found)) (string? (caddr found)))))
-              (pieces-of query)))
+  (let ([term (lambda (written name quoted bare)
+                (and name (not (member name built-in-fields)) (meant written name (or quoted bare) (string? quoted))))])
+    (filter-map (lambda (piece) (apply term piece)) (nlk:match-all query-piece query))))
 
 (define (meant written name value is-quoted)
   (let* ([fields (custom-fields)]
@@ -64,9 +65,10 @@
          [is-free (and named (null? (nlk:json-ref named "choices")))]
          [field (if (or is-free (offers? named)) named (or (find offers? fields) named))]
          [chosen (or (offers? field) value)]
-         [is-bare (if field (member (nlk:json-ref field "type") '("number" "checkbox")) (not is-quoted))])
+         [takes-bare (if field (member (nlk:json-ref field "type") '("number" "checkbox")) (not is-quoted))]
+         [is-operator (and (not is-quoted) (nlk:match "^[<>]|^null$" value))])
     (nlk:json-present "written" written "field" field "value" chosen
-                      "literal" (literal-of chosen (or is-bare (and (not is-quoted) (nlk:match "^[<>]|^null$" value)))))))
+                      "literal" (literal-of chosen (or takes-bare is-operator)))))
 
 ;; A value as one literal of a query, or #f where it has a quote, for which there is no escape.
 (define (literal-of value may-be-bare)
@@ -75,14 +77,16 @@
     [(nlk:match "['\"\\\\]" value) #f]
     [else (nlk:text "'" value "'")]))
 
+;; By its name, by its label, or as a slip for its name.
 (define (field-like name fields)
-  (let ([bare (lambda (name) (nlk:replace "^cf_" (string-downcase name) ""))]
-        [names (map (nlk:field "name") fields)])
+  (let* ([bare (lambda (name) (nlk:replace "^cf_" (string-downcase name) ""))]
+         [bare-name (lambda (field) (bare (text-of field "name")))]
+         [called? (lambda (field)
+                    (or (alike? (bare name) (bare-name field)) (alike? (bare name) (text-of field "label"))))]
+         [near (nlk:nearest (bare name) (map bare-name fields))])
     (or (field-named name fields)
-        (find (lambda (field) (or (alike? (bare name) (bare (text-of field "name"))) (alike? (bare name) (text-of field "label"))))
-              fields)
-        (let ([near (nlk:nearest (bare name) (map bare names))])
-          (and (pair? near) (find (lambda (field) (equal? (bare (text-of field "name")) (car near))) fields))))))
+        (find called? fields)
+        (and (pair? near) (find (lambda (field) (equal? (bare-name field) (car near))) fields)))))
 
 ;;; The corrected queries
 
@@ -96,11 +100,10 @@
                 '()))))
 
 (define (rewritten query terms rewrite)
-  (nlk:join (map (lambda (piece)
-                   (let ([term (find (lambda (term) (equal? (nlk:json-ref term "written") (car piece))) terms)])
-                     (if term (rewrite term) (car piece))))
-                 (pieces-of query))
-            ""))
+  (rewrite-pieces query-piece query
+                  (lambda (piece . groups)
+                    (let ([term (find (lambda (term) (equal? (nlk:json-ref term "written") piece)) terms)])
+                      (if term (rewrite term) piece)))))
 
 (define (exact-term term)
   (if (and (nlk:json-ref term "field") (nlk:json-ref term "literal"))

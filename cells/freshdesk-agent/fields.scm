@@ -4,13 +4,15 @@
   (append-map levels-of (filter (lambda (field) (not (nlk:json-ref field "default"))) (freshdesk:ticket-fields))))
 
 (define (levels-of field)
-  (let ([type (nlk:replace "^custom_|_field$" (text-of field "type") "")]
-        [levels (cons field (nlk:sort-by (nlk:field "level") (list-of field "nested_ticket_fields")))])
-    (map (lambda (depth)
-           (nlk:json-merge (nlk:json-pick (list-ref levels depth) "name" "label")
+  (let* ([type (nlk:replace "^custom_|_field$" (text-of field "type") "")]
+         [levels (cons field (nlk:sort-by (nlk:field "level") (list-of field "nested_ticket_fields")))]
+         [choices (nlk:json-ref field "choices")])
+    (map (lambda (level depth)
+           (nlk:json-merge (nlk:json-pick level "name" "label")
                            (nlk:json-present "type" type
                                              "under" (and (> depth 0) (nlk:json-ref levels (- depth 1) "name"))
-                                             "choices" (once-each nlk:text (choices-at depth (nlk:json-ref field "choices"))))))
+                                             "choices" (delete-duplicates (choices-at depth choices)))))
+         levels
          (range 0 (length levels)))))
 
 ;; Choices are a list, or an object from each choice to those beneath it.
@@ -18,7 +20,7 @@
   (cond
     [(not (nlk:json-object? choices)) (if (and (= depth 0) (list? choices)) (filter string? choices) '())]
     [(= depth 0) (nlk:json-keys choices)]
-    [else (append-map (lambda (key) (choices-at (- depth 1) (nlk:json-ref choices key))) (nlk:json-keys choices))]))
+    [else (apply append (nlk:json-map (lambda (choice beneath) (choices-at (- depth 1) beneath)) choices))]))
 
 (define (choice-like value field)
   (find (lambda (choice) (alike? choice value)) (list-of field "choices")))
@@ -29,17 +31,19 @@
 (define choices-shown 40)
 
 (define (describe-field field)
-  (let ([choices (nlk:json-ref field "choices")])
+  (let* ([choices (nlk:json-ref field "choices")]
+         [others (- (length choices) choices-shown)])
     (nlk:text "- " (nlk:json-ref field "name") " (" (text-of field "label") "): " (nlk:json-ref field "type")
               (if (nlk:json-ref field "under") (nlk:text ", under " (nlk:json-ref field "under")) "")
               (if (searchable? field) "" ", can't be searched")
-              (if (null? choices) "" (nlk:text "; " (nlk:join (first-few choices choices-shown) " | ")))
-              (if (> (length choices) choices-shown) (nlk:text " and " (- (length choices) choices-shown) " more") ""))))
+              (if (null? choices) "" (nlk:text "; " (nlk:join (take choices choices-shown) " | ")))
+              (if (> others 0) (nlk:text " and " others " more") ""))))
 
 (define (describe-fields)
   (let ([fields (custom-fields)])
     (if (null? fields)
         "The Freshdesk account has no custom ticket fields."
-        (nlk:text "Freshdesk's custom ticket fields, for custom_query (name:'text', name:7 or name:true). One that can't be "
-                  "searched may still be named: it is then checked among the tickets that the other filters find.\n"
+        (nlk:text "Freshdesk's custom ticket fields, for custom_query (name:'text', name:7 or name:true). "
+                  "One that can't be searched may still be named: "
+                  "it is then checked among the tickets that the other filters find.\n"
                   (nlk:join (map describe-field fields) "\n")))))

@@ -16,7 +16,7 @@
 (define (search-by-filters args)
   (let* ([names (account-names)]
          [filters (filters-of args names)]
-         [query (enclosable (nlk:json-ref args "custom_query"))]
+         [query (and (nlk:json-has? args "custom_query") (enclosable (nlk:json-ref args "custom_query")))]
          [company (nlk:json-ref args "company")]
          [answer (lambda (found) (sorted-answer found args names))])
     (cond
@@ -30,24 +30,26 @@
          [single (nlk:json-merge (freshdesk:codes (nlk:json-pick args "status" "priority"))
                                  (nlk:json-present "agent_id" (and agent (agent-id agent names))
                                                    "created_after" (day-of (nlk:json-ref args "created_after"))))])
-    (append (map (lambda (key) (nlk:json-pick single key)) (nlk:json-keys single))
+    (append (nlk:json-map nlk:json-object single)
             (map (lambda (tag) (nlk:json-object "tag" tag)) (list-of args "tags")))))
 
 (define (day-of text)
-  (and text
-       (substring (or (nlk:time (trim text))
-                      (nlk:fail :invalid-arguments (nlk:text "created_after: expected a day such as 2026-01-31, got " (nlk:encode-json text))))
-                  0 10)))
+  (cond
+    [(not text) #f]
+    [(nlk:time (trim text)) => (lambda (time) (substring time 0 10))]
+    [else (nlk:fail :invalid-arguments
+                    (nlk:text "created_after: expected a day such as 2026-01-31, got " (nlk:encode-json text)))]))
 
 ;; The query goes between brackets, and must not be able to close them or the quotes around it all.
-(define (enclosable query)
-  (and query
-       (let ([query (trim (nlk:replace "^\\s*\"([^\"]*)\"\\s*$" (nlk:replace "[[:cntrl:]]" query " ") "${1}"))])
-         (when (or (nlk:match "^$|[\"\\\\]" query) (not (balanced? (nlk:replace "'[^']*'|[^()']" query ""))))
-           (nlk:fail :invalid-arguments
-                     (nlk:text "custom_query: its brackets and single quotes must pair up, with no double quotes or backslashes. "
-                               "Write it as cf_plan:'Pro' OR cf_seats:>5, with a space for an apostrophe in a field's choice")))
-         query)))
+(define (enclosable written)
+  (let* ([one-line (nlk:replace "[[:cntrl:]]" written " ")]
+         [query (trim (nlk:replace "^\\s*\"([^\"]*)\"\\s*$" one-line "${1}"))])
+    (when (or (nlk:match "^$|[\"\\\\]" query) (not (balanced? (nlk:replace "'[^']*'|[^()']" query ""))))
+      (nlk:fail :invalid-arguments
+                (nlk:text "custom_query: its brackets and single quotes must pair up, with no double quotes or "
+                          "backslashes. Write it as cf_plan:'Pro' OR cf_seats:>5, "
+                          "with a space for an apostrophe in a field's choice")))
+    query))
 
 (define (balanced? brackets)
   (or (equal? brackets "")
@@ -64,7 +66,7 @@
          (nlk:json-present "results" (nlk:json-ref found "tickets")
                            "total" (length (nlk:json-ref found "tickets"))
                            "partial" (nlk:json-ref found "partial"))))
-   "company" (cadr company)))
+   "company" (choice-name company)))
 
 (define (meets? clause ticket)
   (let* ([key (car (nlk:json-keys clause))]
@@ -76,11 +78,13 @@
 
 (define (sorted-answer found args names)
   (let* ([limit (nlk:json-ref args "limit")]
-         [results (once-each (nlk:field "id") (nlk:json-ref found "results"))]
-         [tickets (first-few (in-order results (nlk:json-ref args "sort_by") (nlk:json-ref args "sort_order")) limit)]
-         [fetched (and (<= limit (setting :freshdesk-auto-fetch-count)) (auto-fetch (most-urgent-first tickets) names))])
+         [results (nlk:unique-by (nlk:field "id") (nlk:json-ref found "results"))]
+         [tickets (take (in-order results (nlk:json-ref args "sort_by") (nlk:json-ref args "sort_order")) limit)]
+         [fetched (and (<= limit (setting :freshdesk-auto-fetch-count))
+                       (auto-fetch (most-urgent-first tickets) names))]
+         [partial (sentences (nlk:json-ref found "partial") (shortfall found) (nlk:json-ref fetched "partial"))])
     (nlk:json-merge (nlk:json-pick found "company" "query" "checked_locally" "attempts" "fields" "total")
-                    (nlk:json-present "partial" (sentences (nlk:json-ref found "partial") (shortfall found) (nlk:json-ref fetched "partial"))
+                    (nlk:json-present "partial" partial
                                       "details" (nlk:json-ref fetched "details")
                                       "tickets" (in-brief tickets names)))))
 
@@ -88,10 +92,9 @@
 (define (in-order tickets key order)
   (let* ([has-key? (lambda (ticket) (nlk:json-has? ticket key))]
          [is-rising (equal? order "asc")]
-         [rising (nlk:sort-by (lambda (ticket) (list (nlk:json-ref ticket key) (* (if is-rising -1 1) (nlk:json-ref ticket "id"))))
-                              (filter has-key? tickets))])
-    (append (if is-rising rising (reverse rising))
-            (filter (lambda (ticket) (not (has-key? ticket))) tickets))))
+         [rank (lambda (ticket) (list (nlk:json-ref ticket key) (* (if is-rising -1 1) (nlk:json-ref ticket "id"))))]
+         [rising (nlk:sort-by rank (filter has-key? tickets))])
+    (append (if is-rising rising (reverse rising)) (remove has-key? tickets))))
 
 (define (shortfall found)
   (and (nlk:json-ref found "truncated")

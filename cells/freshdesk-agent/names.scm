@@ -3,20 +3,17 @@
 ;; {status, priority, agent, group}, each an object from code to name.
 (define (account-names)
   (let ([fields (freshdesk:ticket-fields)])
-    (apply nlk:json-object
-           (append-map (lambda (name) (list name (names-by-code (field-named name fields))))
-                       '("status" "priority" "agent" "group")))))
+    (nlk:pairs->json (map (lambda (name) (list name (names-by-code (field-named name fields))))
+                          '("status" "priority" "agent" "group")))))
 
 (define (field-named name fields)
   (find (lambda (field) (equal? (nlk:json-ref field "name") name)) fields))
 
 ;; Statuses are listed as code → (name customer's-name), and the others as name → code.
 (define (names-by-code field)
-  (let* ([choices (nlk:json-ref field "choices")]
-         [pair (lambda (key)
-                 (let ([value (nlk:json-ref choices key)])
-                   (if (pair? value) (list key (car value)) (list (nlk:text value) key))))])
-    (apply nlk:json-object (if (nlk:json-object? choices) (append-map pair (nlk:json-keys choices)) '()))))
+  (let ([choices (nlk:json-ref field "choices")]
+        [pair (lambda (key value) (if (pair? value) (list key (car value)) (list (nlk:text value) key)))])
+    (nlk:pairs->json (if (nlk:json-object? choices) (nlk:json-map pair choices) '()))))
 
 (define (known-name names kind code)
   (and code (nlk:json-ref names kind (nlk:text code))))
@@ -24,33 +21,30 @@
 (define (name-for names kind code)
   (or (known-name names kind code) code nlk:null))
 
-;; Each (code name) of a kind.
+;; A choice is a (code name).
 (define (choices-of names kind)
-  (map (lambda (code) (list (string->number code) (nlk:json-ref names kind code)))
-       (nlk:json-keys (nlk:json-ref names kind))))
+  (nlk:json-map (lambda (code name) (list (string->number code) name)) (nlk:json-ref names kind)))
 
-;; Text as its words alone, for comparing.
-(define (plain text)
-  (nlk:squeeze (nlk:replace "[^\\p{L}\\p{N}]+" (nlk:fold (nlk:text text)) " ")))
+(define choice-code car)
+(define choice-name cadr)
 
-(define (alike? one other)
-  (equal? (plain one) (plain other)))
-
-;; The (code name) pairs that have exactly this name or, failing that, a word that starts with it.
+;; The choices that have exactly this name or, failing that, a word that starts with it.
 (define (matching wanted choices)
-  (let ([exact (filter (lambda (choice) (alike? (cadr choice) wanted)) choices)]
-        [begins? (lambda (choice) (string-contains? (nlk:text " " (plain (cadr choice))) (nlk:text " " (plain wanted))))])
+  (let ([exact (filter (lambda (choice) (alike? (choice-name choice) wanted)) choices)]
+        [begins? (lambda (choice)
+                   (string-contains? (nlk:text " " (plain (choice-name choice))) (nlk:text " " (plain wanted))))])
     (if (pair? exact) exact (filter begins? choices))))
 
 (define (agent-id wanted names)
   (let* ([agents (choices-of names "agent")]
          [found (matching wanted agents)]
-         [listing (lambda (agents) (nlk:excerpt (nlk:join (map cadr agents) ", ") 1000))])
+         [listing (lambda (agents) (nlk:excerpt (nlk:join (map choice-name agents) ", ") 1000))])
     (cond
       [(nlk:match "^[0-9]{1,18}$" (nlk:text wanted)) (string->number (nlk:text wanted))]
-      [(= (length found) 1) (caar found)]
+      [(= (length found) 1) (choice-code (car found))]
       [(pair? found)
        (nlk:fail :invalid-arguments (nlk:text "agent: several agents match. Name one of " (listing found)))]
       [else
        (nlk:fail :invalid-arguments
-                 (nlk:text "agent: the account has no agent " (nlk:encode-json wanted) ". It has " (listing agents)))])))
+                 (nlk:text "agent: the account has no agent " (nlk:encode-json wanted)
+                           ". It has " (listing agents)))])))

@@ -6,7 +6,8 @@
   (nlk:json-object "question" question
                    "tools" '("search_tickets" "list_recent_tickets" "get_ticket_details" "get_ticket_conversations"
                              "search_tickets_advanced" "get_tickets_by_company")
-                   "prompt" (nlk:text "Answer this question from Freshdesk's tickets. Only read them, with these tools.\n"
+                   "prompt" (nlk:text "Answer this question from Freshdesk's tickets. "
+                                      "Only read them, with these tools.\n"
                                       *primer*)
                    "streams" #f
                    "seconds" (setting :connector-timeout)
@@ -19,12 +20,14 @@
   (nlk:text "This is partial. The model didn't finish, as " stopped ".\n" (searches evidence)))
 
 (define (searches evidence)
-  (if (null? evidence)
-      "Nothing was searched."
-      (nlk:join (cons "What was searched, and what came back:" (map describe-search (first-few (filter nlk:json-object? evidence) 20))) "\n")))
+  (let ([calls (take (filter nlk:json-object? evidence) 20)])
+    (if (null? evidence)
+        "Nothing was searched."
+        (nlk:join (cons "What was searched, and what came back:" (map describe-search calls)) "\n"))))
 
 (define (describe-search call)
-  (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " (counted (length (nlk:json-ref call "ids")) "ticket") ".")
-                             (and (nlk:json-ref call "remark") (nlk:excerpt (nlk:squeeze (nlk:json-ref call "remark")) 300)))
-                  (nlk:json-ref call "titles"))
-            "\n    "))
+  (let ([found (counted (length (nlk:json-ref call "ids")) "ticket")]
+        [remark (nlk:excerpt (nlk:squeeze (text-of call "remark")) 300)])
+    (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " found ".") remark)
+                    (nlk:json-ref call "titles"))
+              "\n    ")))

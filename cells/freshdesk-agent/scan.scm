@@ -9,7 +9,7 @@
   (or (nlk:state-ref (scan-name)) (nlk:json-object "next_page" 1)))
 
 (define (note-scan! . members)
-  (nlk:state-set! (scan-name) (apply nlk:json-set (cons (scan-state) members))))
+  (nlk:state-set! (scan-name) (apply nlk:json-set (scan-state) members)))
 
 ;; Brings the index up to date. Returns what cut that short, or #f.
 (define (scan!)
@@ -33,11 +33,12 @@
 ;; Reads what has changed. If that is more than max_pages holds, the scan starts again.
 (define (refresh!)
   (let* ([since (nlk:json-ref (scan-state) "fresh_at")]
+         [changes (nlk:json-object "updated_since" since "order_by" "updated_at")]
          [as-of #f]
          [add-changes! (lambda (number page)
                          (index! (nlk:json-ref page "tickets"))
                          (set! as-of (or as-of (nlk:json-ref page "as_of"))))]
-         [ending (and since (each-page (nlk:json-object "updated_since" since "order_by" "updated_at") 1 add-changes!))])
+         [ending (and since (each-page changes 1 add-changes!))])
     (when (and ending (not (nlk:json-ref ending "partial")))
       (if (nlk:json-ref ending "more") (forget-scan!) (note-scan! "fresh_at" as-of)))
     (nlk:json-ref ending "partial")))
@@ -52,22 +53,23 @@
 ;; The subject is given twice, so that a word in it counts for more.
 (define (index-entry ticket)
   (let ([subject (text-of ticket "subject")]
-        [description (or (nlk:json-ref ticket "description_text") (readable ticket "description"))])
+        [description (or (nlk:json-ref ticket "description_text") (readable ticket "description"))]
+        [kept (nlk:json-pick ticket "id" "subject" "status" "priority" "responder_id" "tags"
+                             "created_at" "updated_at")])
     (list (nlk:json-ref ticket "id")
           (nlk:join (append (list subject subject description) (list-of ticket "tags")) " ")
           (map (lambda (kind) (label kind (nlk:json-ref ticket kind))) '("status" "priority"))
-          (nlk:json-set (nlk:json-pick ticket "id" "subject" "status" "priority" "responder_id" "created_at" "updated_at" "tags")
-                        "excerpt" (nlk:squeeze (nlk:excerpt description 240))))))
+          (nlk:json-set kept "excerpt" (nlk:squeeze (nlk:excerpt description 240))))))
 
 (define (label kind code)
   (nlk:text kind " " code))
 
 (define (scan-extent size)
-  (let* ([state (scan-state)]
-         [day (nlk:match "^[0-9-]+" (text-of state "back_to"))])
+  (let ([page (nlk:json-ref (scan-state) "next_page")]
+        [day (nlk:match "^[0-9-]+" (text-of (scan-state) "back_to"))])
     (nlk:text (counted size "ticket")
               (if day (nlk:text ", back to those opened on " (car day)) "")
               (cond
-                [(not (nlk:json-ref state "next_page")) ": all but the archived."]
-                [(> (nlk:json-ref state "next_page") (max-pages)) ". Older ones weren't searched; max_pages sets how far it goes."]
+                [(not page) ": all but the archived."]
+                [(> page (max-pages)) ". Older ones weren't searched; max_pages sets how far it goes."]
                 [else ". Older ones weren't reached yet; the same search again goes further back."]))))

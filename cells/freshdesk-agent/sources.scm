@@ -5,27 +5,32 @@
   (and (member "freshdesk" (cons (nlk:json-ref call "cell") (nlk:json-ref call "reaches")))
        (let* ([data (nlk:json-ref call "answer" "data")]
               [tickets (tickets-in data)]
+              [ids (map (nlk:field "id") tickets)]
               ;; A thread, a note or a file that came back shows that its ticket is real.
-              [about (and data (not (remark data "partial")) (nlk:json-ref call "arguments" "ticket_id"))])
-         (nlk:json-present "call" (nlk:excerpt (nlk:text (nlk:json-ref call "tool") " " (or (nlk:json-ref call "arguments") "")) 200)
-                           "ids" (once-each (lambda (id) id) (append (map (nlk:field "id") tickets) (if about (list about) '())))
-                           "titles" (map title-of (first-few tickets 5))
-                           "remark" (sentences (nlk:json-ref call "answer" "error")
-                                               (and (remark data "looked_at") (nlk:text "It looked at " (remark data "looked_at")))
-                                               (remark data "note")
-                                               (remark data "partial"))))))
+              [about (and data (not (member-of data "partial")) (nlk:json-ref call "arguments" "ticket_id"))])
+         (nlk:json-present "call" (nlk:excerpt (nlk:text (text-of call "tool") " " (text-of call "arguments")) 200)
+                           "ids" (delete-duplicates (if about (append ids (list about)) ids))
+                           "titles" (map title-of (take tickets 5))
+                           "remark" (sentences (nlk:json-ref call "answer" "error") (remarks-in data))))))
 
-(define (remark data key)
+(define (remarks-in data)
+  (let ([looked-at (member-of data "looked_at")])
+    (sentences (and looked-at (nlk:text "It looked at " looked-at))
+               (member-of data "note")
+               (member-of data "partial"))))
+
+;; A cell's data can be anything, and not only an object.
+(define (member-of data key)
   (and (nlk:json-object? data) (nlk:json-ref data key)))
 
 (define (tickets-in data)
   (cond
     [(list? data) (filter ticket? data)]
     [(ticket? data) (list data)]
-    [else (filter ticket? (apply append (filter list? (list (remark data "tickets") (remark data "results")))))]))
+    [else (append-map tickets-in (filter list? (list (member-of data "tickets") (member-of data "results"))))]))
 
 (define (ticket? value)
-  (and (integer? (remark value "id")) (remark value "status") (remark value "priority")))
+  (and (integer? (member-of value "id")) (member-of value "status") (member-of value "priority")))
 
 (define (title-of ticket)
   (nlk:text "#" (nlk:json-ref ticket "id") " " (nlk:excerpt (nlk:squeeze (text-of ticket "subject")) 100)))
@@ -51,27 +56,31 @@
 (define (checked text known? evidence is-question stopped)
   (let* ([cited (cited-in text)]
          [sound (filter known? cited)]
-         [unsound (filter (lambda (id) (not (known? id))) cited)]
+         [unsound (remove known? cited)]
          [retrieved (in-numeric-order (append sound (ids-in evidence)))]
-         [is-unfounded (and (null? sound) (or (null? retrieved) (pair? unsound)))])
-    (when (pair? unsound)
-      (nlk:log (nlk:text "warning: an answer cited tickets that no tool returned: " (nlk:join unsound ", "))))
-    (paragraphs (strike (cond
-                          [(and stopped (or is-question (pair? evidence))) (paragraphs text (partial-report stopped evidence))]
-                          [(and is-question is-unfounded) (insufficient-report evidence)]
-                          [else text])
-                        known?
-                        "[struck out]")
-                (and (pair? unsound)
-                     (nlk:text "Warning: the model cited " (counted (length unsound) "ticket") " that no tool returned."))
-                (sources retrieved sound))))
+         [is-unfounded (and (null? sound) (or (null? retrieved) (pair? unsound)))]
+         [answer (cond
+                   [(and stopped (or is-question (pair? evidence))) (paragraphs text (partial-report stopped evidence))]
+                   [(and is-question is-unfounded) (insufficient-report evidence)]
+                   [else text])])
+    (or (paragraphs (strike answer known? "[struck out]")
+                    (and (pair? unsound) (warn-of unsound))
+                    (and (pair? retrieved) (sources retrieved sound)))
+        "")))
+
+;; The numbers go to the log alone, so that no invented one is shown.
+(define (warn-of unsound)
+  (nlk:log (nlk:text "warning: an answer cited tickets that no tool returned: " (nlk:join unsound ", ")))
+  (nlk:text "Warning: the model cited " (counted (length unsound) "ticket") " that no tool returned."))
 
 (define (strike text known? mark)
   (rewrite-citations text (lambda (id) (and (not (known? id)) mark))))
 
 ;; The list of sources is this cell's to write, so one that the model wrote goes.
 (define (without-sources text)
-  (trim-end (nlk:replace "(?i)(?:^|\\n)[#*_ ]*sources[*_ ]*[:\\n][*_]*(?:\\s*[^\\n]*(?:/tickets/|#)[0-9][^\\n]*)+\\s*\\z" text "\n")))
+  (let ([heading "(?i)(?:^|\\n)[#*_ ]*sources[*_ ]*[:\\n][*_]*"]
+        [ticket-lines "(?:\\s*[^\\n]*(?:/tickets/|#)[0-9][^\\n]*)+"])
+    (trim-end (nlk:replace (nlk:text heading ticket-lines "\\s*\\z") text "\n"))))
 
 (define most-sources 25)
 
@@ -79,13 +88,8 @@
   (let* ([account (nlk:json-ref (freshdesk:account) "url")]
          [listed (if (> (length retrieved) most-sources) cited retrieved)]
          [others (- (length retrieved) (length listed))])
-    (and (pair? retrieved)
-         (nlk:join (append (list "Sources:")
-                           (map (lambda (id) (nlk:text "- " account "a/tickets/" id)) listed)
-                           (if (> others 0)
-                               (list (nlk:text "(" (counted (length retrieved) "ticket") " retrieved, " others " of them not cited)"))
-                               '()))
-                   "\n"))))
-
-(define (paragraphs . texts)
-  (nlk:join (filter (lambda (text) (and text (not (equal? text "")))) texts) "\n\n"))
+    (nlk:text "Sources:"
+              (nlk:join (map (lambda (id) (nlk:text "\n- " account "a/tickets/" id)) listed) "")
+              (if (> others 0)
+                  (nlk:text "\n(" (counted (length retrieved) "ticket") " retrieved, " others " of them not cited)")
+                  ""))))

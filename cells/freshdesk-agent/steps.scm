@@ -8,7 +8,7 @@
               (lambda (reason) (nlk:json-object "tickets" '() "partial" reason)))))
 
 (define (timed-out? problem)
-  (nlk:json-ref (nlk:error-answer problem) "timed_out"))
+  (nlk:error-answer problem "timed_out"))
 
 ;; (work) or, after a problem that can be lived with, (otherwise reason).
 (define (rescuing bearable? work otherwise)
@@ -22,7 +22,7 @@
 (define (any-problem problem) #t)
 
 (define (answered status)
-  (lambda (problem) (equal? (nlk:json-ref (nlk:error-answer problem) "status") status)))
+  (lambda (problem) (equal? (nlk:error-answer problem "status") status)))
 
 (define (max-pages)
   (nlk:json-ref (freshdesk:account) "max_pages"))
@@ -45,41 +45,16 @@
 
 ;; {tickets, partial}: those of a listing that were opened since a time, if one is given, and that keep? takes.
 (define (listed query since keep?)
-  (let* ([kept '()]
-         [wanted? (lambda (ticket) (and (or (not since) (string>=? (text-of ticket "created_at") since)) (keep? ticket)))]
-         [ending (each-page (nlk:json-merge query (nlk:json-present "updated_since" since))
-                            1
-                            (lambda (number page) (set! kept (cons (filter wanted? (nlk:json-ref page "tickets")) kept))))])
-    (nlk:json-present "tickets" (once-each (nlk:field "id") (apply append (reverse kept)))
+  (let* ([pages '()]
+         [wanted? (lambda (ticket)
+                    (and (or (not since) (string>=? (text-of ticket "created_at") since)) (keep? ticket)))]
+         [take-page! (lambda (number page) (set! pages (cons (filter wanted? (nlk:json-ref page "tickets")) pages)))]
+         [ending (each-page (nlk:json-merge query (nlk:json-present "updated_since" since)) 1 take-page!)])
+    (nlk:json-present "tickets" (nlk:unique-by (nlk:field "id") (apply append (reverse pages)))
                       "partial" (or (nlk:json-ref ending "partial")
                                     (and (nlk:json-ref ending "more")
-                                         (nlk:text "Only the newest " (* 100 (max-pages)) " tickets were read (max_pages)."))))))
+                                         (nlk:text "Only the newest " (* 100 (max-pages))
+                                                   " tickets were read (max_pages)."))))))
 
 (define (days-ago days)
   (and days (nlk:add-days (nlk:now) (- days))))
-
-;;; Lists and text
-
-(define (first-few items count)
-  (take items (min count (length items))))
-
-(define (once-each key items)
-  (let next ([items items] [seen (hashset)] [kept '()])
-    (cond
-      [(null? items) (reverse kept)]
-      [(hashset-contains? seen (key (car items))) (next (cdr items) seen kept)]
-      [else (next (cdr items) (hashset-insert seen (key (car items))) (cons (car items) kept))])))
-
-(define (text-of record key)
-  (nlk:text (or (nlk:json-ref record key) "")))
-
-(define (list-of record . path)
-  (or (apply nlk:json-ref (cons record path)) '()))
-
-(define (counted number noun)
-  (nlk:text number " " noun (if (= number 1) "" "s")))
-
-;; The texts that aren't #f as one, or #f if there are none.
-(define (sentences . texts)
-  (let ([said (filter string? texts)])
-    (and (pair? said) (nlk:join said " "))))

@@ -37,7 +37,8 @@
       (nlk:json-ref ticket "company" "name")))
 
 (define (filled fields)
-  (and fields (apply nlk:json-pick (cons fields (filter (lambda (key) (nlk:json-has? fields key)) (nlk:json-keys fields))))))
+  (and fields
+       (apply nlk:json-pick fields (filter (lambda (key) (nlk:json-has? fields key)) (nlk:json-keys fields)))))
 
 (define (attachments-of record)
   (let ([files (list-of record "attachments")])
@@ -45,7 +46,7 @@
 
 ;; {details, partial}: the first few of the tickets in full, as far as the time allows.
 (define (auto-fetch tickets names)
-  (let next ([tickets (first-few tickets (setting :freshdesk-auto-fetch-count))] [details '()])
+  (let next ([tickets (take tickets (setting :freshdesk-auto-fetch-count))] [details '()])
     (let ([fetched (and (pair? tickets)
                         (rescuing any-problem
                                   (lambda () (in-full (nlk:json-ref (car tickets) "id") #t names))
@@ -95,7 +96,7 @@
                         (nlk:json-set whole "text" (nlk:excerpt (nlk:json-ref whole "text") digest-characters))))])
     (nlk:json-object "count" (length thread)
                      "kinds" (nlk:count-by kind-of thread)
-                     "latest" (map shortened (reverse (first-few (reverse thread) digest-entries))))))
+                     "latest" (map shortened (reverse (take (reverse thread) digest-entries))))))
 
 ;;; The tools
 
@@ -113,10 +114,11 @@
 
 (define (get-conversations args)
   (let* ([names (account-names)]
-         [ticket (freshdesk:full-ticket (nlk:json-set args "thread" #t))])
+         [ticket (freshdesk:full-ticket (nlk:json-set args "thread" #t))]
+         [thread (list-of ticket "conversations")])
     (nlk:json-object "ticket_id" (nlk:json-ref ticket "id")
                      "subject" (text-of ticket "subject")
-                     "conversations" (map (lambda (entry) (labelled entry ticket names)) (list-of ticket "conversations")))))
+                     "conversations" (map (lambda (entry) (labelled entry ticket names)) thread))))
 
 (define-contract recent-request
   (:doc "List the tickets opened in the last days; the newest few in full.")

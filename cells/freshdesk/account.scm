@@ -9,7 +9,8 @@
        (nlk:text "domain must be the account's own address, such as acme or acme.freshdesk.com. A custom domain, "
                  "http:, a port, a path or a user name is refused, since the key would be sent there")]
       [(key-shaped? (trim (setting :domain)))
-       "domain holds what looks like an API key, and takes the account's name. If it is that, write it in lower case"]
+       (nlk:text "domain holds what looks like an API key, and takes the account's name. "
+                 "If it is that, write it in lower case")]
       [(not (every exact-host? (extra-hosts)))
        "attachment_hosts takes exact host names, such as files.example.com, with no https://, port, path or wildcard"]
       [else (nlk:json-object "account" (cadr found))])))

@@ -1,7 +1,7 @@
 ;; Requests. A path is a list such as ("tickets" 7 "notes"), and may end in a query object.
 
 (define (api-url path)
-  (apply nlk:url (cons (account-url "api/v2") path)))
+  (apply nlk:url (account-url "api/v2") path))
 
 (define (get url)
   (nlk:http :get url :timeout (setting :timeout)))
@@ -32,11 +32,15 @@
 
 (define (record value)
   (unless (and (nlk:json-object? value) (integer? (nlk:json-ref value "id")))
-    (nlk:fail :failed "Freshdesk's answer isn't the record that was expected. Try again, and check for a proxy in the way"))
+    (unexpected "the record"))
   value)
 
 (define (records value)
-  (map record (if (list? value) value '(#f))))
+  (if (list? value) (map record value) (unexpected "the list of records")))
+
+(define (unexpected what)
+  (nlk:fail :failed (nlk:text "Freshdesk's answer isn't " what " that was expected. "
+                              "Try again, and check for a proxy in the way")))
 
 ;;; Refusals
 
@@ -54,13 +58,17 @@
     (and (list? errors) (filter nlk:json-object? errors))))
 
 (define (own-words response)
-  (let* ([body (nlk:json-ref response "json")]
-         [summary (if (nlk:json-object? body)
-                      (or (nlk:json-ref body "description") (nlk:json-ref body "message"))
-                      (nlk:excerpt (nlk:squeeze (nlk:html->text (nlk:excerpt (or (nlk:json-ref response "text") "") 20000))) 200))]
-         [words (filter (lambda (part) (and part (not (equal? part ""))))
-                        (cons summary (map describe-error (or (field-errors response) '()))))])
+  (let* ([parts (cons (summary-of response) (map describe-error (or (field-errors response) '())))]
+         [words (filter (lambda (part) (and part (not (equal? part "")))) parts)])
     (if (null? words) "" (nlk:text ": " (nlk:join words "; ")))))
+
+;; A wrong account, or a proxy, answers with a web page.
+(define (summary-of response)
+  (let ([body (nlk:json-ref response "json")]
+        [page (nlk:excerpt (or (nlk:json-ref response "text") "") 20000)])
+    (if (nlk:json-object? body)
+        (or (nlk:json-ref body "description") (nlk:json-ref body "message"))
+        (nlk:excerpt (nlk:squeeze (nlk:html->text page)) 200))))
 
 (define (describe-error problem)
   (nlk:join (filter-map (lambda (key) (nlk:json-ref problem key)) '("field" "message")) ": "))
@@ -77,7 +85,7 @@
 ;; (work) or, where Freshdesk answers 404, (otherwise problem).
 (define (unless-missing work otherwise)
   (with-handler (lambda (problem)
-                  (if (equal? (nlk:json-ref (nlk:error-answer problem) "status") 404)
+                  (if (equal? (nlk:error-answer problem "status") 404)
                       (otherwise problem)
                       (raise problem)))
     (work)))

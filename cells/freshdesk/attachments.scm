@@ -9,27 +9,29 @@
 (define (download-attachment args)
   (let* ([id (nlk:json-ref args "attachment_id")]
          [attachment (find-attachment (nlk:json-ref args "ticket_id") id)]
-         [url (nlk:json-ref attachment "attachment_url")])
+         [url (nlk:json-ref attachment "attachment_url")]
+         [name (nlk:safe-file-name (nlk:text (or (nlk:json-ref attachment "name") "")))])
     (unless (string? url)
-      (nlk:fail :failed (nlk:text "Freshdesk gives no URL for attachment " id ". Open the ticket in Freshdesk to get it")))
+      (nlk:fail :failed
+                (nlk:text "Freshdesk gives no URL for attachment " id ". Open the ticket in Freshdesk to get it")))
     (with-handler suggest-attachment-hosts
-      (nlk:download url
-                    (setting :download-dir)
-                    (nlk:safe-file-name (nlk:text id "-" (nlk:safe-file-name (nlk:text (or (nlk:json-ref attachment "name") "")))))
+      (nlk:download url (setting :download-dir) (nlk:safe-file-name (nlk:text id "-" name))
                     ;; A file may be a hundred times the size of any other answer.
                     :timeout (* 6 (setting :timeout))))))
 
 (define (find-attachment ticket-id id)
-  (let* ([attachments-of (lambda (holder) (or (nlk:json-ref holder "attachments") '()))]
-         [wanted? (lambda (attachment) (equal? (nlk:json-ref attachment "id") id))]
-         [own (attachments-of (ticket-by-id ticket-id))]
-         [all (if (any wanted? own) own (append own (append-map attachments-of (thread-of ticket-id))))])
-    (or (find wanted? all)
+  (let* ([own (attachments-of (ticket-by-id ticket-id))]
+         [all (if (with-id id own) own (append own (append-map attachments-of (thread-of ticket-id))))])
+    (or (with-id id all)
         (nlk:fail :failed
                   (nlk:text "ticket " ticket-id " has no attachment " id ". It has "
                             (if (null? all) "none" (nlk:join (map (nlk:field "id") all) ", ")))))))
 
+(define (attachments-of holder)
+  (or (nlk:json-ref holder "attachments") '()))
+
 (define (suggest-attachment-hosts problem)
-  (if (nlk:json-has? (nlk:error-answer problem) "outside_reach")
-      (nlk:fail :failed (nlk:text (error-object-message problem) ". If that host is Freshdesk's, add it to attachment_hosts"))
+  (if (nlk:error-answer problem "outside_reach")
+      (nlk:fail :failed
+                (nlk:text (error-object-message problem) ". If that host is Freshdesk's, add it to attachment_hosts"))
       (raise problem)))

@@ -64,4 +64,6 @@
   (:table '("created_at" "incoming" "private" "body_text") :also '("user_id" "attachments") :keep-last #t)
   (:for-model :untrusted "Freshdesk's subjects, descriptions, bodies, names and file names")
   (:doctor test-connection)
-  (:help :freshdesk "freshdesk: find and read tickets; add notes, replies and time; create and update tickets" *primer*))
+  (:help :freshdesk
+         "freshdesk: find and read tickets; add notes, replies and time; create and update tickets"
+         *primer*))

@@ -17,7 +17,7 @@
 (define (tidy-creation args)
   (let* ([fields (with-codes (nlk:json-ref args "fields"))]
          [email (nlk:json-ref fields "email")])
-    (nlk:json-object "fields" (nlk:json-merge fields (nlk:json-present "email" (and email (string-downcase (trim email))))))))
+    (nlk:json-object "fields" (if email (nlk:json-set fields "email" (string-downcase (trim email))) fields))))
 
 (define (requester-of args)
   (nlk:json-pick (nlk:json-ref args "fields") "email" "requester_id"))
@@ -42,15 +42,18 @@
 
 (define (create-ticket args)
   (let* ([fields (nlk:json-ref args "fields")]
-         [created (send :post '("tickets") (nlk:json-set fields "description" (nlk:text->html (nlk:json-ref fields "description"))))])
+         [html (nlk:text->html (nlk:json-ref fields "description"))]
+         [created (send :post '("tickets") (nlk:json-set fields "description" html))])
     (read-back created
                (expected-ticket args)
-               (lambda () (ticket-with-requester (nlk:json-object "ticket_id" (nlk:json-ref created "id")))))))
+               (lambda () (ticket-with-requester (nlk:json-ref created "id"))))))
 
 ;; Search lags, so this lists the requester's tickets. An automation may have changed the status
 ;; or priority by now, so the words alone say which one it is.
 (define (find-ticket args sent-at)
-  (let* ([query (nlk:json-set (requester-of args) "include" "description,requester" "updated_since" (nlk:add-days sent-at -1))]
+  (let* ([query (nlk:json-set (requester-of args)
+                              "include" "description,requester"
+                              "updated_since" (nlk:add-days sent-at -1))]
          [expected (expected-ticket args)]
          [found (made-by-this-write (with-handler no-tickets-if-unknown (fetch-all '("tickets") query))
                                     (nlk:json-pick expected "subject" "description_text")
@@ -59,12 +62,13 @@
 
 ;; Freshdesk refuses to list for an address that it has never seen.
 (define (no-tickets-if-unknown problem)
-  (if (equal? (nlk:json-ref (nlk:error-answer problem) "errors" 0 "field") "email") '() (raise problem)))
+  (if (equal? (nlk:error-answer problem "errors" 0 "field") "email") '() (raise problem)))
 
 ;;; Updates
 
 (define-contract update-request
-  (:doc "Change a ticket's status or priority. Resolved and Closed can email the customer, so a person approves those.")
+  (:doc "Change a ticket's status or priority."
+        "Resolved and Closed can email the customer, so a person approves those.")
   ("ticket_id" :integer :required #t :min 1)
   ("status" '(:integer :text) :doc "a code or a name")
   ("priority" '(:integer :text) :doc "1 to 4, or Low, Medium, High or Urgent")
@@ -72,14 +76,15 @@
   (:any-of "status" "priority"))
 
 (define (update-effect args)
-  (if (member (nlk:json-ref args "status") '(4 5)) :irreversible :write))
+  (if (member (nlk:json-ref args "status") ending-statuses) :irreversible :write))
 
 (define (changes-in args)
   (nlk:json-without args "ticket_id"))
 
 (define (describe-update args)
-  (let* ([ticket (ticket-with-requester args)]
-         [change (lambda (key) (and (nlk:json-has? args key) (nlk:text (name-of key ticket) " → " (name-of key args))))])
+  (let* ([ticket (ticket-with-requester (nlk:json-ref args "ticket_id"))]
+         [change (lambda (key)
+                   (and (nlk:json-has? args key) (nlk:text (name-of key ticket) " → " (name-of key args))))])
     (nlk:json-present "ticket" (ticket-title ticket)
                       "requester" (describe-person (nlk:json-ref ticket "requester"))
                       "status" (change "status")

@@ -4,18 +4,19 @@
   (with-handler (lambda (problem) (trouble "no_network" (error-object-message problem)))
     (let* ([response (get (api-url '("agents" "me")))]
            [status (nlk:json-ref response "status")]
-           [me (nlk:json-ref response "json")])
+           [me (nlk:json-ref response "json")]
+           [host (nlk:text (setting :account) ".freshdesk.com")])
       (cond
         [(and (= status 200) (nlk:json-object? me))
          (nlk:json-object "ok" #t
-                          "message" (nlk:text "connected to " (setting :account) ".freshdesk.com as "
+                          "message" (nlk:text "connected to " host " as "
                                               (describe-person (nlk:json-ref me "contact"))))]
         [(member status '(401 403))
-         (trouble "wrong_key" (nlk:text (setting :account) ".freshdesk.com refused the key in " (nlk:secret-source (api-key))
-                                        ". Copy it again from Profile settings in Freshdesk"))]
-        [(= status 404)
-         (trouble "wrong_account" (nlk:text "there is no account at " (setting :account) ".freshdesk.com. Check domain"))]
-        [else (trouble "unavailable" (nlk:text "Freshdesk answered " status ", and not with the key's agent. Try again later"))]))))
+         (trouble "wrong_key" host " refused the key in " (nlk:secret-source (api-key))
+                  ". Copy it again from Profile settings in Freshdesk")]
+        [(= status 404) (trouble "wrong_account" "there is no account at " host ". Check domain")]
+        [else
+         (trouble "unavailable" "Freshdesk answered " status ", and not with the key's agent. Try again later")]))))
 
-(define (trouble problem message)
-  (nlk:json-object "ok" #f "problem" problem "message" message))
+(define (trouble problem . words)
+  (nlk:json-object "ok" #f "problem" problem "message" (apply nlk:text words)))

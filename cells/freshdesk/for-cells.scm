@@ -25,7 +25,7 @@
 (define (ticket-page args)
   (let* ([since (timestamp "updated_since" (nlk:json-ref args "updated_since"))]
          [found (fetch-pages '("tickets") (nlk:json-set args "updated_since" since "include" "description") 1)])
-    (nlk:json-object "tickets" (map record (nlk:json-ref found "rows"))
+    (nlk:json-object "tickets" (records (nlk:json-ref found "rows"))
                      "more" (nlk:json-ref found "truncated")
                      ;; The page was read some time before it arrived.
                      "as_of" (nlk:service-time (+ 60 (setting :timeout))))))
@@ -36,11 +36,9 @@
   ("query" :text))
 
 (define (query-tickets args)
-  (let* ([clauses (lambda (filters) (map (lambda (name) (clause name (nlk:json-ref filters name))) (nlk:json-keys filters)))]
-         [query (nlk:json-ref args "query")]
-         [whole (nlk:join (append (append-map clauses (map with-codes (nlk:json-ref args "filters")))
-                                  (if query (list (nlk:text "(" query ")")) '()))
-                          " AND ")])
+  (let* ([query (nlk:json-ref args "query")]
+         [clauses (append-map clauses-of (nlk:json-ref args "filters"))]
+         [whole (all-of (if query (append clauses (list (nlk:text "(" query ")"))) clauses))])
     (nlk:json-set (run-query whole) "query" whole)))
 
 (define-contract full-ticket-request
@@ -51,9 +49,8 @@
 (define (full-ticket args)
   (let* ([id (nlk:json-ref args "ticket_id")]
          [with-thread (nlk:json-ref args "thread")]
-         [query (nlk:json-object "include" (if with-thread "requester,company,conversations" "requester,company"))]
-         [ticket (or-from-archive (lambda () (record (fetch "tickets" id query)))
-                                  (lambda () (nlk:json-set (record (fetch "tickets" "archived" id query)) "archived" #t)))]
+         [parts (if with-thread "requester,company,conversations" "requester,company")]
+         [ticket (ticket-by-id id (nlk:json-object "include" parts))]
          [thread (nlk:json-ref ticket "conversations")])
     ;; A ticket brings only its oldest ten conversations, and doesn't say so.
     (if (and with-thread (or (not thread) (>= (length thread) 10)))

@@ -1,5 +1,9 @@
 ;; Notes and replies. A body is plain text, and reads in Freshdesk exactly as it was given.
 
+;; Freshdesk's codes for where a conversation and a ticket came from.
+(define note-source 2)
+(define web-chat-source 15)
+
 (define-contract note-request
   (:doc "Add a private note to a ticket. The customer doesn't see it.")
   ("ticket_id" :integer :required #t :min 1)
@@ -17,13 +21,14 @@
   ("body" :text :required #t :doc "plain text"))
 
 (define (reply-to-ticket args)
-  (post-message args "reply" #f (if (web-chat? (nlk:json-ref args "ticket_id")) (chat-body args) (html-body args))))
+  (let ([body (if (web-chat? (nlk:json-ref args "ticket_id")) (chat-body args) (html-body args))])
+    (post-message args "reply" #f body)))
 
 (define (find-reply args sent-at)
   (find-message args #f sent-at))
 
 (define (describe-reply args)
-  (let* ([ticket (ticket-with-requester args)]
+  (let* ([ticket (ticket-with-requester (nlk:json-ref args "ticket_id"))]
          [copies (or (nlk:json-ref ticket "reply_cc_emails") (nlk:json-ref ticket "cc_emails"))])
     (nlk:state-set! "previewed" (nlk:json-pick ticket "id" "source"))
     (nlk:json-present "ticket" (ticket-title ticket)
@@ -32,9 +37,9 @@
 
 ;; A ticket's source never changes, so the one that the preview saw saves a request.
 (define (web-chat? id)
-  (let ([previewed (nlk:state-ref "previewed")])
-    (equal? 15 (nlk:json-ref (if (equal? id (nlk:json-ref previewed "id")) previewed (record (fetch "tickets" id)))
-                             "source"))))
+  (let* ([previewed (nlk:state-ref "previewed")]
+         [ticket (if (equal? id (nlk:json-ref previewed "id")) previewed (record (fetch "tickets" id)))])
+    (equal? (nlk:json-ref ticket "source") web-chat-source)))
 
 (define (html-body args)
   (nlk:json-object "body" (nlk:text->html (nlk:json-ref args "body"))))
@@ -60,7 +65,7 @@
                       sent-at))
 
 (define (note? conversation)
-  (equal? (nlk:json-ref conversation "source") 2))
+  (equal? (nlk:json-ref conversation "source") note-source))
 
 (define (reply? conversation)
   (not (or (note? conversation) (nlk:json-ref conversation "incoming"))))

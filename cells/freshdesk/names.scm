@@ -5,10 +5,13 @@
 ;; Every account has these. The rest are its own, and cost a request.
 (define fixed-statuses '((2 "Open") (3 "Pending") (4 "Resolved") (5 "Closed")))
 
-(define fixed-names
-  (let ([by-code (lambda (choices)
-                   (apply nlk:json-object (append-map (lambda (choice) (list (nlk:text (car choice)) (cadr choice))) choices)))])
-    (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities))))
+;; Resolved and Closed, at which Freshdesk may email the customer.
+(define ending-statuses '(4 5))
+
+(define (by-code choices)
+  (nlk:pairs->json (map (lambda (choice) (list (nlk:text (car choice)) (cadr choice))) choices)))
+
+(define fixed-names (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities)))
 
 (define (ticket-fields)
   (nlk:remember "ticket_fields" 600 (lambda () (records (fetch "ticket_fields")))))
@@ -17,9 +20,9 @@
   (let* ([field (find (lambda (field) (equal? (nlk:json-ref field "name") "status")) (ticket-fields))]
          [choices (nlk:json-ref field "choices")])
     (unless (nlk:json-object? choices)
-      (nlk:fail :failed "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
-    (map (lambda (code) (cons (string->number code) (nlk:json-ref choices code)))
-         (nlk:json-keys choices))))
+      (nlk:fail :failed
+                "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
+    (nlk:json-map (lambda (code names) (cons (string->number code) names)) choices)))
 
 (define (choice-for wanted choices)
   (let* ([plain (lambda (word) (nlk:squeeze (nlk:fold (nlk:text word))))]
@@ -30,11 +33,12 @@
           (and (= (length others) 1) (car others))))))
 
 (define (code-for what wanted choices)
-  (let ([choice (choice-for wanted choices)])
+  (let ([choice (choice-for wanted choices)]
+        [shown (lambda (choice) (nlk:join (take choice 2) " "))])
     (unless choice
       (nlk:fail :invalid-arguments
-                (nlk:text what ": the account has no " what " " (nlk:encode-json wanted) ". Use one of "
-                          (nlk:join (map (lambda (choice) (nlk:text (car choice) " " (cadr choice))) choices) ", "))))
+                (nlk:text what ": the account has no " what " " (nlk:encode-json wanted)
+                          ". Use one of " (nlk:join (map shown choices) ", "))))
     (car choice)))
 
 (define (statuses-with wanted)

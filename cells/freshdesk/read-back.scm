@@ -25,11 +25,10 @@
 
 ;; {member: {sent, stored}} for each member that isn't as expected.
 (define (differences stored expected)
-  (apply nlk:json-object
-         (append-map (lambda (key)
-                       (let ([sent (nlk:json-ref expected key)] [kept (nlk:json-ref stored key)])
-                         (if (same? sent kept) '() (list key (nlk:json-object "sent" sent "stored" kept)))))
-                     (nlk:json-keys expected))))
+  (let ([difference (lambda (key sent)
+                      (let ([kept (nlk:json-ref stored key)])
+                        (and (not (same? sent kept)) (list key (nlk:json-object "sent" sent "stored" kept)))))])
+    (nlk:pairs->json (filter list? (nlk:json-map difference expected)))))
 
 (define (matches? stored expected)
   (null? (nlk:json-keys (differences stored expected))))

@@ -1,7 +1,8 @@
 ;; Freshdesk's search: filters only, 30 a page, and ten pages at most.
 
 (define-contract search-request
-  (:doc "Find tickets by their fields. It can't search text, and lags a few minutes. Days are UTC, and the day named is included.")
+  (:doc "Find tickets by their fields. It can't search text, and lags a few minutes."
+        "Days are UTC, and the day named is included.")
   ("status" '(:integer :text) :doc "a code or a name")
   ("priority" '(:integer :text) :doc "1 to 4, or Low, Medium, High or Urgent")
   ("tag" :text)
@@ -16,14 +17,19 @@
            "created_after" "created_before" "updated_after" "updated_before"))
 
 (define (search-tickets args)
-  (let ([filters (with-codes args)])
-    (run-query (nlk:join (map (lambda (name) (clause name (nlk:json-ref filters name))) (nlk:json-keys filters))
-                         " AND "))))
+  (run-query (all-of (clauses-of args))))
+
+(define (all-of clauses)
+  (nlk:join clauses " AND "))
+
+(define (clauses-of filters)
+  (nlk:json-map clause (with-codes filters)))
 
 (define (clause name value)
   (let ([bound (nlk:match "^(created|updated)_(after|before)$" name)])
     (cond
-      [bound (nlk:text (cadr bound) "_at:" (if (equal? (caddr bound) "after") ">" "<") (quoted name (day name value)))]
+      [bound (let ([field (cadr bound)] [side (caddr bound)])
+               (nlk:text field "_at:" (if (equal? side "after") ">" "<") (quoted name (day name value))))]
       [(string? value) (nlk:text name ":" (quoted name value))]
       [else (nlk:text name ":" value)])))
 
@@ -43,17 +49,19 @@
 (define (run-query query)
   (when (> (string-length query) 510)
     (nlk:fail :invalid-arguments "the search is over Freshdesk's limit of 512 characters. Use shorter values"))
-  (let* ([page-url (lambda (page) (api-url (list "search" "tickets" (nlk:json-object "query" (nlk:text "\"" query "\"") "page" page))))]
-         [first-page (search-page (get (page-url 1)))]
+  (let* ([first-page (search-page (get (search-url query 1)))]
          [total (nlk:json-ref first-page "total")]
          [pages (max 1 (min 10 (setting :max-pages) (quotient (+ total 29) 30)))]
-         [others (nlk:http-all (map (lambda (page) (list :get (page-url page) :timeout (setting :timeout)))
+         [others (nlk:http-all (map (lambda (page) (list :get (search-url query page) :timeout (setting :timeout)))
                                     (range 2 (+ pages 1))))]
          [results (append-map (nlk:field "results") (cons first-page (map search-page others)))])
     (nlk:json-object "results" results "total" total "truncated" (< (length results) total))))
 
+(define (search-url query page)
+  (api-url (list "search" "tickets" (nlk:json-object "query" (nlk:text "\"" query "\"") "page" page))))
+
 (define (search-page response)
   (let ([page (json-of response)])
     (unless (and (nlk:json-object? page) (integer? (nlk:json-ref page "total")) (list? (nlk:json-ref page "results")))
-      (nlk:fail :failed "Freshdesk's answer isn't the page of results that was expected. Try again later"))
+      (unexpected "the page of results"))
     page))

@@ -10,24 +10,21 @@
          [query (nlk:json-present "updated_since" (and since (timestamp "updated_since" since))
                                   "include" (and (nlk:json-ref args "include_description") "description"))]
          [found (fetch-pages '("tickets") query (setting :max-pages))]
-         [truncated (nlk:json-ref found "truncated")]
-         [note (listing-note since truncated)])
-    (apply nlk:json-object
-           (append (list "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
-                   (if note (list "note" note) '())))))
+         [truncated (nlk:json-ref found "truncated")])
+    (nlk:json-merge (nlk:json-object "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
+                    (nlk:json-present "note" (listing-note since truncated)))))
 
 (define (listing-note since truncated)
-  (let ([notes (filter string?
-                       (list (or (string? since)
-                                 "Only tickets created in the last 30 days were seen; give updated_since for older ones.")
-                             (and truncated
-                                  (nlk:text "There are more than the " (setting :max-pages) " pages that max_pages allows."))))])
+  (let* ([recent "Only tickets created in the last 30 days were seen; give updated_since for older ones."]
+         [more (nlk:text "There are more than the " (setting :max-pages) " pages that max_pages allows.")]
+         [notes (filter string? (list (and (not since) recent) (and truncated more)))])
     (and (pair? notes) (nlk:join notes " "))))
 
 (define (timestamp name text)
   (or (nlk:time (trim text))
       (nlk:fail :invalid-arguments
-                (nlk:text name ": expected a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z), got " (nlk:encode-json text)))))
+                (nlk:text name ": expected a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z), got "
+                          (nlk:encode-json text)))))
 
 (define-contract ticket-request
   (:doc "Get one ticket, with its description and attachments.")
@@ -36,16 +33,16 @@
 (define (get-ticket args)
   (ticket-by-id (nlk:json-ref args "ticket_id")))
 
-(define (ticket-by-id id)
-  (or-from-archive (lambda () (record (fetch "tickets" id)))
-                   (lambda () (nlk:json-set (record (fetch "tickets" "archived" id)) "archived" #t))))
+(define (ticket-by-id id [query (nlk:json-object)])
+  (or-from-archive (lambda () (record (fetch "tickets" id query)))
+                   (lambda () (nlk:json-set (record (fetch "tickets" "archived" id query)) "archived" #t))))
 
 ;; An archived ticket is a 404 where it used to be. If it is nowhere, the first refusal stands.
 (define (or-from-archive live archived)
   (unless-missing live
-                  (lambda (problem)
+                  (lambda (missing)
                     (with-handler (lambda (other)
-                                    (raise (if (member (nlk:json-ref (nlk:error-answer other) "status") '(403 404)) problem other)))
+                                    (raise (if (member (nlk:error-answer other "status") '(403 404)) missing other)))
                       (archived)))))
 
 (define-contract thread-request
@@ -77,8 +74,9 @@
 (define (ticket-title ticket)
   (nlk:text "#" (nlk:json-ref (record ticket) "id") " " (or (nlk:json-ref ticket "subject") "(no subject)")))
 
-(define (ticket-with-requester args)
-  (record (fetch "tickets" (nlk:json-ref args "ticket_id") (nlk:json-object "include" "requester"))))
+(define (ticket-with-requester id)
+  (record (fetch "tickets" id (nlk:json-object "include" "requester"))))
 
 (define (describe-person person)
-  (nlk:text (or (nlk:json-ref person "name") "(no name)") " <" (or (nlk:json-ref person "email") "no email address") ">"))
+  (nlk:text (or (nlk:json-ref person "name") "(no name)")
+            " <" (or (nlk:json-ref person "email") "no email address") ">"))

@@ -13,7 +13,7 @@
 
 (define (checked name written)
   (let* ([arguments (with-id name (if (takes? name "confirm") (nlk:json-without written "confirm") written))]
-         [schema (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object))]
+         [schema (schema-of name)]
          ;; The endpoint would drop an unknown member without a word.
          [problems (nlk:schema-problems schema (confirmed name arguments) :closed #t)])
     (unless (null? problems)
@@ -31,7 +31,7 @@
   (if (nlk:json-has? schema "properties" "confirm")
       (nlk:json-set schema
                     "properties" (nlk:json-without (nlk:json-ref schema "properties") "confirm")
-                    "required" (filter (lambda (key) (not (equal? key "confirm"))) (or (nlk:json-ref schema "required") '())))
+                    "required" (remove (lambda (key) (equal? key "confirm")) (or (nlk:json-ref schema "required") '())))
       schema))
 
 ;; For get_invoice, invoice_id stands for id.

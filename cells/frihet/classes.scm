@@ -14,6 +14,12 @@
         (with-handler (lambda (problem) #t)
           (not (equal? (nlk:json-ref (fetch-record reader (nlk:json-ref arguments "id")) "status") "draft"))))))
 
+(define (skips-the-draft? arguments)
+  (and (nlk:json-has? arguments "draftOnly") (not (nlk:json-ref arguments "draftOnly"))))
+
+(define (voids? arguments)
+  (equal? (nlk:json-ref arguments "status") "voided"))
+
 ;; Each of these is irreversible when its test holds, and otherwise a draft write.
 (define by-arguments
   (list (list "create_invoice" issues?)
@@ -23,9 +29,8 @@
         (list "create_deposit" (given "status"))
         (list "update_deposit" (given "status"))
         (list "update_client" (given "email"))      ; later invoices go there
-        (list "run_recurring_now"
-              (lambda (arguments) (and (nlk:json-has? arguments "draftOnly") (not (nlk:json-ref arguments "draftOnly")))))
-        (list "update_kitchen_ticket" (lambda (arguments) (equal? (nlk:json-ref arguments "status") "voided")))))
+        (list "run_recurring_now" skips-the-draft?)
+        (list "update_kitchen_ticket" voids?)))
 
 (define known-operations
   (append '("operations" "describe") reads draft-writes irreversibles (map car by-arguments)))
@@ -70,6 +75,8 @@
             (cond
               [(or (setting :ask) (member effect (list :read :write))) '()]
               [(nlk:json-ref call "confirm") (list :default :allow)]
-              [else (list :default :deny
-                          :because (nlk:text "it may not be undone, and with \"ask\": false it runs only when the call "
-                                             "has \"confirm\": true beside \"operation\". Get the person's word first"))]))))
+              [else (list :default :deny :because needs-confirm)]))))
+
+(define needs-confirm
+  (nlk:text "it may not be undone, and with \"ask\": false it runs only when the call "
+            "has \"confirm\": true beside \"operation\". Get the person's word first"))

@@ -12,7 +12,8 @@
       [(equal? word "operations") (show-operations rest)]
       [(and (member word '("" "status")) (equal? rest "")) (show-status (status #f))]
       [(and (equal? word "doctor") (equal? rest "")) (show-verdicts (examine))]
-      [else (nlk:fail :invalid-arguments "write /frihet status, /frihet doctor, /frihet operations [WORD] or /frihet setup")])))
+      [else (nlk:fail :invalid-arguments
+                      "write /frihet status, /frihet doctor, /frihet operations [WORD] or /frihet setup")])))
 
 (define-contract status-request
   (:doc "The cell's own settings. It makes no request."))
@@ -29,11 +30,13 @@
 
 (define (show-status found)
   (let ([value (lambda (key) (nlk:json-ref found key))])
-    (nlk:text "cell       " (if (value "started") "started" (nlk:text "not started: " (value "problem") ". See /frihet setup"))
+    (nlk:text "cell       " (if (value "started")
+                                "started"
+                                (nlk:text "not started: " (value "problem") ". See /frihet setup"))
               "\nurl        " (cond
+                                [(not (value "mcp_url")) "not usable"]
                                 [(value "is_frihets_own_url") (value "mcp_url")]
-                                [(value "mcp_url") (nlk:text (value "mcp_url") " (not Frihet's own; the key is sent there)")]
-                                [else "not usable"])
+                                [else (nlk:text (value "mcp_url") " (not Frihet's own; the key is sent there)")])
               "\nkey        " (if (value "key_source") (nlk:text "from " (value "key_source")) "none")
               "\ntime-out   " (if (value "timeout_seconds") (nlk:text (value "timeout_seconds") " s") "not usable")
               "\nask        " (if (value "ask")
@@ -43,7 +46,8 @@
 
 (define (show-verdicts found)
   (let ([line (lambda (label key)
-                (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ") (nlk:json-ref found "evidence" key) "\n"))])
+                (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ")
+                          (nlk:json-ref found "evidence" key) "\n"))])
     (nlk:text (line "endpoint reachable  " "endpoint_reachable")
               (line "authenticated       " "authenticated")
               (line "tools available     " "tools_available")
@@ -51,18 +55,21 @@
 
 (define (show-operations word)
   (when (nlk:why-not-started)
-    (nlk:fail :failed (nlk:text "the frihet cell hasn't started: " (nlk:why-not-started) ". /frihet setup has the steps")))
+    (nlk:fail :failed
+              (nlk:text "the frihet cell hasn't started: " (nlk:why-not-started) ". /frihet setup has the steps")))
   (let ([rows (operations-with word)])
     (if (null? rows) "Frihet advertises no such operation." rows)))
 
 (define (setup-steps given-more?)
-  (nlk:text (if given-more?
-                "/frihet setup takes no argument. What you typed wasn't used or kept; a key never goes on this line.\n\n"
-                "")
-            "1. In Frihet, open Settings and make an API key. It starts with fri_.
+  (nlk:text (if given-more? not-kept "") steps))
+
+(define not-kept
+  "/frihet setup takes no argument. What you typed wasn't used or kept; a key never goes on this line.\n\n")
+
+(define steps "1. In Frihet, open Settings and make an API key. It starts with fri_.
 2. Put it in the variable FRIHET_API_KEY, outside cellsh. To keep it out of your shell's history:
      read -rs FRIHET_API_KEY && export FRIHET_API_KEY
    For another variable, or a private mirror, add a section to config.jsonc:
      \"frihet\": { \"api_key_env\": \"MY_KEY\", \"mcp_url\": \"https://mirror.example/mcp\" }
 3. Start cellsh again, so that it sees the variable. /frihet status shows where the key came from.
-4. Run /frihet doctor. Its three verdicts should be yes."))
+4. Run /frihet doctor. Its three verdicts should be yes.")

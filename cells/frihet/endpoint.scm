@@ -15,7 +15,8 @@
 
 (define (check-url settings)
   (unless (endpoint)
-    "mcp_url must be an https address, or http on loopback, with no user name, query or dot segment, since the key is sent there"))
+    (nlk:text "mcp_url must be an https address, or http on loopback, with no user name, query or dot segment, "
+              "since the key is sent there")))
 
 ;;; What it advertises
 
@@ -29,22 +30,26 @@
 
 (define (freshly-advertised)
   (let* ([tools (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds)))]
-         [entry (lambda (tool) (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
-         [operations (apply nlk:json-object (append-map entry tools))])
+         [entry (lambda (tool)
+                  (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
+         [operations (nlk:pairs->json (map entry tools))])
     (nlk:state-set! "advertised" operations)
     operations))
 
 (define (operation-named name)
   (or (nlk:json-ref (nlk:state-ref "advertised") name)
       (nlk:json-ref (freshly-advertised) name)
-      (let ([near (nlk:nearest name (nlk:json-keys (advertised)))])
+      (let ([near (take (nlk:nearest name (nlk:json-keys (advertised))) 5)])
         (nlk:fail :invalid-arguments
                   (nlk:text "Frihet has no operation " (nlk:excerpt name 80) ". "
-                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join (take near (min 5 (length near))) ", ") ". "))
+                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join near ", ") ". "))
                             "The operation `operations` lists them all")))))
 
 (define (takes? name member)
-  (nlk:json-has? (operation-named name) "inputSchema" "properties" member))
+  (nlk:json-has? (schema-of name) "properties" member))
+
+(define (schema-of name)
+  (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object)))
 
 ;;; Calls
 
@@ -74,9 +79,11 @@
     (or (any (lambda (flag) (nlk:json-ref result "meta" (nlk:text "io.frihet/" flag)))
              '("operationOutcomeUnknown" "transportOutcomeUnknown" "operationMayHaveCompleted"))
         (and (not (nlk:match "^MCP error -32602: (Input|Tool|Invalid)" text))
-             (nlk:match (nlk:text "(?i)(error|status|http):? (408|5[0-9][0-9])\\b|timed? ?-?out|internal (server )?error|bad gateway|"
-                                  "service unavailable|could not (complete or )?confirm|unexpected error|output validation")
-                        text)))))
+             (nlk:match words-of-trouble text)))))
+
+(define words-of-trouble
+  (nlk:text "(?i)(error|status|http):? (408|5[0-9][0-9])\\b|timed? ?-?out|internal (server )?error|bad gateway|"
+            "service unavailable|could not (complete or )?confirm|unexpected error|output validation"))
 
 (define (wrong-key? words)
   (string-contains? words "Error: Authentication failed"))
@@ -86,7 +93,7 @@
     (nlk:text "Frihet answered: " words (if (wrong-key? words) (nlk:text " " (key-advice)) ""))))
 
 (define (status-of problem)
-  (nlk:json-ref (nlk:error-answer problem) "status"))
+  (nlk:error-answer problem "status"))
 
 (define (explain-door problem)
   (if (equal? (status-of problem) 401)

@@ -1,13 +1,14 @@
 ;; A file in an answer is saved in download_dir, and the answer gives its path in place of its bytes.
 
 (define (with-files-saved name result)
-  (let* ([structured (nlk:json-ref result "structured")]
+  (let* ([text (nlk:json-ref result "text")]
+         [structured (nlk:json-ref result "structured")]
          [own (and (nlk:json-object? structured) (save-structured name structured))]
          [attached (filter-map (lambda (block) (save-block name block)) (nlk:json-ref result "attachments"))]
          [paths (if own (cons own attached) attached)])
     (if (null? paths)
-        (answer (nlk:json-ref result "text") structured)
-        (answer (nlk:join (cons (nlk:json-ref result "text") (map (lambda (path) (nlk:text "Saved as " path)) paths)) "\n")
+        (answer text structured)
+        (answer (nlk:join (cons text paths) "\nSaved as ")
                 (if (nlk:json-object? structured) (with-paths structured paths) structured)))))
 
 (define (with-paths structured paths)
@@ -16,8 +17,9 @@
 
 ;; A PDF comes as base64, and an e-invoice as xml.
 (define (save-structured name structured)
-  (let ([file-name (or (nlk:json-ref structured "filename")
-                       (named-by-type (or (nlk:json-ref structured "id") name) (nlk:json-ref structured "contentType")))])
+  (let* ([stem (or (nlk:json-ref structured "id") name)]
+         [file-name (or (nlk:json-ref structured "filename")
+                        (named-by-type stem (nlk:json-ref structured "contentType")))])
     (or (save file-name (nlk:json-ref structured "base64") #t)
         (save file-name (nlk:json-ref structured "xml") #f))))
 
@@ -35,6 +37,6 @@
 
 ;; The path, or #f where there is no content.
 (define (save file-name content base64?)
-  (and (string? content)
-       (nlk:json-ref (nlk:save-file (setting :download-dir) (nlk:safe-file-name (nlk:text file-name)) content :base64 base64?)
-                     "path")))
+  (let ([name (nlk:safe-file-name (nlk:text file-name))])
+    (and (string? content)
+         (nlk:json-ref (nlk:save-file (setting :download-dir) name content :base64 base64?) "path"))))

@@ -23,38 +23,56 @@
     (and (string? time) (nlk:time time) (nlk:made-since? sent-at (nlk:json-ref record "id") time))))
 
 ;; The members of `expected` that the record doesn't have as they are there.
+;; A false that was sent isn't shown by a member that is missing, whose default may be true.
 (define (differences record expected)
-  (filter (lambda (key) (not (same? (nlk:json-ref expected key) (nlk:json-ref record key)))) (nlk:json-keys expected)))
+  (remove (lambda (key)
+            (let ([sent (nlk:json-ref expected key)])
+              (and (same? sent (nlk:json-ref record key))
+                   (or sent (equal? (nlk:json-has? expected key) (nlk:json-has? record key))))))
+          (nlk:json-keys expected)))
+
+(define (matches? record expected)
+  (null? (differences record expected)))
 
 (define (same? sent kept)
   (cond
     [(string? sent) (if (string? kept) (equal? (trim sent) (trim kept)) (and (not kept) (equal? sent "")))]
     [(number? sent) (and (number? kept) (= sent kept))]
-    [(nlk:json-object? sent) (and (nlk:json-object? kept) (null? (differences kept sent)))]
-    [(list? sent) (and (list? kept) (= (length sent) (length kept)) (every (lambda (same) same) (map same? sent kept)))]
+    [(nlk:json-object? sent) (and (nlk:json-object? kept) (matches? kept sent))]
+    [(list? sent) (and (list? kept) (= (length sent) (length kept)) (not (member #f (map same? sent kept))))]
     [else (equal? sent kept)]))
 
 ;; The arguments that a record then shows. A webhook's secret is never shown again.
 (define (values-in arguments)
-  (apply nlk:json-without (append (list arguments "secret") id-members)))
+  (apply nlk:json-without arguments "secret" id-members))
 
 ;;; New records
 
 ;; (write, the list that shows it, the members that the rows of that list leave out)
 (define creations
   (map names
-       '((create_invoice list_invoices) (create_quote list_quotes) (create_expense list_expenses)
-         (create_client list_clients) (create_product list_products) (create_vendor list_vendors)
-         (create_webhook list_webhooks) (create_deposit list_deposits) (create_time_entry list_time_entries)
-         (create_reservation list_reservations guest) (create_recurring_invoice list_recurring_invoices clientId startDate)
-         (create_client_contact list_client_contacts clientId) (create_client_note list_client_notes clientId)
-         (log_client_activity list_client_activities clientId) (invite_team_member list_team_members)
-         (gestoria_message_send gestoria_messages_list workspaceId) (frihet_bank_rule_create frihet_bank_rules_list)
+       '((create_invoice list_invoices)
+         (create_quote list_quotes)
+         (create_expense list_expenses)
+         (create_client list_clients)
+         (create_product list_products)
+         (create_vendor list_vendors)
+         (create_webhook list_webhooks)
+         (create_deposit list_deposits)
+         (create_time_entry list_time_entries)
+         (create_reservation list_reservations guest)
+         (create_recurring_invoice list_recurring_invoices clientId startDate)
+         (create_client_contact list_client_contacts clientId)
+         (create_client_note list_client_notes clientId)
+         (log_client_activity list_client_activities clientId)
+         (invite_team_member list_team_members)
+         (gestoria_message_send gestoria_messages_list workspaceId)
+         (frihet_bank_rule_create frihet_bank_rules_list)
          (leave_request_create leave_list))))
 
 (define (find-creation name arguments sent-at)
   (let* ([row (assoc name creations)]
-         [shown (apply nlk:json-without (cons (values-in arguments) (cddr row)))]
+         [shown (apply nlk:json-without (values-in arguments) (cddr row))]
          [unsaid (if (member name '("create_invoice" "create_quote"))
                      (nlk:json-object "status" "draft" "notes" "")
                      (nlk:json-object))])
@@ -67,18 +85,21 @@
 ;; A new one that is only `alike` may be this write as Frihet has reworded it, or someone else's.
 (define (find-new lister arguments sent-at alike expected)
   (let* ([doubtful '()]
+         [dated? (lambda (row) (first-of row creation-times))]
+         [source? (lambda (row) (and (id-in arguments) (equal? (nlk:json-ref row "id") (id-in arguments))))]
+         [may-be-it? (lambda (row)
+                       (and (matches? row alike)
+                            (not (source? row))
+                            (or (not (dated? row)) (stamped-since? sent-at row creation-times))))]
          [pick (lambda (rows)
-                 (let ([new (filter (lambda (row)
-                                      (and (null? (differences row alike))
-                                           (not (and (id-in arguments) (equal? (nlk:json-ref row "id") (id-in arguments))))
-                                           (or (not (first-of row creation-times)) (stamped-since? sent-at row creation-times))))
-                                    rows)])
+                 (let ([new (filter may-be-it? rows)])
                    (set! doubtful (append doubtful new))
-                   (find (lambda (row) (and (first-of row creation-times) (null? (differences row expected)))) new)))])
+                   (find (lambda (row) (and (dated? row) (matches? row expected))) new)))])
     (cond
       [(scan lister arguments pick)]
       [(null? doubtful) #f]
-      [else (nlk:fail :failed (nlk:text lister " has " (nlk:json-ref doubtful 0 "id") ", which may or may not be this write"))])))
+      [else (nlk:fail :failed (nlk:text lister " has " (nlk:json-ref doubtful 0 "id")
+                                        ", which may or may not be this write"))])))
 
 (define creation-times '("createdAt" "invitedAt" "timestamp"))
 
@@ -93,9 +114,9 @@
                                                      "dueDate" (nlk:json-ref arguments "newDueDate")))))))
 
 (define (find-credit-note arguments sent-at)
-  (let* ([original (nlk:json-object "originalInvoiceId" (nlk:json-ref arguments "invoiceId"))]
-         [note (find-new "list_invoices" arguments sent-at (nlk:json-object)
-                         (nlk:json-merge original (nlk:json-pick arguments "reason" "reasonDescription" "issueDate")))])
+  (let* ([expected (nlk:json-merge (nlk:json-object "originalInvoiceId" (nlk:json-ref arguments "invoiceId"))
+                                   (nlk:json-pick arguments "reason" "reasonDescription" "issueDate"))]
+         [note (find-new "list_invoices" arguments sent-at (nlk:json-object) expected)])
     (and note (nlk:json-object "success" #t "creditNote" note))))
 
 ;;; Records that change
@@ -103,7 +124,7 @@
 (define (find-update name arguments)
   (when (nlk:json-has? arguments "secret") (cannot-tell name))
   (let ([record (subject-record name arguments)])
-    (and record (null? (differences record (values-in arguments))) record)))
+    (and record (matches? record (values-in arguments)) record)))
 
 ;; (write, the status that it leaves)
 (define transitions
@@ -119,7 +140,7 @@
 ;; The record, if this write made it as expected. One that was so already is no evidence.
 (define (changed-to expected name record sent-at)
   (let ([changed? (and record (stamped-since? sent-at record '("decidedAt" "updatedAt")))]
-        [as-expected? (and record (null? (differences record expected)))])
+        [as-expected? (and record (matches? record expected))])
     (cond
       [(and changed? as-expected?) record]
       [(or changed? as-expected?) (cannot-tell name)]
@@ -139,7 +160,8 @@
   (let ([record (subject-record name arguments)])
     (cond
       [(not record) (nlk:json-object "success" #t "id" (id-in arguments) "outcome" "deleted")]
-      [(member name '("delete_invoice" "delete_quote")) (changed-to (nlk:json-object "status" "cancelled") name record sent-at)]
+      [(member name '("delete_invoice" "delete_quote"))
+       (changed-to (nlk:json-object "status" "cancelled") name record sent-at)]
       [else #f])))
 
 ;; A status can be set to sent without any mail, so only the time of sending counts.
@@ -167,7 +189,7 @@
 
 (define (find-persona arguments sent-at)
   (let ([onboarding (fetch "onboarding_status" (nlk:json-object))])
-    (and (null? (differences onboarding arguments)) onboarding)))
+    (and (matches? onboarding arguments) onboarding)))
 
 (define special-look-ups
   (list (list "duplicate_invoice" find-duplicate)

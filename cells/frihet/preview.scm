@@ -23,7 +23,8 @@
                           "client" (nlk:json-ref record "clientName")
                           "lines" (lines-of record)
                           "total" (total-of record)
-                          "new total" (and (reprices? record arguments) (estimated-total (nlk:json-merge record arguments)))
+                          "new total" (and (reprices? record arguments)
+                                           (estimated-total (nlk:json-merge record arguments)))
                           "refund" (and (equal? name "refund_sale") (total-of arguments))
                           "to" (recipient-of name record arguments)
                           "changes" (and (starts-with? name "update_") (changes-to record arguments))
@@ -36,11 +37,13 @@
               (if status (nlk:text ", " status) ""))))
 
 (define (lines-of record)
-  (let ([line (lambda (item)
-                (nlk:text (nlk:json-ref item "quantity") " × " (first-of item '("description" "name"))
-                          (if (nlk:json-has? item "unitPrice") (nlk:text " at " (price (nlk:json-ref item "unitPrice"))) "")))]
-        [items (items-of record)])
-    (and (pair? items) (nlk:join (map line items) "; "))))
+  (let ([items (items-of record)])
+    (and (pair? items) (nlk:join (map describe-line items) "; "))))
+
+(define (describe-line item)
+  (let ([unit-price (nlk:json-ref item "unitPrice")])
+    (nlk:text (nlk:json-ref item "quantity") " × " (first-of item '("description" "name"))
+              (if unit-price (nlk:text " at " (price unit-price)) ""))))
 
 (define (items-of record)
   (or (first-of record '("items" "lineItems")) '()))
@@ -53,8 +56,9 @@
 
 (define (money amount)
   (if (number? amount)
-      (let ([cents (exact (round (* 100 (abs amount))))])
-        (nlk:text (if (< amount 0) "-" "") (quotient cents 100) (if (< (remainder cents 100) 10) ".0" ".") (remainder cents 100)))
+      (let* ([all-cents (exact (round (* 100 (abs amount))))]
+             [cents (remainder all-cents 100)])
+        (nlk:text (if (< amount 0) "-" "") (quotient all-cents 100) (if (< cents 10) ".0" ".") cents))
       amount))
 
 ;; One unit may cost a fraction of a cent.

@@ -48,7 +48,7 @@
 (define (target-member name)
   (if (equal? name "create_expense")
       "amount"
-      (nlk:json-ref (operation-named name) "inputSchema" "required" 0)))
+      (nlk:json-ref (schema-of name) "required" 0)))
 
 (define (comparable value)
   (cond
@@ -69,7 +69,9 @@
 ;; The record, or #f where Frihet says that there is none.
 (define (fetch-record reader id)
   (with-handler (lambda (problem)
-                  (if (string-contains? (error-object-message problem) "Error: Resource not found") #f (raise problem)))
+                  (if (string-contains? (error-object-message problem) "Error: Resource not found")
+                      #f
+                      (raise problem)))
     (fetch reader (nlk:json-object "id" id))))
 
 ;; The record that a write is about, or #f where there is none.
@@ -88,15 +90,19 @@
 ;; The first thing that (pick rows) finds on a page of the list, or #f once the list has ended.
 (define (scan lister arguments pick)
   (let more ([offset 0] [pages 1])
-    (let* ([wanted (nlk:json-set (apply nlk:json-pick (cons arguments owner-members)) "limit" 100 "offset" offset)]
-           [page (fetch lister (apply nlk:json-pick (cons wanted (filter (lambda (key) (takes? lister key)) (nlk:json-keys wanted)))))]
-           [rows (or (first-of page '("data" "messages")) (nlk:fail :failed (nlk:text lister " answered without rows")))]
+    (let* ([page (fetch lister (page-request lister arguments offset))]
+           [rows (or (first-of page '("data" "messages"))
+                     (nlk:fail :failed (nlk:text lister " answered without rows")))]
            [seen (+ offset (length rows))])
       (cond
         [(pick rows)]
         [(or (null? rows) (not (more-rows? page seen))) #f]
         [(and (< pages most-pages) (takes? lister "offset")) (more seen (+ pages 1))]
         [else (nlk:fail :failed (nlk:text "it isn't among the first " seen " rows of " lister))]))))
+
+(define (page-request lister arguments offset)
+  (let ([wanted (nlk:json-set (apply nlk:json-pick arguments owner-members) "limit" 100 "offset" offset)])
+    (apply nlk:json-pick wanted (filter (lambda (key) (takes? lister key)) (nlk:json-keys wanted)))))
 
 (define (more-rows? page seen)
   (or (first-of page '("nextCursor" "hasMore"))

@@ -45,8 +45,8 @@
       [else (nlk:fail :invalid-arguments usage)])))
 
 (define (answer-operations arguments)
-  (let* ([word (sole-argument arguments "`operations` takes no arguments, or a word to look for: {\"word\": \"invoice\"}")]
-         [rows (operations-with word)]
+  (let* ([usage "`operations` takes no arguments, or a word to look for: {\"word\": \"invoice\"}"]
+         [rows (operations-with (sole-argument arguments usage))]
          [line (lambda (row) (nlk:text (nlk:json-ref row "operation") " (" (nlk:json-ref row "class") ")"))])
     (answer (nlk:join (map line rows) "\n") (nlk:json-object "operations" rows))))
 
@@ -65,11 +65,13 @@
 (define (operations-with word)
   (forget-old-list)
   (let* ([wanted (split-whitespace (nlk:fold (or word "")))]
-         [row (lambda (name) (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))]
          [fits? (lambda (name)
                   (let ([words (nlk:fold (nlk:text name " " (summary-of name)))])
                     (every (lambda (word) (string-contains? words word)) wanted)))])
-    (map row (filter fits? (nlk:json-keys (advertised))))))
+    (map row-for (filter fits? (nlk:json-keys (advertised))))))
+
+(define (row-for name)
+  (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))
 
 ;; The hosted service ends each description with a pointer to its own describe_tool.
 (define (summary-of name)
@@ -84,7 +86,4 @@
 
 (define (description-of name)
   (forget-old-list)
-  (nlk:json-object "operation" name
-                   "class" (class-of name)
-                   "description" (summary-of name)
-                   "inputSchema" (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object))))
+  (nlk:json-set (row-for name) "inputSchema" (schema-of name)))

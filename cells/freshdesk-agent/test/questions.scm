@@ -2,7 +2,8 @@
 
 (configure-cell "freshdesk" "domain" "acme" "api_key_env" "TEST_KEY")
 
-(define (field name . choices) (nlk:json-object "id" 1 "name" name "default" #t "choices" (apply nlk:json-object choices)))
+(define (field name . choices)
+  (nlk:json-object "id" 1 "name" name "default" #t "choices" (apply nlk:json-object choices)))
 
 (define (ticket id subject priority)
   (nlk:json-object "id" id "subject" subject "description_text" subject "status" 2 "priority" priority
@@ -11,15 +12,17 @@
 (define (ids found) (map (nlk:field "id") (nlk:json-ref found "tickets")))
 
 (stub :get "/api/v2/ticket_fields"
-      :json (list (field "status" "2" '("Open" "Being handled")) (field "priority" "Low" 1 "Urgent" 4) (field "agent" "Sam" 5)))
+      :json (list (field "status" "2" '("Open" "Being handled"))
+                  (field "priority" "Low" 1 "Urgent" 4)
+                  (field "agent" "Sam" 5)))
 (stub :get "/api/v2/tickets" :json (list (ticket 8 "Refund for a late parcel" 1) (ticket 7 "Printer on fire" 4)))
 
 (test "a ticket comes with names for its codes, and a digest of its thread"
-  (stub :get "/api/v2/tickets/7"
-        :json (nlk:json-set (ticket 7 "Printer on fire" 4)
-                            "conversations" (list (nlk:json-object "id" 1 "private" #t "user_id" 5 "body" "<p>Called them</p>"))))
+  (let ([note (nlk:json-object "id" 1 "private" #t "user_id" 5 "body" "<p>Called them</p>")])
+    (stub :get "/api/v2/tickets/7" :json (nlk:json-set (ticket 7 "Printer on fire" 4) "conversations" (list note))))
   (let ([found (freshdesk-agent:get-ticket-details :ticket-id 7)])
-    (check-equal (nlk:json-pick found "status" "priority" "agent") (nlk:json-object "status" "Open" "priority" "Urgent" "agent" "Sam"))
+    (check-equal (nlk:json-pick found "status" "priority" "agent")
+                 (nlk:json-object "status" "Open" "priority" "Urgent" "agent" "Sam"))
     (check-equal (nlk:json-ref found "thread" "kinds") (nlk:json-object "Internal Note" 1))))
 
 (test "plain words find a ticket, and a priority's name is a filter"
@@ -33,5 +36,6 @@
 
 (test "of several companies that match, none is picked"
   (stub :get "/api/v2/companies/autocomplete"
-        :json (nlk:json-object "companies" (list (nlk:json-object "id" 30 "name" "Globex Ltd") (nlk:json-object "id" 31 "name" "Globex SA"))))
+        :json (nlk:json-object "companies" (list (nlk:json-object "id" 30 "name" "Globex Ltd")
+                                                 (nlk:json-object "id" 31 "name" "Globex SA"))))
   (check-equal (length (nlk:json-ref (freshdesk-agent:get-tickets-by-company "globex") "companies")) 2))

@@ -3,10 +3,10 @@
 (define (object . members) (apply nlk:json-object members))
 
 (define (operation name reads? . members)
-  (object "name" name
-          "annotations" (object "readOnlyHint" reads?)
-          "inputSchema" (object "type" "object" "required" members
-                                "properties" (apply object (append-map (lambda (key) (list key (object "type" "string"))) members)))))
+  (let ([properties (nlk:pairs->json (map (lambda (key) (list key (object "type" "string"))) members))])
+    (object "name" name
+            "annotations" (object "readOnlyHint" reads?)
+            "inputSchema" (object "type" "object" "required" members "properties" properties))))
 
 (define (rpc method result)
   (stub :post "/mcp" :given (object "method" method) :rpc-result result))
@@ -24,7 +24,8 @@
 
 (define (on-invoice name) (frihet:call-operation name :arguments (object "id" "inv-1")))
 
-(rpc "initialize" (object "protocolVersion" "2025-06-18" "capabilities" (object) "serverInfo" (object "name" "stub" "version" "1")))
+(rpc "initialize" (object "protocolVersion" "2025-06-18" "capabilities" (object)
+                          "serverInfo" (object "name" "stub" "version" "1")))
 (stub :post "/mcp" :given (object "method" "notifications/initialized") :status 202)
 (rpc "tools/list" (object "tools" (list (operation "get_invoice" #t "id")
                                         (operation "mark_invoice_paid" #f "id")
