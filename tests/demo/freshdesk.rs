@@ -59,6 +59,25 @@ async fn a_listing_is_thirty_days_of_bare_rows_unless_asked() {
 }
 
 #[tokio::test]
+async fn the_same_listing_again_shows_each_change_to_a_ticket() {
+    let demo = Demo::start().await;
+    let desk = demo.services.freshdesk();
+    let first = async |order: &str| demo.get(&format!("tickets?{EVER}&{order}")).await.1[0]["id"].take();
+    assert_eq!(first("order_type=asc").await, 1);
+    assert_eq!(first("order_type=desc").await, 300);
+    let added = desk.add_ticket("New", "Just in.");
+    assert_eq!(first("order_type=desc").await, added);
+    desk.change_ticket(added, &json!({"archived": true}));
+    assert_eq!(first("order_type=desc").await, 300);
+
+    assert_ne!(first("order_by=updated_at").await, 1);
+    desk.add_conversation(1, NewConversation::note("Just now."));
+    assert_eq!(first("order_by=updated_at").await, 1);
+    demo.put("tickets/2", json!({"priority": 4})).await;
+    assert_eq!(first("order_by=updated_at").await, 2);
+}
+
+#[tokio::test]
 async fn planted_words_are_in_one_ticket_each() {
     let demo = Demo::start().await;
     for (word, id) in [("fax", FAX_TICKET), (DESCRIPTION_WORD, DESCRIPTION_WORD_TICKET)] {

@@ -81,9 +81,9 @@ fn number(segment: &str) -> Result<u64, Answer> {
 }
 
 fn live<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets.get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
+    desk.tickets().get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
 }
 
 fn archived<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets.get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
+    desk.tickets().get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
 }

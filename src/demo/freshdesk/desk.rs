@@ -1,10 +1,12 @@
 //! The helpdesk's whole state, and the changes that the API, the seed and tests all make to it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::files::Files;
+use super::listing::Listing;
 use super::records::{Contact, Conversation, Ticket};
 use crate::demo::allowance::Allowance;
 use crate::demo::clock;
@@ -13,7 +15,6 @@ use crate::demo::clock;
 const INDEX_LAG: i64 = 180;
 
 pub(super) struct Desk {
-    pub tickets: BTreeMap<u64, Ticket>,
     pub contacts: Vec<Contact>,
     pub time_entries: Vec<Value>,
     pub files: Files,
@@ -25,6 +26,9 @@ pub(super) struct Desk {
     pub ignores_updates: bool,
     /// For each ticket written lately: until when search lags, and what it still sees.
     pub unindexed: HashMap<u64, (i64, Option<Ticket>)>,
+    tickets: BTreeMap<u64, Ticket>,
+    /// Kept until a ticket changes, so that each further page doesn't sort every ticket again.
+    last_listing: Option<(Listing, Arc<[u64]>)>,
     threads: HashMap<u64, Vec<Conversation>>,
     last_id: u64,
 }
@@ -32,7 +36,6 @@ pub(super) struct Desk {
 impl Desk {
     pub fn empty() -> Desk {
         Desk {
-            tickets: BTreeMap::new(),
             contacts: Vec::new(),
             time_entries: Vec::new(),
             files: Files::default(),
@@ -41,9 +44,28 @@ impl Desk {
             conversation_automation: Value::Null,
             ignores_updates: false,
             unindexed: HashMap::new(),
+            tickets: BTreeMap::new(),
+            last_listing: None,
             threads: HashMap::new(),
             last_id: 50_000_009_000_000,
         }
+    }
+
+    pub fn tickets(&self) -> &BTreeMap<u64, Ticket> {
+        &self.tickets
+    }
+
+    pub fn tickets_mut(&mut self) -> &mut BTreeMap<u64, Ticket> {
+        self.last_listing = None;
+        &mut self.tickets
+    }
+
+    /// The numbers of a listing's tickets, in its order.
+    pub fn listed(&mut self, listing: Listing) -> Arc<[u64]> {
+        self.last_listing.take_if(|(last, _)| *last != listing);
+        let select = || (listing, listing.select(self.tickets.values()).into());
+        let (_, ids) = self.last_listing.get_or_insert_with(select);
+        Arc::clone(ids)
     }
 
     /// For anything but a ticket.
@@ -80,7 +102,7 @@ impl Desk {
     pub fn add_conversation(&mut self, mut conversation: Conversation) -> u64 {
         let id = self.next_id();
         conversation.id = id;
-        if let Some(ticket) = self.tickets.get_mut(&conversation.ticket_id) {
+        if let Some(ticket) = self.tickets_mut().get_mut(&conversation.ticket_id) {
             ticket.updated_at = ticket.updated_at.max(conversation.created_at);
         }
         let thread = self.threads.entry(conversation.ticket_id).or_default();
@@ -93,7 +115,7 @@ impl Desk {
     pub fn save(&mut self, mut ticket: Ticket) {
         let id = ticket.id;
         ticket.apply(&self.ticket_automation);
-        let before = self.tickets.insert(id, ticket);
+        let before = self.tickets_mut().insert(id, ticket);
         self.catch_up_index();
         self.unindexed.entry(id).or_insert((clock::now() + INDEX_LAG, before));
     }

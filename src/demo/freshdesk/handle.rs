@@ -83,13 +83,13 @@ impl Freshdesk {
     /// Every ticket, archived or not, by number.
     pub fn tickets(&self) -> Vec<Value> {
         let desk = self.desk();
-        desk.tickets.values().map(|ticket| desk.ticket_json(ticket)).collect()
+        desk.tickets().values().map(|ticket| desk.ticket_json(ticket)).collect()
     }
 
     /// One ticket, or null.
     pub fn ticket(&self, id: u64) -> Value {
         let desk = self.desk();
-        desk.tickets.get(&id).map_or(Value::Null, |ticket| desk.ticket_json(ticket))
+        desk.tickets().get(&id).map_or(Value::Null, |ticket| desk.ticket_json(ticket))
     }
 
     /// A ticket's whole thread, oldest first.
@@ -117,19 +117,19 @@ impl Freshdesk {
             description: Some(html::from_text(description)),
             ..Ticket::new(id, &desk.contacts[0], clock::now())
         };
-        desk.tickets.insert(id, ticket);
+        desk.tickets_mut().insert(id, ticket);
         id
     }
 
     /// Sets a ticket's fields, unchecked, as a `PUT` names them; or `created_at`, `updated_at` or `archived`.
     pub fn change_ticket(&self, id: u64, changes: &Value) {
-        self.desk().tickets.get_mut(&id).expect("no such ticket").apply(changes);
+        self.desk().tickets_mut().get_mut(&id).expect("no such ticket").apply(changes);
     }
 
     /// Adds to a ticket's thread, and gives the new id.
     pub fn add_conversation(&self, ticket_id: u64, new: NewConversation) -> u64 {
         let mut desk = self.desk();
-        assert!(desk.tickets.contains_key(&ticket_id), "no such ticket");
+        assert!(desk.tickets().contains_key(&ticket_id), "no such ticket");
         desk.add_conversation(Conversation {
             ticket_id,
             body: html::from_text(&new.text),
@@ -147,7 +147,7 @@ impl Freshdesk {
     pub fn add_attachment_at(&self, ticket_id: u64, name: &str, bytes: impl Into<Bytes>, url: &str) -> u64 {
         let mut desk = self.desk();
         let id = desk.next_id();
-        desk.tickets.get_mut(&ticket_id).expect("no such ticket").attachments.push(id);
+        desk.tickets_mut().get_mut(&ticket_id).expect("no such ticket").attachments.push(id);
         let (bytes, place) = (bytes.into(), Place::Given(url.to_owned()));
         let attachment = Attachment { name: name.to_owned(), bytes, place, created_at: clock::now() };
         desk.files.attachments.insert(id, attachment);

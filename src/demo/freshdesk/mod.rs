@@ -12,6 +12,7 @@ mod files;
 mod handle;
 mod html;
 mod input;
+mod listing;
 mod query;
 mod reads;
 mod records;

@@ -237,7 +237,7 @@ impl Seeder {
         let span = self.dice.random_range(HOUR..6 * DAY).min(self.now - QUIET - opened);
         let step = span / thread.len().max(1) as i64;
         ticket.status_updated_at = opened + step * thread.len() as i64;
-        self.desk.tickets.insert(ticket_id, ticket);
+        self.desk.tickets_mut().insert(ticket_id, ticket);
         for (place, &(source, incoming, private, text)) in (1..).zip(thread) {
             let has_files = ticket_id == ATTACHMENTS_TICKET && incoming;
             self.desk.add_conversation(Conversation {

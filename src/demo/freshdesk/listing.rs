@@ -1,0 +1,96 @@
+//! `/tickets`: which tickets a listing holds, and in what order.
+
+use super::account;
+use super::desk::Desk;
+use super::input::{self, invalid};
+use super::records::Ticket;
+use crate::demo::clock::{self, DAY};
+use crate::demo::{Answer, Request};
+
+/// All that the pages of one listing have in common.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Listing {
+    requester: Option<u64>,
+    /// The contact that `email` names.
+    sender: Option<u64>,
+    company: Option<u64>,
+    created_since: Option<i64>,
+    updated_since: Option<i64>,
+    order: Order,
+    ascending: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Created,
+    Updated,
+    Due,
+    Status,
+}
+
+impl Listing {
+    pub fn asked_for(desk: &Desk, request: &Request) -> Result<Listing, Answer> {
+        let requester = input::id_parameter(request, "requester_id")?;
+        if requester.is_some_and(|id| desk.contact(id).is_none()) {
+            return Err(invalid("requester_id", "No contact has this id"));
+        }
+        let company = input::id_parameter(request, "company_id")?;
+        if company.is_some_and(|id| account::company_index(id).is_none()) {
+            return Err(invalid("company_id", "No company has this id"));
+        }
+        let sender = request
+            .parameter("email")
+            .map(|email| {
+                desk.contact_at(&email).ok_or_else(|| invalid("email", "No contact has this address"))
+            })
+            .transpose()?
+            .map(|contact| contact.id);
+        let updated_since = request
+            .parameter("updated_since")
+            .map(|time| {
+                clock::parse(&time)
+                    .ok_or_else(|| invalid("updated_since", "It should be a date and time in ISO 8601"))
+            })
+            .transpose()?;
+        let created_since = (requester.is_none() && updated_since.is_none()).then(|| clock::now() - 30 * DAY);
+        let order = match request.parameter("order_by").as_deref() {
+            None | Some("created_at") => Order::Created,
+            Some("updated_at") => Order::Updated,
+            Some("due_by") => Order::Due,
+            Some("status") => Order::Status,
+            Some(_) => {
+                return Err(invalid("order_by", "It should be created_at, updated_at, due_by or status"));
+            }
+        };
+        let ascending = match request.parameter("order_type").as_deref() {
+            Some("asc") => true,
+            None | Some("desc") => false,
+            Some(_) => return Err(invalid("order_type", "It should be asc or desc")),
+        };
+        Ok(Listing { requester, sender, company, created_since, updated_since, order, ascending })
+    }
+
+    /// The numbers of those tickets that it holds, in its order.
+    pub fn select<'a>(&self, tickets: impl Iterator<Item = &'a Ticket>) -> Vec<u64> {
+        let mut held: Vec<_> = tickets.filter(|ticket| self.holds(ticket)).collect();
+        held.sort_by_key(|ticket| match self.order {
+            Order::Created => ticket.created_at,
+            Order::Updated => ticket.updated_at,
+            Order::Due => ticket.due_by.unwrap_or(0),
+            Order::Status => ticket.status as i64,
+        });
+        if !self.ascending {
+            held.reverse();
+        }
+        held.iter().map(|ticket| ticket.id).collect()
+    }
+
+    fn holds(&self, ticket: &Ticket) -> bool {
+        !ticket.archived
+            && self.created_since.is_none_or(|since| ticket.created_at >= since)
+            && self.updated_since.is_none_or(|since| ticket.updated_at >= since)
+            && self.requester.is_none_or(|id| ticket.requester_id == id)
+            && self.sender.is_none_or(|id| ticket.requester_id == id)
+            && self.company.is_none_or(|id| ticket.company_id == Some(id))
+    }
+}
