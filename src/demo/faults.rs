@@ -78,6 +78,11 @@ impl Rule {
         }
     }
 
+    /// Gives this answer to any request, once, and stores nothing.
+    pub fn answer(answer: Answer) -> Rule {
+        Rule::new(Fault::Answer(answer))
+    }
+
     /// Only this HTTP method.
     pub fn method(self, method: &str) -> Rule {
         Rule { method: Some(method.to_ascii_uppercase()), ..self }

@@ -17,6 +17,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
 use serde_json::{Value, json};
 
 pub use answer::Answer;
@@ -51,15 +53,13 @@ pub fn variables() -> Vec<(String, String)> {
 pub struct Options {
     /// Tickets are numbered from 1 to this. A special ticket exists if its number is among them.
     pub tickets: u64,
-    /// The same seed gives the same records, dated back from the moment of first use.
-    pub seed: u64,
     /// Keeps every request for [`Services::requests`], so memory grows with use.
     pub log_requests: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { tickets: 300, seed: 1, log_requests: false }
+        Options { tickets: 300, log_requests: false }
     }
 }
 
@@ -127,6 +127,11 @@ impl Services {
             lock(log).clear();
         }
     }
+}
+
+/// Always the same dice, so that every run has the same records, dated back from their first use.
+fn dice() -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(1)
 }
 
 /// Ignores poison, so that a test's failed assertion isn't buried under later panics.

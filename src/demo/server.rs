@@ -19,7 +19,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::socket::{Door, Line};
-use super::{Answer, Fault, Freshdesk, Frihet, Options, Request, frihet, lock};
+use super::{Answer, Fault, Freshdesk, Frihet, Options, Request, lock};
 
 const LARGEST_REQUEST: usize = 32 << 20;
 
@@ -36,8 +36,8 @@ pub(super) struct Site {
 impl Site {
     pub fn new(options: Options) -> Site {
         Site {
-            freshdesk: Freshdesk::new(options),
-            frihet: Frihet::new(options.seed),
+            freshdesk: Freshdesk::new(options.tickets),
+            frihet: Frihet::new(),
             faults: Mutex::default(),
             log: options.log_requests.then(Mutex::default),
         }
@@ -173,7 +173,7 @@ async fn go_wrong(site: Arc<Site>, request: Request, line: &Line, fault: Fault) 
             if stored {
                 site.store(&request);
             }
-            frihet::upstream_failure(&site.frihet, &request, status)
+            site.frihet.upstream_failure(&request, status)
         }
     }
 }

@@ -60,6 +60,9 @@ pub(super) const COMPANY_DOMAINS: [&str; 8] = [
     "tidewater.example",
 ];
 
+/// When the account, and each of these parts, was made.
+pub(super) const FOUNDED: &str = "2024-02-05T09:00:00Z";
+
 pub(super) const SUPPORT_ADDRESS: &str = "support@acme.example";
 
 pub(super) fn is_status(code: u64) -> bool {

@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::desk::Desk;
-use super::input::{Outcome, refuse};
 use super::records::Ticket;
+use super::refusal::{Outcome, refuse};
 use super::{ACCOUNT_HOST, directory, fields, reads, search, writes};
 use crate::demo::{Answer, FRESHDESK_KEY, Request};
 

@@ -3,22 +3,21 @@
 use serde_json::{Value, json};
 
 use super::ME;
-use super::account::{self, AGENTS, COMPANY_DOMAINS, COMPANY_NAMES, FIRST_COMPANY};
+use super::account::{self, AGENTS, COMPANY_DOMAINS, COMPANY_NAMES, FIRST_COMPANY, FOUNDED};
 use super::desk::Desk;
-use super::input::{self, Outcome};
+use super::parameters;
+use super::refusal::{Outcome, refuse_missing};
 use crate::demo::{Answer, Request};
 
-const FOUNDED: &str = "2024-02-05T09:00:00Z";
-
 pub(super) fn contacts(desk: &Desk, request: &Request) -> Outcome {
-    input::allow_parameters(request, &["email", "company_id", "page", "per_page"])?;
+    parameters::allow(request, &["email", "company_id", "page", "per_page"])?;
     let email = request.parameter("email").map(|email| email.to_lowercase());
-    let company = input::id_parameter(request, "company_id")?;
+    let company = parameters::id(request, "company_id")?;
     let wanted = desk.contacts.iter().filter(|contact| {
         email.as_ref().is_none_or(|email| contact.email == *email)
             && company.is_none_or(|id| contact.company_id == Some(id))
     });
-    input::page(request, &wanted.collect::<Vec<_>>(), |contact| contact.json())
+    parameters::page(request, &wanted.collect::<Vec<_>>(), |contact| contact.json())
 }
 
 pub(super) fn contact(desk: &Desk, id: u64) -> Outcome {
@@ -33,9 +32,9 @@ pub(super) fn complete_contact(desk: &Desk, request: &Request) -> Outcome {
 }
 
 pub(super) fn companies(request: &Request) -> Outcome {
-    input::allow_parameters(request, &["page", "per_page"])?;
+    parameters::allow(request, &["page", "per_page"])?;
     let indexes: Vec<_> = (0..COMPANY_NAMES.len()).collect();
-    input::page(request, &indexes, |index| company_json(*index))
+    parameters::page(request, &indexes, |index| company_json(*index))
 }
 
 pub(super) fn company(id: u64) -> Outcome {
@@ -85,10 +84,9 @@ fn company_json(index: usize) -> Value {
 }
 
 fn term(request: &Request, name: &str) -> Result<String, Answer> {
-    input::allow_parameters(request, &[name])?;
+    parameters::allow(request, &[name])?;
     let term = request.parameter(name).map(|term| term.trim().to_lowercase());
-    term.filter(|term| !term.is_empty())
-        .ok_or_else(|| input::refuse_field(name, "missing_field", "It is required"))
+    term.filter(|term| !term.is_empty()).ok_or_else(|| refuse_missing(name))
 }
 
 /// Autocomplete matches from the start of a word, never from its middle.

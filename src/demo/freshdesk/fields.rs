@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::CLOSURE_FIELD;
-use super::account::{AGENTS, COMPANY_NAMES, GROUPS, PRIORITIES, SOURCES, STATUSES, TYPES};
+use super::account::{AGENTS, COMPANY_NAMES, FOUNDED, GROUPS, PRIORITIES, SOURCES, STATUSES, TYPES};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -120,8 +120,8 @@ fn field(index: usize, name: &str, label: &str, kind: &str, choices: Value) -> V
         "label_for_customers": label,
         "required_for_customers": false,
         "displayed_to_customers": true,
-        "created_at": "2024-02-05T09:00:00Z",
-        "updated_at": "2024-02-05T09:00:00Z",
+        "created_at": FOUNDED,
+        "updated_at": FOUNDED,
     });
     if !choices.is_null() {
         field["choices"] = choices;

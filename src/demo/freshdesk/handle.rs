@@ -12,12 +12,12 @@ use super::files::{Attachment, Place};
 use super::records::{Conversation, Ticket, source};
 use super::{ME, api, html, seed};
 use crate::demo::allowance::Allowance;
-use crate::demo::{Answer, Options, Request, clock, lock};
+use crate::demo::{Answer, Request, clock, lock};
 
 /// The demo helpdesk. A method that changes a ticket panics if there is no such ticket.
 #[derive(Clone)]
 pub struct Freshdesk {
-    options: Options,
+    seeded_tickets: u64,
     desk: Arc<OnceLock<Mutex<Desk>>>,
 }
 
@@ -68,8 +68,8 @@ impl NewConversation {
 }
 
 impl Freshdesk {
-    pub(in crate::demo) fn new(options: Options) -> Freshdesk {
-        Freshdesk { options, desk: Arc::default() }
+    pub(in crate::demo) fn new(seeded_tickets: u64) -> Freshdesk {
+        Freshdesk { seeded_tickets, desk: Arc::default() }
     }
 
     pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
@@ -77,7 +77,7 @@ impl Freshdesk {
     }
 
     fn desk(&self) -> MutexGuard<'_, Desk> {
-        lock(self.desk.get_or_init(|| Mutex::new(seed::desk(self.options))))
+        lock(self.desk.get_or_init(|| Mutex::new(seed::desk(self.seeded_tickets))))
     }
 
     /// Every ticket, archived or not, by number.

@@ -2,8 +2,9 @@
 
 use super::account;
 use super::desk::Desk;
-use super::input::{self, invalid};
+use super::parameters;
 use super::records::Ticket;
+use super::refusal::invalid;
 use crate::demo::clock::{self, DAY};
 use crate::demo::{Answer, Request};
 
@@ -30,11 +31,11 @@ enum Order {
 
 impl Listing {
     pub fn asked_for(desk: &Desk, request: &Request) -> Result<Listing, Answer> {
-        let requester = input::id_parameter(request, "requester_id")?;
+        let requester = parameters::id(request, "requester_id")?;
         if requester.is_some_and(|id| desk.contact(id).is_none()) {
             return Err(invalid("requester_id", "No contact has this id"));
         }
-        let company = input::id_parameter(request, "company_id")?;
+        let company = parameters::id(request, "company_id")?;
         if company.is_some_and(|id| account::company_index(id).is_none()) {
             return Err(invalid("company_id", "No company has this id"));
         }

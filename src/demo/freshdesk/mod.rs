@@ -5,17 +5,19 @@
 
 mod account;
 mod api;
+mod body;
 mod desk;
 mod directory;
 mod fields;
 mod files;
 mod handle;
 mod html;
-mod input;
 mod listing;
+mod parameters;
 mod query;
 mod reads;
 mod records;
+mod refusal;
 mod search;
 mod seed;
 mod topics;

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::account::{self, COMPANY_NAMES};
 use super::desk::Desk;
-use super::input::{self, Outcome};
 use super::listing::Listing;
+use super::parameters;
 use super::records::{Contact, Ticket};
+use super::refusal::Outcome;
 use crate::demo::{Answer, Request};
 
 const LISTING_PARAMETERS: [&str; 9] = [
@@ -22,11 +23,11 @@ const LISTING_PARAMETERS: [&str; 9] = [
 ];
 
 pub(super) fn list(desk: &mut Desk, request: &Request) -> Outcome {
-    input::allow_parameters(request, &LISTING_PARAMETERS)?;
-    let includes = input::includes(request, &["requester", "company", "stats", "description"])?;
+    parameters::allow(request, &LISTING_PARAMETERS)?;
+    let includes = parameters::includes(request, &["requester", "company", "stats", "description"])?;
     let ids = desk.listed(Listing::asked_for(desk, request)?);
     let described = includes.iter().any(|name| name == "description");
-    input::page(request, &ids, |id| {
+    parameters::page(request, &ids, |id| {
         let ticket = &desk.tickets()[id];
         let row = if described { ticket.described_row() } else { ticket.row() };
         embed(desk, ticket, &includes, row)
@@ -34,19 +35,19 @@ pub(super) fn list(desk: &mut Desk, request: &Request) -> Outcome {
 }
 
 pub(super) fn ticket(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
-    input::allow_parameters(request, &["include"])?;
-    let includes = input::includes(request, &["conversations", "requester", "company", "stats"])?;
+    parameters::allow(request, &["include"])?;
+    let includes = parameters::includes(request, &["conversations", "requester", "company", "stats"])?;
     Ok(Answer::json(200, &embed(desk, ticket, &includes, desk.ticket_json(ticket))))
 }
 
 pub(super) fn thread(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
-    input::allow_parameters(request, &["page", "per_page"])?;
-    input::page(request, desk.thread(ticket.id), |entry| desk.conversation_json(entry))
+    parameters::allow(request, &["page", "per_page"])?;
+    parameters::page(request, desk.thread(ticket.id), |entry| desk.conversation_json(entry))
 }
 
 pub(super) fn time_entries(desk: &Desk, request: &Request, ticket: &Ticket) -> Outcome {
-    input::allow_parameters(request, &["page", "per_page"])?;
-    input::page(request, &desk.time_entries_of(ticket.id), |entry| (*entry).clone())
+    parameters::allow(request, &["page", "per_page"])?;
+    parameters::page(request, &desk.time_entries_of(ticket.id), |entry| (*entry).clone())
 }
 
 fn embed(desk: &Desk, ticket: &Ticket, includes: &[String], mut shown: Value) -> Value {

@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::account::{self, PRIORITIES, TYPES};
 use super::desk::Desk;
 use super::fields::{CUSTOM, Kind, custom_index};
-use super::input::{self, Outcome, invalid};
+use super::parameters;
 use super::query::{self, Clause, Relation};
 use super::records::Ticket;
+use super::refusal::{Outcome, invalid, refuse_field, refuse_missing};
 use crate::demo::clock::{self, DAY};
 use crate::demo::{Answer, Request};
 
@@ -17,11 +18,9 @@ const LAST_PAGE: usize = 10;
 type Test = Box<dyn Fn(&Ticket) -> bool>;
 
 pub(super) fn tickets(desk: &mut Desk, request: &Request) -> Outcome {
-    input::allow_parameters(request, &["query", "page"])?;
-    let page = input::count_parameter(request, "page", 1, LAST_PAGE)?;
-    let text = request
-        .parameter("query")
-        .ok_or_else(|| input::refuse_field("query", "missing_field", "It is required"))?;
+    parameters::allow(request, &["query", "page"])?;
+    let page = parameters::count(request, "page", 1, LAST_PAGE)?;
+    let text = request.parameter("query").ok_or_else(|| refuse_missing("query"))?;
     let query = query::parse(&text).map_err(|message| invalid("query", message))?.try_map(test_for)?;
     desk.catch_up_index();
     let found: Vec<_> = desk.indexed().filter(|ticket| query.holds(&|test| test(ticket))).collect();
@@ -53,7 +52,7 @@ fn test_for(clause: Clause) -> Result<Test, Answer> {
 }
 
 fn custom_test(clause: &Clause) -> Result<Test, Answer> {
-    let unknown = || input::refuse_field(&clause.field, "invalid_field", "This field cannot be searched");
+    let unknown = || refuse_field(&clause.field, "invalid_field", "This field cannot be searched");
     let index = custom_index(&clause.field).ok_or_else(unknown)?;
     let text =
         |clause: &Clause| clause.text(move |ticket| ticket.custom[index].as_str().into_iter().collect());

@@ -1,7 +1,7 @@
 //! Ten months of tickets, dated back from now, with the special ones planted among them.
 
+use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::account::{self, AGENTS, CLOSED, COMPANY_NAMES, GROUPS, OPEN, PENDING, RESOLVED, WEB_CHAT};
@@ -16,12 +16,13 @@ use super::{
     ORIGIN_ATTACHMENT, OTHER_AGENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SPARSE_TICKET, THREAD_ATTACHMENT,
     TICKET_ATTACHMENT, WEB_CHAT_TICKET, html,
 };
-use crate::demo::Options;
 use crate::demo::clock::{self, DAY, HOUR};
 
 const HISTORY: i64 = 300 * DAY;
 /// Nothing seeded is newer than this, so that none of it is taken for a write just made.
 const QUIET: i64 = 2 * HOUR;
+/// The ticket about a fax is this far from the newest: past the first page of a listing.
+const FAX_AMONG_NEWEST: u64 = 150;
 
 struct Seeder {
     desk: Desk,
@@ -30,16 +31,35 @@ struct Seeder {
     count: u64,
 }
 
-/// One entry of a thread: its `source`, whether it is incoming, whether it is private, and its text.
-type Entry<'a> = (u64, bool, bool, &'a str);
+/// One entry of a thread.
+#[derive(Clone, Copy)]
+struct Entry {
+    source: u64,
+    incoming: bool,
+    private: bool,
+    text: &'static str,
+}
 
-pub(super) fn desk(options: Options) -> Desk {
-    let dice = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut seeder = Seeder { desk: Desk::empty(), dice, now: clock::now(), count: options.tickets };
+impl Entry {
+    fn outgoing(source: u64, text: &'static str) -> Entry {
+        Entry { source, incoming: false, private: false, text }
+    }
+
+    fn incoming(source: u64, text: &'static str) -> Entry {
+        Entry { incoming: true, ..Entry::outgoing(source, text) }
+    }
+
+    fn private(source: u64, text: &'static str) -> Entry {
+        Entry { private: true, ..Entry::outgoing(source, text) }
+    }
+}
+
+pub(super) fn desk(count: u64) -> Desk {
+    let mut seeder = Seeder { desk: Desk::empty(), dice: crate::demo::dice(), now: clock::now(), count };
     for (name, email) in PEOPLE {
         seeder.desk.add_contact(name, email, seeder.now - 2 * HISTORY);
     }
-    for id in 1..=options.tickets {
+    for id in 1..=count {
         seeder.add(id);
     }
     seeder.desk
@@ -61,7 +81,7 @@ impl Seeder {
         let requester = self.desk.contacts[person].clone();
         let mut ticket = self.ordinary(id, topic, &requester);
         let planted = self.plant(&mut ticket, &requester);
-        if id + 149 == self.count {
+        if self.count - id + 1 == FAX_AMONG_NEWEST {
             retitle(
                 &mut ticket,
                 "Can you send the quote by fax?",
@@ -121,18 +141,18 @@ impl Seeder {
         }
     }
 
-    fn ordinary_thread(&mut self, ticket: &Ticket, topic: &Topic) -> Vec<Entry<'static>> {
+    fn ordinary_thread(&mut self, ticket: &Ticket, topic: &Topic) -> Vec<Entry> {
         let mut thread = vec![
-            (source::REPLY, false, false, topic.reply),
-            (source::REPLY, true, false, *self.pick(&FOLLOW_UPS)),
-            (source::NOTE, false, true, *self.pick(&NOTES)),
+            Entry::outgoing(source::REPLY, topic.reply),
+            Entry::incoming(source::REPLY, self.pick::<&str>(&FOLLOW_UPS)),
+            Entry::private(source::NOTE, self.pick::<&str>(&NOTES)),
         ];
         thread.truncate(self.dice.random_range(usize::from(ticket.status != OPEN)..=3));
         thread
     }
 
     /// Makes a ticket special if its number says so, and gives its thread if that is special too.
-    fn plant(&mut self, ticket: &mut Ticket, requester: &Contact) -> Option<Vec<Entry<'static>>> {
+    fn plant(&mut self, ticket: &mut Ticket, requester: &Contact) -> Option<Vec<Entry>> {
         if (LONG_THREAD_TICKET..=SPARSE_TICKET).contains(&ticket.id) {
             ticket.status = OPEN;
         }
@@ -143,10 +163,8 @@ impl Seeder {
                     "There is {DESCRIPTION_WORD} inside the lid each morning, and the first labels smear."
                 );
                 retitle(ticket, "Smeared labels in the cold room", &description);
-                return Some(vec![(
+                return Some(vec![Entry::outgoing(
                     source::REPLY,
-                    false,
-                    false,
                     "Leave the printer on overnight, so that it stays dry.",
                 )]);
             }
@@ -157,12 +175,12 @@ impl Seeder {
                     "Let's keep the whole rollout in this one ticket.",
                 );
                 let round = [
-                    (source::REPLY, true, false, "The next shop is ready for its printer."),
-                    (source::REPLY, false, false, "It leaves our warehouse today."),
-                    (source::NOTE, false, true, "Serial number added to the rollout sheet."),
-                    (source::NOTE, false, false, "The courier has confirmed delivery."),
-                    (source::FORWARD, false, true, "Please book the installer for this shop."),
-                    (source::SURVEY, true, false, "Installed without any trouble."),
+                    Entry::incoming(source::REPLY, "The next shop is ready for its printer."),
+                    Entry::outgoing(source::REPLY, "It leaves our warehouse today."),
+                    Entry::private(source::NOTE, "Serial number added to the rollout sheet."),
+                    Entry::outgoing(source::NOTE, "The courier has confirmed delivery."),
+                    Entry::private(source::FORWARD, "Please book the installer for this shop."),
+                    Entry::incoming(source::SURVEY, "Installed without any trouble."),
                 ];
                 return Some(round.into_iter().cycle().take(130).collect());
             }
@@ -170,8 +188,11 @@ impl Seeder {
                 retitle(ticket, "Chat about label sizes", "Does the LP-200 take 102 mm rolls?");
                 ticket.source = WEB_CHAT;
                 return Some(vec![
-                    (source::CHAT_FROM_AGENT, false, false, "It takes up to 62 mm. The LP-400 takes 102 mm."),
-                    (source::CHAT_FROM_CUSTOMER, true, false, "Could we trade ours in?"),
+                    Entry::outgoing(
+                        source::CHAT_FROM_AGENT,
+                        "It takes up to 62 mm. The LP-400 takes 102 mm.",
+                    ),
+                    Entry::incoming(source::CHAT_FROM_CUSTOMER, "Could we trade ours in?"),
                 ]);
             }
             BOUNCING_TICKET => return Some(Vec::new()),
@@ -184,13 +205,11 @@ impl Seeder {
                 self.add_files(ticket.created_at);
                 ticket.attachments = vec![TICKET_ATTACHMENT, REDIRECTED_ATTACHMENT, ORIGIN_ATTACHMENT];
                 return Some(vec![
-                    (
+                    Entry::outgoing(
                         source::REPLY,
-                        false,
-                        false,
                         "Could you send a fresh log, and the label that it stops on?",
                     ),
-                    (source::REPLY, true, false, "Here are both."),
+                    Entry::incoming(source::REPLY, "Here are both."),
                 ]);
             }
             NEEDS_FIELD_TICKET => ticket.apply(&json!({CLOSURE_FIELD: Value::Null})),
@@ -238,7 +257,7 @@ impl Seeder {
         let step = span / thread.len().max(1) as i64;
         ticket.status_updated_at = opened + step * thread.len() as i64;
         self.desk.tickets_mut().insert(ticket_id, ticket);
-        for (place, &(source, incoming, private, text)) in (1..).zip(thread) {
+        for (place, &Entry { source, incoming, private, text }) in (1..).zip(thread) {
             let has_files = ticket_id == ATTACHMENTS_TICKET && incoming;
             self.desk.add_conversation(Conversation {
                 ticket_id,

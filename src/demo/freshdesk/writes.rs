@@ -6,10 +6,11 @@
 use serde_json::{Value, json};
 
 use super::account::WEB_CHAT;
+use super::body::{self, Shape};
 use super::desk::Desk;
 use super::fields::custom_index;
-use super::input::{self, Outcome, Shape, invalid, refuse_field};
 use super::records::{Contact, Conversation, Ticket, addresses, source};
+use super::refusal::{Outcome, invalid, refuse, refuse_field};
 use super::{CLOSURE_FIELD, ME, html};
 use crate::demo::{Answer, Request, clock};
 
@@ -34,7 +35,7 @@ pub(super) fn create(desk: &mut Desk, request: &Request) -> Outcome {
     let only_at_creation =
         [("email", Shape::Address), ("name", Shape::Line), ("cc_emails", Shape::Addresses)];
     let members = [&TICKET_MEMBERS[..], &only_at_creation].concat();
-    let body = input::body(request, &members, &["subject", "description", "status", "priority"])?;
+    let body = body::read(request, &members, &["subject", "description", "status", "priority"])?;
     let mut unowned = Ticket::default();
     unowned.apply(&body);
     check_closure(&unowned)?;
@@ -64,9 +65,9 @@ fn requester(desk: &mut Desk, body: &Value) -> Result<Contact, Answer> {
 }
 
 pub(super) fn update(mut ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
-    let body = input::body(request, &TICKET_MEMBERS, &[])?;
+    let body = body::read(request, &TICKET_MEMBERS, &[])?;
     if body == json!({}) {
-        return Err(input::refuse(400, "missing_params", "The body names nothing to change"));
+        return Err(refuse(400, "missing_params", "The body names nothing to change"));
     }
     if body.get("requester_id").is_some() {
         requester(desk, &body)?;
@@ -98,7 +99,7 @@ pub(super) fn note(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcom
         ("user_id", Shape::Id),
         ("notify_emails", Shape::Addresses),
     ];
-    let body = input::body(request, &members, &["body"])?;
+    let body = body::read(request, &members, &["body"])?;
     let note = Conversation {
         source: source::NOTE,
         private: body["private"] != false,
@@ -112,10 +113,10 @@ pub(super) fn note(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcom
 pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
     let reply = if ticket.source == WEB_CHAT {
         let members = [("structured_body", Shape::StructuredBody), ("user_id", Shape::Id)];
-        let body = input::body(request, &members, &["structured_body"])?;
+        let body = body::read(request, &members, &["structured_body"])?;
         Conversation {
             source: source::CHAT_FROM_AGENT,
-            body: html::from_text(&input::chat_text(&body["structured_body"]).unwrap_or_default()),
+            body: html::from_text(&body::chat_text(&body["structured_body"]).unwrap_or_default()),
             ..conversation(&ticket, &body)
         }
     } else {
@@ -125,7 +126,7 @@ pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outco
             ("cc_emails", Shape::Addresses),
             ("bcc_emails", Shape::Addresses),
         ];
-        let body = input::body(request, &members, &["body"])?;
+        let body = body::read(request, &members, &["body"])?;
         Conversation {
             source: source::REPLY,
             to_emails: desk
@@ -176,7 +177,7 @@ pub(super) fn time_entry(ticket: Ticket, desk: &mut Desk, request: &Request) -> 
         ("timer_running", Shape::Boolean),
         ("executed_at", Shape::Time),
     ];
-    let body = input::body(request, &members, &[])?;
+    let body = body::read(request, &members, &[])?;
     let now = clock::stamp(clock::now());
     let executed_at = body["executed_at"].as_str().and_then(clock::parse).map(clock::stamp);
     let entry = json!({
@@ -188,7 +189,7 @@ pub(super) fn time_entry(ticket: Ticket, desk: &mut Desk, request: &Request) -> 
         "agent_id": body["agent_id"].as_u64().unwrap_or(ME),
         "ticket_id": ticket.id,
         "company_id": ticket.company_id,
-        "time_spent": input::time_spent(body["time_spent"].as_str().unwrap_or("00:00")),
+        "time_spent": body::time_spent(body["time_spent"].as_str().unwrap_or("00:00")),
         "executed_at": executed_at.as_ref().unwrap_or(&now),
         "start_time": now,
         "created_at": now,

@@ -4,11 +4,11 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
+use super::Call;
 use super::books::{Books, text};
 use super::catalog::Operation;
 use super::operations::OPERATIONS;
 use super::outcome::{Failure, Outcome, record, tool_result};
-use super::{Call, Frihet};
 use crate::demo::allowance::Allowance;
 use crate::demo::{Answer, FRIHET_KEY, Request};
 
@@ -42,7 +42,7 @@ impl Endpoint {
 
     pub fn answer(&mut self, request: &Request) -> Result<Answer, Answer> {
         // Only the prefix is checked here. A wrong key is found out by the first real call.
-        if !request.header("authorization").is_some_and(|value| value.starts_with("Bearer fri_")) {
+        if !key(request).is_some_and(|key| key.starts_with("fri_")) {
             let refusal =
                 json!({"error": "invalid_token", "error_description": "A bearer token is required"});
             return Err(Answer::json(401, &refusal).header("www-authenticate", "Bearer realm=\"OAuth\""));
@@ -60,6 +60,11 @@ impl Endpoint {
             }
             _ => Err(refuse(405, -32000, "Method not allowed").header("allow", "GET, POST, DELETE")),
         }
+    }
+
+    /// The answer to a `tools/call` when the API behind the endpoint gave `status`.
+    pub fn upstream_failure(&self, request: &Request, status: u16) -> Answer {
+        self.respond(&request.json()["id"], Ok(tool_result(Err(Failure::Api(status)))))
     }
 
     fn post(&mut self, request: &Request) -> Result<Answer, Answer> {
@@ -117,10 +122,10 @@ impl Endpoint {
 
     fn list_tools(&self, params: &Value) -> Result<Value, Value> {
         let start = params["cursor"].as_str().map_or(Some(0), |cursor| cursor.parse().ok());
-        let Some((start, rest)) = start.and_then(|start: usize| Some((start, self.advertised.get(start..)?)))
-        else {
+        let Some(start) = start.filter(|start| *start <= self.advertised.len()) else {
             return Err(json!({"code": -32602, "message": "Invalid cursor"}));
         };
+        let rest = &self.advertised[start..];
         let page = &rest[..rest.len().min(self.tools_per_page)];
         let mut result = json!({"tools": page});
         if page.len() < rest.len() {
@@ -145,8 +150,7 @@ impl Endpoint {
         }
         let operation = OPERATIONS.iter().find(|operation| operation.name == name);
         let admitted = operation.map(|operation| operation.admit(arguments)).transpose()?;
-        if request.header("authorization").and_then(|value| value.strip_prefix("Bearer ")) != Some(FRIHET_KEY)
-        {
+        if key(request) != Some(FRIHET_KEY) {
             return Err(Failure::Api(401));
         }
         self.allowance.spend().map_err(|_| Failure::Api(429))?;
@@ -170,9 +174,8 @@ impl Endpoint {
     }
 }
 
-/// The answer to a `tools/call` when the API behind the endpoint gave `status`.
-pub(in crate::demo) fn upstream_failure(frihet: &Frihet, request: &Request, status: u16) -> Answer {
-    frihet.endpoint().respond(&request.json()["id"], Ok(tool_result(Err(Failure::Api(status)))))
+fn key(request: &Request) -> Option<&str> {
+    request.header("authorization")?.strip_prefix("Bearer ")
 }
 
 fn event_stream() -> Answer {

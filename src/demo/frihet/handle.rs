@@ -13,7 +13,6 @@ use crate::demo::{Answer, Request, lock};
 /// The demo ERP.
 #[derive(Clone)]
 pub struct Frihet {
-    seed: u64,
     endpoint: Arc<OnceLock<Mutex<Endpoint>>>,
 }
 
@@ -36,16 +35,20 @@ pub struct Mail {
 }
 
 impl Frihet {
-    pub(in crate::demo) fn new(seed: u64) -> Frihet {
-        Frihet { seed, endpoint: Arc::default() }
+    pub(in crate::demo) fn new() -> Frihet {
+        Frihet { endpoint: Arc::default() }
     }
 
     pub(in crate::demo) fn answer(&self, request: &Request) -> Answer {
         self.endpoint().answer(request).unwrap_or_else(|refusal| refusal)
     }
 
-    pub(super) fn endpoint(&self) -> MutexGuard<'_, Endpoint> {
-        lock(self.endpoint.get_or_init(|| Mutex::new(Endpoint::new(seed::books(self.seed)))))
+    pub(in crate::demo) fn upstream_failure(&self, request: &Request, status: u16) -> Answer {
+        self.endpoint().upstream_failure(request, status)
+    }
+
+    fn endpoint(&self) -> MutexGuard<'_, Endpoint> {
+        lock(self.endpoint.get_or_init(|| Mutex::new(Endpoint::new(seed::books()))))
     }
 
     /// Every invoice and credit note, oldest first.

@@ -1,7 +1,7 @@
 //! The demo Frihet: Acme's books, behind an MCP endpoint that has the real one's habits.
 //!
 //! The protocol is written out here and not taken from a library, whose client and server would
-//! share their mistakes. The constants name records that are the same under every seed.
+//! share their mistakes. The constants name the records that were planted for tests.
 
 mod books;
 mod catalog;
@@ -16,13 +16,10 @@ mod records;
 mod reports;
 mod seed;
 
-pub(super) use endpoint::upstream_failure;
 pub use handle::{Call, Frihet, Mail};
 
 /// A paid invoice, accepted by VeriFactu.
 pub const PAID_INVOICE: &str = "inv_0001";
-/// A cancelled invoice.
-pub const CANCELLED_INVOICE: &str = "inv_0002";
 /// The one invoice whose status is `partial`. It is old, so the first page of 50 leaves it out.
 pub const PARTIAL_INVOICE: &str = "inv_0005";
 /// An overdue invoice.
@@ -31,7 +28,7 @@ pub const OVERDUE_INVOICE: &str = "inv_0040";
 pub const FAILED_FILING_INVOICE: &str = "inv_0056";
 /// A sent invoice, not yet due.
 pub const SENT_INVOICE: &str = "inv_0057";
-/// A draft to [`CLIENT_WITHOUT_EMAIL`].
+/// A draft to Tidewater Books, who have no address, so it can be sent only with `to`.
 pub const UNADDRESSED_INVOICE: &str = "inv_0059";
 /// A draft to [`CLIENT`], for 1,000 plus 21% tax.
 pub const DRAFT_INVOICE: &str = "inv_0060";
@@ -40,5 +37,3 @@ pub const DRAFT_INVOICE: &str = "inv_0060";
 pub const CLIENT: &str = "cli_0001";
 /// Where invoices to [`CLIENT`] go.
 pub const CLIENT_EMAIL: &str = "accounts@northwind-traders.example";
-/// Tidewater Books, to whom an invoice can be sent only with `to`.
-pub const CLIENT_WITHOUT_EMAIL: &str = "cli_0008";

@@ -92,10 +92,9 @@ fn top_clients(books: &Books) -> Value {
     }
     let mut ranked: Vec<_> = totals.into_iter().collect();
     ranked.sort_by(|(_, (one, _)), (_, (other, _))| other.total_cmp(one));
-    let top = ranked.into_iter().take(5);
-    top.map(|(name, (revenue, count))| {
- json!({"name": name, "totalRevenue": money(revenue), "invoiceCount": count})
-}).collect()
+    ranked.truncate(5);
+    let show = |(name, (revenue, count))| json!({"name": name, "totalRevenue": money(revenue), "invoiceCount": count});
+    ranked.into_iter().map(show).collect()
 }
 
 pub(super) fn quarterly_taxes(books: &mut Books, arguments: &Value) -> Outcome {

@@ -1,17 +1,18 @@
 //! Ten months of books, dated back from today: 8 clients, 60 invoices and 30 expenses.
 
+use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::books::{Books, merge, money, number};
 use super::{
-    CANCELLED_INVOICE, CLIENT_EMAIL, DRAFT_INVOICE, FAILED_FILING_INVOICE, OVERDUE_INVOICE, PAID_INVOICE,
-    PARTIAL_INVOICE, UNADDRESSED_INVOICE, invoices,
+    CLIENT_EMAIL, DRAFT_INVOICE, FAILED_FILING_INVOICE, OVERDUE_INVOICE, PAID_INVOICE, PARTIAL_INVOICE,
+    UNADDRESSED_INVOICE, invoices,
 };
 use crate::demo::clock::{self, DAY};
 
 const INVOICES: i64 = 60;
+const CANCELLED_INVOICE: &str = "inv_0002";
 
 const CLIENTS: [(&str, Option<&str>, &str); 8] = [
     ("Northwind Traders", Some(CLIENT_EMAIL), "Madrid"),
@@ -42,8 +43,8 @@ const EXPENSES: [(&str, &str, &str, f64); 5] = [
     ("Train to a trade fair", "travel", "Via Rail Iberia", 86.3),
 ];
 
-pub(super) fn books(seed: u64) -> Books {
-    let mut dice = Xoshiro256PlusPlus::seed_from_u64(seed);
+pub(super) fn books() -> Books {
+    let mut dice = crate::demo::dice();
     let mut books = Books::empty();
     let now = clock::now();
     for (place, (name, email, city)) in (1..).zip(CLIENTS) {

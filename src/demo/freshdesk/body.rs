@@ -1,95 +1,11 @@
-//! Reading a request's parameters and body, and refusing them in the shape that Freshdesk does.
+//! Reading a request's body, member by member.
 
-use serde_json::{Value, json};
-use url::form_urlencoded;
+use serde_json::Value;
 
-use super::ACCOUNT_HOST;
 use super::account::{self, AGENTS, GROUPS, PRIORITIES, SOURCES, TYPES};
 use super::fields::{CUSTOM, custom_index};
+use super::refusal::{field_error, missing, refuse, refuse_any, unexpected};
 use crate::demo::{Answer, Request, clock};
-
-/// An answer either way; the error is a refusal, so that `?` can leave early with it.
-pub(super) type Outcome = Result<Answer, Answer>;
-
-const LAST_PAGE: usize = 300;
-
-fn field_error(field: &str, code: &str, message: &str) -> Value {
-    json!({"field": field, "message": message, "code": code})
-}
-
-fn validation_failed(errors: &[Value]) -> Answer {
-    Answer::json(400, &json!({"description": "Validation failed", "errors": errors}))
-}
-
-pub(super) fn refuse_field(field: &str, code: &str, message: &str) -> Answer {
-    validation_failed(&[field_error(field, code, message)])
-}
-
-pub(super) fn invalid(field: &str, message: &str) -> Answer {
-    refuse_field(field, "invalid_value", message)
-}
-
-pub(super) fn refuse(status: u16, code: &str, message: &str) -> Answer {
-    Answer::json(status, &json!({"code": code, "message": message}))
-}
-
-fn unexpected(field: &str) -> Value {
-    field_error(field, "invalid_field", "This request takes no such field")
-}
-
-fn refuse_any(errors: &[Value]) -> Result<(), Answer> {
-    if errors.is_empty() { Ok(()) } else { Err(validation_failed(errors)) }
-}
-
-pub(super) fn allow_parameters(request: &Request, allowed: &[&str]) -> Result<(), Answer> {
-    let query = request.query();
-    let unknown = query.iter().filter(|(name, _)| !allowed.contains(&name.as_str()));
-    refuse_any(&unknown.map(|(name, _)| unexpected(name)).collect::<Vec<_>>())
-}
-
-pub(super) fn includes(request: &Request, allowed: &[&str]) -> Result<Vec<String>, Answer> {
-    let Some(list) = request.parameter("include") else {
-        return Ok(Vec::new());
-    };
-    if list.split(',').all(|name| allowed.contains(&name)) {
-        Ok(list.split(',').map(str::to_owned).collect())
-    } else {
-        Err(invalid("include", &format!("It should be among: {}", allowed.join(", "))))
-    }
-}
-
-pub(super) fn id_parameter(request: &Request, name: &str) -> Result<Option<u64>, Answer> {
-    let id = request.parameter(name).map(|id| id.parse()).transpose();
-    id.map_err(|_| refuse_field(name, "datatype_mismatch", "It should be a positive integer"))
-}
-
-pub(super) fn count_parameter(
-    request: &Request,
-    name: &str,
-    default: usize,
-    most: usize,
-) -> Result<usize, Answer> {
-    match request.parameter(name).map_or(Ok(default), |count| count.parse()) {
-        Ok(count) if (1..=most).contains(&count) => Ok(count),
-        _ => Err(invalid(name, &format!("It should be an integer from 1 to {most}"))),
-    }
-}
-
-/// The page of `rows` that was asked for, with a `Link` if there are more.
-pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value) -> Outcome {
-    let number = count_parameter(request, "page", 1, LAST_PAGE)?;
-    let size = count_parameter(request, "per_page", 30, 100)?;
-    let shown = rows.iter().skip((number - 1) * size).take(size).map(show).collect();
-    let answer = Answer::json(200, &shown);
-    if rows.len() <= number * size || number == LAST_PAGE {
-        return Ok(answer);
-    }
-    let next = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(request.query().iter().filter(|(name, _)| name != "page"))
-        .append_pair("page", &(number + 1).to_string())
-        .finish();
-    Ok(answer.header("link", format!("<https://{ACCOUNT_HOST}{}?{next}>; rel=\"next\"", request.path())))
-}
 
 /// What a member of a body must be.
 #[derive(Clone, Copy)]
@@ -158,7 +74,7 @@ impl Shape {
 }
 
 /// The request's body, or a refusal that lists every member that is unknown, wrong or missing.
-pub(super) fn body(request: &Request, members: &[(&str, Shape)], required: &[&str]) -> Result<Value, Answer> {
+pub(super) fn read(request: &Request, members: &[(&str, Shape)], required: &[&str]) -> Result<Value, Answer> {
     if !request.is_json() {
         return Err(refuse(415, "invalid_content_type", "The body should be application/json"));
     }
@@ -179,8 +95,8 @@ pub(super) fn body(request: &Request, members: &[(&str, Shape)], required: &[&st
             },
         }
     }
-    let missing = required.iter().filter(|name| !given.contains_key(**name));
-    errors.extend(missing.map(|name| field_error(name, "missing_field", "It is required")));
+    let absent = required.iter().filter(|name| !given.contains_key(**name));
+    errors.extend(absent.map(|name| missing(name)));
     refuse_any(&errors).map(|()| body)
 }
 
