@@ -4,8 +4,8 @@ use cellsh::demo::frihet::{CLIENT, CLIENT_EMAIL, DRAFT_INVOICE, SENT_INVOICE};
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::frihet::{answers, call, form, form_of, sent, state, states};
-use crate::support::{Output, Screen, World, assert_has, wait_until};
+use crate::support::frihet::{call, form, form_of, sent};
+use crate::support::{CELLSH, Output, Screen, World, assert_has, state, states, wait_until};
 
 fn sending() -> Value {
     call("send_invoice", json!({ "id": DRAFT_INVOICE }))
@@ -64,21 +64,17 @@ fn a_deny_holds_against_confirm_and_so_do_enter_alone_ctrl_d_and_ctrl_c() {
 fn type_ahead_approves_nothing() {
     let world = World::new();
     // The keys are pressed while the preview's read is held up, so they come before the question.
-    let (release, held) = std::sync::mpsc::channel::<()>();
-    world.services.inject_with(move |request| {
-        request.operation().filter(|name| name == "get_invoice").and_then(|_| held.recv().ok());
-        None
-    });
+    let held = world.hold(|request| request.operation().is_some_and(|name| name == "get_invoice"));
     let mut screen = at_a_terminal(&world, &sending());
     screen.press("y\ry\ryes\ry");
     screen.expect("yes\r\ny");
-    drop(release);
+    drop(held);
     screen.answer("");
     assert_eq!((screen.exit_code(), sent(&world, "send_invoice")), (3, 0));
 
     let id = waiting(&world, "frihet_mcp", &sending());
     let mut command = world.command_for("sh", &["-c", r#"read -r first; exec "$0" approve "$1""#]);
-    command.args([env!("CARGO_BIN_EXE_cellsh"), &id]);
+    command.args([CELLSH, &id]);
     let mut screen = Screen::on_terminal(command);
     screen.press("first\ry\r");
     screen.answer("");
@@ -145,8 +141,7 @@ fn an_approval_from_another_terminal_fits_no_other_arguments_and_no_second_call(
     assert_eq!(mails(&world), 0);
 
     let send = form_of("frihet:call-operation", &sending());
-    let found = answers(
-        &world,
+    let found = world.answers(
         &[],
         &[
             form("send_invoice", json!({ "id": DRAFT_INVOICE, "to": "me@other.example" })),
@@ -161,7 +156,7 @@ fn an_approval_from_another_terminal_fits_no_other_arguments_and_no_second_call(
         ["needs_approval", "needs_approval", "needs_approval", "ok", "needs_approval"]
     );
     assert_eq!(mails(&world), 1);
-    assert_has(&world.run(&["journal", "--json"]).json()[0]["approved_by"], &[&id]);
+    assert_has(&world.journal("approved_by")[0], &[&id]);
     assert!(!world.run(&["approvals"]).stdout.contains(&id));
 }
 
@@ -173,7 +168,7 @@ fn an_approval_is_used_once_though_the_call_could_safely_be_repeated_or_processe
     approve(&world, &waiting(&world, "frihet_mcp", &update));
     let racer = || world.command(&["call", "frihet_mcp", &update.to_string()]).spawn().unwrap();
     let racers = [racer(), racer(), racer()];
-    let found = racers.map(|racer| Output::from(racer.wait_with_output().unwrap()).json());
+    let found = racers.map(|racer| Output::wait_for(racer).json());
     let mut outcomes = states(&found);
     outcomes.sort_unstable();
     assert_eq!(

@@ -12,8 +12,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, answer_of};
-use crate::support::{World, wait_until};
+use crate::support::{Mcp, World, answer_of, wait_until};
 use trouble::{LATEST_STORE, Saboteur, Trouble};
 use writes::Write;
 
@@ -73,6 +72,7 @@ impl Lane {
 
     fn run(mut self, writes: u64) -> Tally {
         let done: Vec<(Write, Vec<Try>)> = (0..writes).map(|number| self.insist_on_one(number)).collect();
+        // Nothing shows that a late store is still to come, so the last of them are waited out.
         std::thread::sleep(LATEST_STORE * 4);
         for (write, tries) in &done {
             self.judge(write, tries);
@@ -126,7 +126,7 @@ impl Lane {
             wait_until("the write is held up or refused", || {
                 self.saboteur.has_struck() || server.has_answered(id)
             });
-            server.notify("notifications/cancelled", json!({"requestId": id}));
+            server.cancel(id);
             server.has_answered(id).then(|| server.response(id))
         } else if trouble.races {
             let rivals_id = rival.start_call(tool, arguments);

@@ -1,34 +1,15 @@
 //! What a cell declares, how mistakes in it are reported, and the cache of declarations.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{World, assert_has, reference_data};
-
-const GREET: &str = r#"
-(define-contract request (:doc "Greet.") ("name" :text :required #t))
-(define (hello args) (nlk:text (setting :salutation) ", " (nlk:json-ref args "name")))
-(define-cell greet
-  (:section ("salutation" :string :default "Hello"))
-  (:tool "greet_hello" request hello :effect :read))"#;
-
-fn cell_named(world: &World, name: &str) -> Value {
-    world
-        .run(&["cells", "--json"])
-        .json()
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|cell| cell["cell"] == name)
-        .unwrap()
-        .clone()
-}
+use crate::support::{GREET, World, assert_has, code_blocks, read, reference_data};
 
 #[test]
 #[ignore = "needs the page that holds the sample"]
 fn reference_data_the_sample_cell_loads_as_it_stands() {
-    let page = std::fs::read_to_string(reference_data().join("../cells.md")).unwrap();
+    let page = read(reference_data().join("../cells.md"));
     let world = World::bare();
-    world.add_cell("greet", page.split("```scheme").nth(1).unwrap().split("```").next().unwrap());
+    world.add_cell("greet", &code_blocks(&page, "scheme")[0]);
     world.configure(|config| config["greet"] = json!({"salutation": "Hi"}));
     let both_ways =
         world.eval(r#"(list (greet:hello (nlk:json-object "name" "Ada")) (greet:hello :name "Ada"))"#);
@@ -79,9 +60,7 @@ fn a_contract_is_both_the_schema_and_the_check() {
     ];
     let forms: Vec<String> =
         cases.iter().map(|(json, _)| format!("(shapes:order (nlk:decode-json {json:?}))")).collect();
-    for (answer, (_, expected)) in
-        world.answers(&[], &forms.iter().map(String::as_str).collect::<Vec<_>>()).iter().zip(cases)
-    {
+    for (answer, (_, expected)) in world.answers(&[], &forms).iter().zip(cases) {
         assert_has(answer.get("data").unwrap_or(&answer["error"]), &[expected]);
     }
     for (arguments, cause) in [("[1]", "must be a JSON object"), ("{size: 1}", "aren't valid JSON")] {
@@ -136,13 +115,12 @@ fn a_mistake_in_a_cell_is_reported_with_its_place_and_stops_nothing_else() {
         ("looping", "(let loop () (loop))\n(define-cell looping)", vec!["within 5 s"]),
     ];
     cases.iter().for_each(|(name, source, _)| world.add_cell(name, source));
-    let states = world.run(&["cells", "--json"]).json();
-    let state = |name: &str| states.as_array().unwrap().iter().find(|cell| cell["cell"] == name).unwrap();
+    let cells = world.cells();
     for (name, _, parts) in &cases {
-        assert_eq!(state(name)["state"], "failed", "{name}");
-        assert_has(&state(name)["why"], parts);
+        assert_eq!(cells[name]["state"], "failed", "{name}");
+        assert_has(&cells[name]["why"], parts);
     }
-    assert_eq!(state("freshdesk")["state"], "started");
+    assert_eq!(cells["freshdesk"]["state"], "started");
     assert!(world.services.requests().is_empty());
 }
 
@@ -190,14 +168,15 @@ fn the_cache_is_used_when_sound_and_rebuilt_when_stale_or_damaged() {
     let stamps =
         || cached().iter().map(|file| file.metadata().unwrap().modified().unwrap()).collect::<Vec<_>>();
     let before = stamps();
+    assert!(cached().iter().any(|file| read(file).contains("Greet someone")), "nothing was cached");
     assert_eq!((world.run(&["tools", "--json"]).stdout, stamps()), (listed.clone(), before));
 
     for file in cached() {
-        std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("Greet.", "Other.")).unwrap();
+        std::fs::write(&file, read(&file).replace("Greet someone", "Other")).unwrap();
     }
     assert_eq!(world.run(&["tools", "--json"]).stdout, listed);
-    world.add_cell("greet", &GREET.replace("Greet.", "Welcome."));
-    assert_has(&world.run(&["tools", "--json"]).stdout, &["Welcome."]);
+    world.add_cell("greet", &GREET.replace("Greet someone", "Welcome someone"));
+    assert_has(&world.run(&["tools", "--json"]).stdout, &["Welcome someone"]);
 }
 
 #[test]
@@ -209,11 +188,11 @@ fn settings_are_typed_derived_and_can_refuse_the_start() {
           (:section ("timeout_seconds" :integer :required #t) ("mode" :choice :options '("a" "b") :default "a") ("tags" :list) ("out" :path))
           (:settings check)
           (:tool "tuned_show" c (lambda (args) (list (setting :twice) (setting :mode) (setting :tags) (setting :out))) :effect :read))"#);
-    assert_eq!(cell_named(&world, "tuned")["state"], "unconfigured");
+    assert_eq!(world.cells()["tuned"]["state"], "unconfigured");
     world.configure(|config| config["tuned"] = json!({"timeout_seconds": 61}));
-    assert_eq!(cell_named(&world, "tuned")["why"], "a minute is the most");
+    assert_eq!(world.cells()["tuned"]["why"], "a minute is the most");
     world.configure(|config| config["tuned"] = json!({"timeout_seconds": 4, "mode": "c"}));
-    assert_has(&cell_named(&world, "tuned")["why"], &["mode must be one of a, b"]);
+    assert_has(&world.cells()["tuned"]["why"], &["mode must be one of a, b"]);
     world.configure(|config| config["tuned"] = json!({"timeout_seconds": 4, "out": "~/out.txt"}));
     assert_eq!(
         world.call("tuned_show", json!({}))["data"],

@@ -1,19 +1,17 @@
 //! The config file as people write it, and the keys that it names.
 
-use std::os::unix::fs::PermissionsExt;
-
 use cellsh::demo::FRESHDESK_KEY;
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, mode_of, rows, set_mode};
 
 /// The freshdesk cell's state and reason with this section.
 fn state_with(world: &World, section: Value) -> (String, String) {
     world.write("config.jsonc", json!({"freshdesk": section}).to_string());
     let output = world.run(&["cells", "--json"]);
     assert!(!format!("{output:?}").contains(FRESHDESK_KEY));
-    let cell =
-        output.json().as_array().unwrap().iter().find(|cell| cell["cell"] == "freshdesk").unwrap().clone();
+    let cells = output.json();
+    let cell = rows(&cells).iter().find(|cell| cell["cell"] == "freshdesk").unwrap();
     (cell["state"].as_str().unwrap().to_owned(), cell["why"].as_str().unwrap_or_default().to_owned())
 }
 
@@ -95,19 +93,13 @@ fn a_key_file_must_be_private_and_the_only_source() {
     let world = World::new();
     let file = world.write("my key", format!("{FRESHDESK_KEY}\r\n"));
     let section = json!({"domain": "acme", "api_key_file": "~/home/my key"});
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    set_mode(&file, 0o640);
     assert_has(&state_with(&world, section.clone()).1, &["others can read it", "chmod 600 '", "my key'"]);
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
+    set_mode(&file, 0o600);
     assert_eq!(state_with(&world, section).0, "started");
     assert!(reads_a_ticket(&world));
-    assert_has(
-        &state_with(
-            &world,
-            json!({"domain": "acme", "api_key_file": file, "api_key_env": "FRESHDESK_API_KEY"}),
-        )
-        .1,
-        &["exactly one"],
-    );
+    let both = json!({"domain": "acme", "api_key_file": file, "api_key_env": "FRESHDESK_API_KEY"});
+    assert_has(&state_with(&world, both).1, &["exactly one"]);
 }
 
 #[test]
@@ -201,7 +193,7 @@ fn without_a_home_of_its_own_it_writes_private_files_in_the_platforms_folders() 
     for file in files {
         assert!(file.to_str().unwrap().contains("/cellsh/"), "{file:?}");
         for path in [&file, file.parent().unwrap()] {
-            assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+            assert_eq!(mode_of(path) & 0o077, 0, "{path:?}");
         }
     }
 }

@@ -56,7 +56,3 @@ async fn answer(request: RequestBuilder) -> (u16, Value) {
     let response = request.send().await.unwrap();
     (response.status().as_u16(), response.json().await.unwrap_or_default())
 }
-
-fn rows(list: &Value) -> &[Value] {
-    list.as_array().unwrap_or_else(|| panic!("not an array: {list}"))
-}

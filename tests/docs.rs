@@ -1,4 +1,4 @@
-//! Runs the examples in the README and the manual.
+//! The README and the manual say what is so: their examples are run, and their copies compared.
 //!
 //! In a `console` block, a line after `$ ` is run by `sh`, and the lines after `cellsh> ` are fed to
 //! one `cellsh --demo`. The other lines must be in the output, in order; `…` stands for anything.
@@ -7,26 +7,21 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{Output, World};
+use crate::support::{CELLSH, World, code_blocks, in_project, read};
 
 fn pages() -> Vec<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    manual.filter(|path| path.is_file()).chain([root.join("README.md")]).collect()
+    let manual = std::fs::read_dir(in_project("docs")).unwrap().map(|entry| entry.unwrap().path());
+    manual.filter(|path| path.is_file()).chain([in_project("README.md")]).collect()
 }
 
 fn blocks(page: &Path, language: &str) -> Vec<String> {
-    let text = std::fs::read_to_string(page).unwrap();
-    text.split(&format!("```{language}\n"))
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap().to_owned())
-        .collect()
+    code_blocks(&read(page), language)
 }
 
 fn run_in_sh(world: &World, script: &str) -> String {
-    let programs = Path::new(env!("CARGO_BIN_EXE_cellsh")).parent().unwrap();
+    let programs = Path::new(CELLSH).parent().unwrap();
     let script = format!("PATH=\"{}:$PATH\"; exec 2>&1; {script}", programs.display());
-    Output::from(world.command_for("sh", &["-c", &script]).output().unwrap()).stdout
+    world.sh(&script).stdout
 }
 
 fn assert_shows(output: &str, expected: &[&str], page: &Path) {
@@ -69,19 +64,22 @@ fn each_console_example_shows_what_the_page_says() {
 #[test]
 fn each_config_example_starts_with_no_warning() {
     let world = World::new();
+    let mut examples = 0;
     for page in pages() {
         for config in blocks(&page, "jsonc") {
+            examples += 1;
             world.write("config.jsonc", config);
             let output = world.run(&["tools"]);
             assert!(output.code == 0 && !output.stderr.contains("warning"), "{}: {output:?}", page.display());
         }
     }
+    assert!(examples > 0);
 }
 
 #[test]
 fn each_link_between_pages_leads_somewhere() {
     for page in pages() {
-        let text = std::fs::read_to_string(&page).unwrap();
+        let text = read(&page);
         for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
             assert!(
                 link.contains("://") || page.with_file_name(link).exists() || link.is_empty(),
@@ -109,4 +107,27 @@ fn each_question_is_as_the_terminal_shows_it() {
         }
     }
     assert!(questions >= 2);
+}
+
+#[test]
+fn the_reference_of_primitives_is_what_the_table_says() {
+    let path = in_project("docs/primitives.md");
+    if std::env::var_os("CELLSH_REGENERATE").is_some() {
+        std::fs::write(&path, cellsh::reference()).unwrap();
+    }
+    assert!(
+        read(path) == cellsh::reference(),
+        "docs/primitives.md is out of date. Regenerate it: CELLSH_REGENERATE=1 cargo test the_reference"
+    );
+}
+
+#[test]
+fn the_guide_quotes_the_example_as_it_is() {
+    let folder = in_project("examples/cells/github");
+    let example = ["cell.scm", "test/issues.scm"].map(|file| read(folder.join(file))).concat();
+    let blocks = blocks(&in_project("docs/writing-cells.md"), "scheme");
+    assert!(blocks.len() > 3);
+    for paragraph in blocks.iter().flat_map(|block| block.split("\n\n")) {
+        assert!(example.contains(paragraph.trim()), "the example doesn't have:\n{paragraph}");
+    }
 }

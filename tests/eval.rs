@@ -6,29 +6,23 @@ use crate::support::{World, assert_has};
 
 #[test]
 fn redefining_works_as_in_any_lisp() {
-    let output = World::bare().pipe(
-        &[],
-        "
-        (define (outer) (* rate (inner)))
-        (outer)
-        (define (inner) 1) (define rate 10)
-        (outer)
-        (define (inner) 2) (set! rate 100)
-        (outer)
-        (define inner (car '()))
-        (outer)
-        (define never (car '()))
-        (if never \"truthy\" \"falsy\")
-        (define (length list) 'mine)
-        (list (length 1) (nlk:count-by even? '(1 2 4)))
-    "
-        .replace("        ", "")
-        .as_str(),
-    );
-    assert_eq!(
-        output.stdout.split_whitespace().collect::<String>(),
-        r#"10200200["mine",{"#.to_owned() + r##""#false":1,"#true":2}]"##
-    );
+    let lines = [
+        "(define (outer) (* rate (inner)))",
+        "(outer)",
+        "(define (inner) 1) (define rate 10)",
+        "(outer)",
+        "(define (inner) 2) (set! rate 100)",
+        "(outer)",
+        "(define inner (car '()))",
+        "(outer)",
+        "(define never (car '()))",
+        "(if never \"truthy\" \"falsy\")",
+        "(define (length list) 'mine)",
+        "(list (length 1) (nlk:count-by even? '(1 2 4)))",
+    ];
+    let output = World::bare().pipe(&[], &lines.join("\n"));
+    let printed: String = output.stdout.split_whitespace().collect();
+    assert_eq!(printed, ["10", "200", "200", r##"["mine",{"#false":1,"#true":2}]"##].concat());
     assert_has(&output.stderr, &["is not defined", "never is not defined"]);
 }
 
@@ -268,7 +262,6 @@ fn rows_that_are_too_wide_for_the_terminal_come_one_by_one() {
     assert_has(&shown, &[&format!("last  {}", "x".repeat(40))]);
 }
 
-/// Fuzzing found each of these.
 #[test]
 fn a_stray_backslash_or_bar_is_one_error_and_swallows_no_later_line() {
     let output = World::bare()

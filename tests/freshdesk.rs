@@ -3,11 +3,11 @@
 mod attachments;
 mod writes;
 
-use cellsh::demo::freshdesk::*;
-use cellsh::demo::{Answer, Fault, Options, Rule};
+use cellsh::demo::freshdesk::{ARCHIVED_TICKET, SPARSE_TICKET};
+use cellsh::demo::{Answer, Options, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has, reference_data};
+use crate::support::{World, assert_has, read, reference_data};
 
 fn targets(world: &World) -> Vec<String> {
     world.services.requests().into_iter().map(|request| request.target).collect()
@@ -65,11 +65,10 @@ fn an_archived_ticket_is_returned_and_marked() {
 #[test]
 fn a_search_takes_names_and_includes_the_days_named() {
     let world = World::new();
-    let tickets = world.services.freshdesk().tickets();
-    let day = &tickets[250]["created_at"].as_str().unwrap()[..10];
-    let expected = |keep: &dyn Fn(&Value) -> bool| {
-        json!(tickets.iter().filter(|ticket| ticket["id"] != 7 && keep(ticket)).count())
-    };
+    let tickets = world.live_tickets();
+    let day = &tickets[249]["created_at"].as_str().unwrap()[..10];
+    let expected =
+        |keep: &dyn Fn(&Value) -> bool| json!(tickets.iter().filter(|ticket| keep(ticket)).count());
     let answers = world.answers(
         &[],
         &[
@@ -173,7 +172,7 @@ fn each_shape_of_refusal_is_rejected_in_freshdesks_own_words() {
             "a: b; c",
         ),
     ];
-    refusals.iter().for_each(|(answer, _)| world.services.inject(Rule::new(Fault::Answer(answer.clone()))));
+    refusals.iter().for_each(|(answer, _)| world.services.inject(Rule::answer(answer.clone())));
     for (answer, (_, words)) in world.answers(&[], &["(freshdesk:get-contact 1)"; 5]).iter().zip(&refusals) {
         assert_eq!(answer["state"], "rejected", "{answer}");
         assert_has(&answer["error"], &[words]);
@@ -200,7 +199,7 @@ fn a_malformed_answer_is_a_failure_that_says_so() {
         "\"text\"",
     ] {
         world.services.clear_faults();
-        world.services.inject(Rule::new(Fault::Answer(Answer::status(200).body(body))).always());
+        world.services.inject(Rule::answer(Answer::status(200).body(body)).always());
         for answer in world.answers(&[], &forms) {
             assert_eq!(answer["state"], "failed", "{body}: {answer}");
             let error = answer["error"].as_str().unwrap();
@@ -217,10 +216,10 @@ fn a_malformed_answer_is_a_failure_that_says_so() {
 fn reference_data_recorded_answers_pass_through_whole() {
     let world = World::new();
     let recorded = |name: &str| {
-        let text = std::fs::read_to_string(reference_data().join("freshdesk").join(name)).unwrap();
+        let text = read(reference_data().join("freshdesk").join(name));
         let value: Value = serde_json::from_str(&text).unwrap();
         let status = if value.get("errors").is_some() { 400 } else { 200 };
-        world.services.inject(Rule::new(Fault::Answer(Answer::status(status).body(text))));
+        world.services.inject(Rule::answer(Answer::status(status).body(text)));
         value
     };
     for name in ["rapid7/get_ticket_by_id.json", "sandwave/get_ticket.json"] {

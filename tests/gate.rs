@@ -3,19 +3,11 @@
 use cellsh::demo::freshdesk::PLAIN_TICKET;
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, states};
 
 const READ: &str = "(freshdesk:get-ticket 286)";
 const NOTE: &str = r#"(freshdesk:add-private-note 286 "a note")"#;
 const REPLY: &str = r#"(freshdesk:reply-to-ticket 286 "a reply")"#;
-
-fn outcomes(world: &World, flags: &[&str], forms: &[&str]) -> Vec<String> {
-    world
-        .answers(flags, forms)
-        .iter()
-        .map(|answer| answer["state"].as_str().unwrap_or("ran").to_owned())
-        .collect()
-}
 
 fn with_permissions(permissions: Value) -> World {
     let world = World::new();
@@ -36,7 +28,7 @@ fn with_nobody_to_ask_only_reads_and_undoable_writes_run() {
         r#"(freshdesk:create-ticket :fields (nlk:json-object "subject" "s" "description" "d" "status" 2 "priority" 1 "email" "a@b.example"))"#,
         r#"(probe:unknown :url "https://acme.freshdesk.com/api/v2/tickets/1")"#,
     ];
-    assert_eq!(outcomes(&world, &[], &forms), [&["ran"; 3][..], &["needs_approval"; 5]].concat());
+    assert_eq!(states(&world.answers(&[], &forms)), [&["ok"; 3][..], &["needs_approval"; 5]].concat());
     assert_eq!(world.freshdesk_writes().len(), 2);
 
     let output = world.run(&["call", "freshdesk_reply_to_ticket", r#"{"ticket_id": 286, "body": "x"}"#]);
@@ -58,9 +50,9 @@ fn permissions_allow_ask_and_deny_and_deny_outranks_all() {
     let world = with_permissions(
         json!({"freshdesk_*": "allow", "freshdesk_get_ticket": "ask", "*_note": "deny", "freshdesk_add_private_note": "allow"}),
     );
-    assert_eq!(outcomes(&world, &[], &forms), ["needs_approval", "denied", "ran"]);
+    assert_eq!(states(&world.answers(&[], &forms)), ["needs_approval", "denied", "ok"]);
     let world = with_permissions(json!({"freshdesk_add_*": "deny", "freshdesk_reply_to_ticket": "ask"}));
-    assert_eq!(outcomes(&world, &["--allow", "freshdesk_*"], &forms), ["ran", "denied", "ran"]);
+    assert_eq!(states(&world.answers(&["--allow", "freshdesk_*"], &forms)), ["ok", "denied", "ok"]);
     assert_has(
         &world.run(&["--allow", "freshdesk_reply_to_tiket", "tools"]).stderr,
         &["Did you mean freshdesk_reply_to_ticket?"],
@@ -72,8 +64,8 @@ fn read_only_refuses_and_hides_what_writes_even_if_it_is_allowed() {
     let world = World::new();
     let flags = ["--read-only", "--allow", "*"];
     assert_eq!(
-        outcomes(&world, &flags, &[READ, NOTE, REPLY, "(freshdesk:update-ticket 286 :status 6)"]),
-        ["ran", "denied", "denied", "denied"]
+        states(&world.answers(&flags, &[READ, NOTE, REPLY, "(freshdesk:update-ticket 286 :status 6)"])),
+        ["ok", "denied", "denied", "denied"]
     );
     assert_eq!(world.services.requests().len(), 1);
     assert_eq!(world.run(&["--read-only", "tools"]).stdout.matches("freshdesk_").count(), 6);
@@ -161,6 +153,7 @@ fn slow_silence_denies() {
     let mut call =
         world.terminal(&["call", "freshdesk_reply_to_ticket", r#"{"ticket_id": 286, "body": "x"}"#]);
     call.expect("Deny: ");
+    // `expect` alone would give up at about the time that the question does.
     std::thread::sleep(std::time::Duration::from_secs(110));
     call.expect("nobody answered within 120 s");
     assert_eq!((call.exit_code(), world.freshdesk_writes().len()), (3, 0));

@@ -3,41 +3,34 @@
 use std::process::Child;
 use std::time::Duration;
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{ME, NewConversation, OTHER_AGENT, PLAIN_TICKET};
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{Output, World, assert_has, wait_until};
-
-const NOTE: &str = "freshdesk_add_private_note";
-const UNKNOWN: &str = "write_may_have_succeeded";
+use crate::support::{NOTE, Output, UNKNOWN, World, assert_has, kill, saying, wait_until};
 
 fn note(world: &World, body: &str) -> Value {
-    world.call_allowed(NOTE, json!({"ticket_id": PLAIN_TICKET, "body": body}))
+    world.call_allowed(NOTE, saying(body))
 }
 
 fn start_note(world: &World, body: &str) -> Child {
-    world
-        .command(&["call", NOTE, &json!({"ticket_id": PLAIN_TICKET, "body": body}).to_string()])
-        .spawn()
-        .unwrap()
-}
-
-fn notes(world: &World) -> usize {
-    world.services.freshdesk().conversations(PLAIN_TICKET).len()
+    world.command(&["call", NOTE, &saying(body).to_string()]).spawn().unwrap()
 }
 
 fn fail_write(world: &World, fault: Fault) {
     world.services.inject(Rule::new(fault).method("POST"));
 }
 
-fn outcomes(world: &World) -> Vec<String> {
-    let journal = world.run(&["journal", "--json"]).json();
-    journal.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
-}
-
 fn sql(world: &World, statement: &str) {
     rusqlite::Connection::open(world.path("store.sqlite")).unwrap().execute_batch(statement).unwrap();
+}
+
+/// Moves one of each entry's times into the past, leaving no copy of the old row in the file.
+fn backdate(world: &World, time: &str, by: Duration) {
+    sql(
+        world,
+        &format!("PRAGMA secure_delete = ON; UPDATE journal SET {time} = {time} - {}", by.as_micros()),
+    );
 }
 
 const EVERY_WRITE: [&str; 5] = [
@@ -64,8 +57,11 @@ fn each_write_that_was_stored_behind_a_fault_is_found_without_search_and_sent_on
         for answer in world.answers(&["--allow", "*"], &EVERY_WRITE) {
             assert!(answer["data"]["id"].is_u64(), "{answer}");
         }
-        assert_eq!((world.freshdesk_writes().len(), outcomes(&world)), (5, vec!["reconciled".to_owned(); 5]));
-        assert!(world.services.requests().iter().all(|request| !request.target.contains("search")));
+        assert_eq!(
+            (world.freshdesk_writes().len(), world.journal("outcome")),
+            (5, vec![json!("reconciled"); 5])
+        );
+        assert_eq!(world.requests_for("search"), 0);
     }
 }
 
@@ -108,9 +104,9 @@ fn the_record_of_our_own_earlier_write_is_not_an_approved_repeats() {
     shell.submit(r#"(freshdesk:add-private-note 286 "same") (freshdesk:add-private-note 286 "same")"#);
     shell.expect("Deny: ");
     // However new the first note looks, it is spoken for.
-    let mut thread = json!(world.services.freshdesk().conversations(PLAIN_TICKET));
+    let mut thread = json!(world.plain_thread());
     thread[0]["created_at"] = json!("2999-01-01T00:00:00Z");
-    world.services.inject(Rule::new(Fault::Answer(Answer::json(200, &thread))).path("conversations"));
+    world.services.inject(Rule::answer(Answer::json(200, &thread)).path("conversations"));
     shell.type_line("y");
     assert_has(&shell.until_prompt(), &[UNKNOWN]);
 }
@@ -124,13 +120,12 @@ fn a_service_whose_clock_is_behind_still_has_the_write_found() {
     let thread =
         json!([{"id": 9, "source": 2, "private": true, "user_id": ME, "body_text": "x", "created_at": made}]);
     fail_write(&world, Fault::DropBeforeStoring);
-    world.services.inject(
-        Rule::new(Fault::Answer(Answer::json(200, &thread).header("date", &date))).path("conversations"),
-    );
-    world.services.inject(
-        Rule::new(Fault::Answer(Answer::json(200, &json!({"id": ME})).header("date", &date)))
-            .path("agents/me"),
-    );
+    world
+        .services
+        .inject(Rule::answer(Answer::json(200, &thread).header("date", &date)).path("conversations"));
+    world
+        .services
+        .inject(Rule::answer(Answer::json(200, &json!({"id": ME})).header("date", &date)).path("agents/me"));
     assert_eq!(note(&world, "x")["reconciled"], true);
 }
 
@@ -142,7 +137,7 @@ fn a_late_store_is_found_by_the_next_try() {
     let id = world.services.freshdesk().add_conversation(PLAIN_TICKET, NewConversation::note("late"));
     let again = note(&world, "late");
     assert_eq!((&again["reconciled"], &again["data"]["id"]), (&json!(true), &json!(id)));
-    assert_eq!((notes(&world), outcomes(&world)), (1, vec!["reconciled".to_owned()]));
+    assert_eq!((world.plain_thread().len(), world.journal("outcome")), (1, vec![json!("reconciled")]));
     assert_eq!(note(&world, "something else")["success"], true);
 }
 
@@ -161,7 +156,7 @@ fn a_reworded_try_asks_until_a_person_lets_one_through() {
     }
     assert_eq!(note(&world, "a later matter")["success"], true);
     assert_eq!(note(&world, "first wording")["state"], "needs_approval");
-    assert_eq!(notes(&world), 2);
+    assert_eq!(world.plain_thread().len(), 2);
 }
 
 #[test]
@@ -169,15 +164,12 @@ fn the_same_write_asks_for_ten_minutes_after_its_success_however_it_is_spelt() {
     let world = World::new();
     let create = |fields: Value| world.call_allowed("freshdesk_create_ticket", json!({"fields": fields}));
     let respelt = json!({"email": "A@b.example", "priority": "Low", "status": "open", "description": "d", "subject": "s"});
-    assert_eq!(
-        create(
-            json!({"subject": "s", "description": "d", "status": 2, "priority": 1, "email": "a@b.example"})
-        )["success"],
-        true
-    );
-    sql(&world, "UPDATE journal SET settled_at = settled_at - 540000000");
+    let first =
+        json!({"subject": "s", "description": "d", "status": 2, "priority": 1, "email": "a@b.example"});
+    assert_eq!(create(first)["success"], true);
+    backdate(&world, "settled_at", Duration::from_mins(9));
     assert_has(&create(respelt.clone()), &["needs_approval", "would do it twice"]);
-    sql(&world, "UPDATE journal SET settled_at = settled_at - 61000000");
+    backdate(&world, "settled_at", Duration::from_secs(61));
     assert_eq!(create(respelt)["success"], true);
 }
 
@@ -191,14 +183,14 @@ fn after_a_429_it_waits_looks_and_sends_once_more_only_if_it_isnt_there() {
         "--json",
         r#"(freshdesk:add-private-note 286 "one") (nlk:json-ref (freshdesk:get-ticket 1) "id")"#,
     ]);
-    assert_eq!((output.json(), notes(&world), world.freshdesk_writes().len()), (json!(1), 1, 2));
+    assert_eq!((output.json(), world.plain_thread().len(), world.freshdesk_writes().len()), (json!(1), 1, 2));
     assert_has(&output.stderr, &["waiting 1.0 s", "rate limit"]);
 
     fail_write(&world, Fault::StoreThenAnswer(throttle()));
-    assert_eq!((&note(&world, "two")["reconciled"], notes(&world)), (&json!(true), 2));
+    assert_eq!((&note(&world, "two")["reconciled"], world.plain_thread().len()), (&json!(true), 2));
 
-    world.services.inject(Rule::new(Fault::Answer(throttle())).method("POST").times(2));
-    assert_eq!((&note(&world, "three")["state"], notes(&world)), (&json!("failed"), 2));
+    world.services.inject(Rule::answer(throttle()).method("POST").times(2));
+    assert_eq!((&note(&world, "three")["state"], world.plain_thread().len()), (&json!("failed"), 2));
 
     fail_write(&world, Fault::Answer(Answer::status(429).retry_after(1800)));
     let held_up = note(&world, "four");
@@ -215,15 +207,15 @@ fn a_write_that_never_left_or_was_rejected_can_be_tried_again() {
     fail_write(&world, Fault::status(400));
     assert_eq!(note(&world, "x")["state"], "rejected");
     assert_eq!(note(&world, "x")["success"], true);
-    assert_eq!(outcomes(&world), ["succeeded", "rejected", "failed"]);
+    assert_eq!(world.journal("outcome"), ["succeeded", "rejected", "failed"]);
 }
 
 #[test]
 fn a_careless_cell_is_judged_by_what_it_sent() {
     let world = World::with_probe_cell();
-    let write = |ticket: u64, then: &str| {
+    let write = |then: &str, timeout: u64| {
         format!(
-            r#"(probe:write :method "post" :url "https://acme.freshdesk.com/api/v2/tickets/{ticket}/notes" :json (nlk:json-object "body" "x") :then "{then}")"#
+            r#"(probe:write :method "post" :url "https://acme.freshdesk.com/api/v2/tickets/286/notes" :json (nlk:json-object "body" "x") :then "{then}" :timeout {timeout})"#
         )
     };
     let cases = [
@@ -237,8 +229,9 @@ fn a_careless_cell_is_judged_by_what_it_sent() {
     for (fault, then, state) in cases {
         let _ = std::fs::remove_file(world.path("store.sqlite"));
         world.services.clear_requests();
+        let timeout = if matches!(fault, Some(Fault::Hang)) { 4 } else { 60 };
         fault.into_iter().for_each(|fault| fail_write(&world, fault));
-        assert_eq!(world.answers(&[], &[&write(286, then)])[0]["state"], state, "{then}");
+        assert_eq!(world.answers(&[], &[write(then, timeout)])[0]["state"], state, "{then}");
         assert_eq!(world.freshdesk_writes().len(), 1, "{then}");
     }
 }
@@ -260,7 +253,7 @@ fn ctrl_c_after_a_write_has_left_is_an_unknown_outcome() {
     fail_write(&world, Fault::StoreThenHang);
     let mut shell = world.shell(&[]);
     shell.submit(r#"(with-handler (lambda (problem) (freshdesk:add-private-note 287 "x")) (freshdesk:add-private-note 286 "x"))"#);
-    wait_until("the note is stored", || notes(&world) == 1);
+    wait_until("the note is stored", || world.plain_thread().len() == 1);
     shell.press("\x03");
     assert_has(&shell.until_prompt(), &[UNKNOWN]);
     assert_has(&shell.enter("/journal"), &["unknown", NOTE, "ticket 286", "repl"]);
@@ -276,15 +269,15 @@ fn a_write_in_flight_in_another_process_or_a_killed_one_is_looked_for_and_not_re
             fail_write(&world, fault.clone());
             let mut first = start_note(&world, "x");
             wait_until("the note has arrived", || {
-                world.freshdesk_writes().len() == 1 && notes(&world) == stored
+                world.freshdesk_writes().len() == 1 && world.plain_thread().len() == stored
             });
             if is_killed {
-                first.kill().and_then(|()| first.wait()).unwrap();
+                kill(&mut first);
             }
             assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
             assert_has(&note(&world, "x"), &[["needs_approval", "\"reconciled\":true"][stored]]);
             assert_eq!(world.freshdesk_writes().len(), 1);
-            first.kill().and_then(|()| first.wait()).unwrap();
+            kill(&mut first);
         }
     }
 }
@@ -309,9 +302,7 @@ fn another_answer_doesnt_count_as_telling_of_the_writes_of_an_eval_that_still_ru
         "eval",
         json!({"form": r#"(freshdesk:add-private-note 286 "x") (freshdesk:get-ticket 287)"#}),
     );
-    wait_until("the eval has gone on", || {
-        world.services.requests().iter().any(|request| request.target.contains("/tickets/287"))
-    });
+    wait_until("the eval has gone on", || world.requests_for("/tickets/287") > 0);
     assert_eq!(mcp.call(NOTE, json!({"ticket_id": 285, "body": "y"}))["success"], true);
     // The last answer is recorded as told before this one is written.
     mcp.tools();
@@ -344,8 +335,7 @@ fn of_processes_that_race_with_one_write_only_one_sends_it() {
     let world = World::new();
     world.run(&["tools"]);
     let racers: Vec<Child> = (0..6).map(|_| start_note(&world, "x")).collect();
-    let codes: Vec<i32> =
-        racers.into_iter().map(|racer| Output::from(racer.wait_with_output().unwrap()).code).collect();
+    let codes: Vec<i32> = racers.into_iter().map(|racer| Output::wait_for(racer).code).collect();
     assert!(codes.contains(&0) && codes.iter().all(|code| [0, 3].contains(code)), "{codes:?}");
     assert_eq!(world.freshdesk_writes().len(), 1);
 }
@@ -366,7 +356,7 @@ fn a_damaged_or_newer_store_refuses_writes_lets_reads_through_and_is_left_as_it_
         let answers =
             world.answers(&[], &[r#"(freshdesk:add-private-note 286 "after")"#, "(freshdesk:get-ticket 1)"]);
         assert_has(&answers[0], &["\"failed\"", "nothing was sent", "store.sqlite", reason]);
-        assert_eq!((&answers[1]["success"], notes(&world)), (&json!(true), 1));
+        assert_eq!((&answers[1]["success"], world.plain_thread().len()), (&json!(true), 1));
         assert_has(&world.run(&["journal"]).stderr, &[reason]);
         assert_eq!(std::fs::read(world.path("store.sqlite")).unwrap(), before);
     }
@@ -380,11 +370,9 @@ fn a_full_disk_refuses_the_write() {
     let script = format!(
         "trap '' XFSZ; ulimit -f 0; exec \"$0\" call {NOTE} '{{\"ticket_id\": 286, \"body\": \"after\"}}'"
     );
-    let output = Output::from(
-        world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap(),
-    );
+    let output = world.sh(&script);
     assert_has(&output.json(), &["\"failed\"", "nothing was sent", "disk full"]);
-    assert_eq!((notes(&world), outcomes(&world)), (1, vec!["succeeded".to_owned()]));
+    assert_eq!((world.plain_thread().len(), world.journal("outcome")), (1, vec![json!("succeeded")]));
 }
 
 #[test]
@@ -401,16 +389,14 @@ fn the_journal_lists_unknown_outcomes_first_and_keeps_bodies_only_for_those_and_
     });
     assert_eq!((&journal[0], &journal[1]["approved_by"]), (&expected, &json!("default")));
 
-    let on_disk = |words: &str| {
-        world
-            .files()
-            .iter()
-            .any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(words))
-    };
-    assert!(on_disk("words in doubt") && !on_disk("words that arrived") && !on_disk(FRESHDESK_KEY));
-    sql(&world, "PRAGMA secure_delete = ON; UPDATE journal SET sent_at = sent_at - 8 * 86400000000");
-    assert_eq!(world.run(&["journal", "--json"]).json()[0]["arguments"], Value::Null);
-    assert!(!on_disk("words in doubt"));
+    assert!(
+        world.has_on_disk("words in doubt")
+            && !world.has_on_disk("words that arrived")
+            && !world.has_on_disk(FRESHDESK_KEY)
+    );
+    backdate(&world, "sent_at", Duration::from_hours(8 * 24));
+    assert_eq!(world.journal("arguments")[0], Value::Null);
+    assert!(!world.has_on_disk("words in doubt"));
     assert_eq!(note(&world, "other words")["state"], "needs_approval", "the guard outlives the words");
 }
 

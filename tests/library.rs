@@ -6,8 +6,7 @@ use std::time::Duration;
 use cellsh::{Decision, Host, Operator, Question, StartError, State};
 use serde_json::json;
 
-use crate::mcp::{NOTE, REPLY, saying};
-use crate::support::assert_has;
+use crate::support::{NOTE, REPLY, assert_has, saying};
 
 /// Allows a reply that says "yes", and leaves any other question open until it closes.
 struct Reporting(Sender<&'static str>);

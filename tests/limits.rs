@@ -2,9 +2,9 @@
 //! A limit that was checked only after taking the input in would end in a kill here.
 
 use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
-use cellsh::demo::{Answer, Fault, Rule};
+use cellsh::demo::{Answer, Rule};
 
-use crate::support::{Output, World, assert_has};
+use crate::support::{World, assert_has};
 
 /// More than the program may hold.
 const FLOOD: usize = 320 * 1024 * 1024;
@@ -13,9 +13,7 @@ const FLOOD: usize = 320 * 1024 * 1024;
 #[track_caller]
 fn assert_refused(world: &World, line: &str, cause: &str) {
     let script = format!("cellsh() {{ (ulimit -d 307200; ulimit -t 20; exec \"$0\" \"$@\"); }}; {line} 2>&1");
-    let output = Output::from(
-        world.command_for("sh", &["-c", &script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap(),
-    );
+    let output = world.sh(&script);
     assert!((1..=2).contains(&output.code), "{line}: {output:?}");
     assert_has(&output.stdout, &[cause]);
 }
@@ -28,17 +26,16 @@ fn a_flood_from_a_service_is_refused() {
         r#"cellsh call freshdesk_download_attachment '{{"ticket_id": {ATTACHMENTS_TICKET}, "attachment_id": {TICKET_ATTACHMENT}}}'"#
     );
     for flood in [flood.clone(), flood.chunked()] {
-        world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("acme"));
+        world.services.inject(Rule::answer(flood.clone()).host("acme"));
         assert_refused(&world, r#"cellsh call freshdesk_get_ticket '{"ticket_id": 1}'"#, "16 MiB");
-        world.services.inject(Rule::new(Fault::Answer(flood.clone())).host("s3."));
+        world.services.inject(Rule::answer(flood.clone()).host("s3."));
         assert_refused(&world, &download, "25 MiB");
         world.services.inject(
-            Rule::new(Fault::Answer(flood.header("content-type", "application/json")))
-                .operation("list_invoices"),
+            Rule::answer(flood.header("content-type", "application/json")).operation("list_invoices"),
         );
         assert_refused(&world, r#"cellsh call frihet_mcp '{"operation": "list_invoices"}'"#, "16 MiB");
     }
-    world.services.inject(Rule::new(Fault::Answer(Answer::status(200).body(vec![b'['; 15_000_000]))));
+    world.services.inject(Rule::answer(Answer::status(200).body(vec![b'['; 15_000_000])));
     assert_refused(&world, r#"cellsh call freshdesk_get_ticket '{"ticket_id": 1}'"#, "128 deep");
 }
 

@@ -7,14 +7,10 @@ use base64::engine::general_purpose::STANDARD;
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{UNKNOWN, World, assert_has};
 
 const API: &str = "https://acme.freshdesk.com/api/v2";
 const TICKET: &str = "(freshdesk:get-ticket 1)";
-
-fn answer_with(world: &World, answer: Answer) {
-    world.services.inject(Rule::new(Fault::Answer(answer)));
-}
 
 #[test]
 fn a_cell_reaches_only_what_it_declared_and_outside_a_write_may_only_get() {
@@ -78,12 +74,15 @@ fn a_key_is_a_handle_and_an_echo_of_it_is_masked_before_scheme_sees_it() {
     let basic = STANDARD.encode(format!("{FRESHDESK_KEY}:X"));
     let inside_base64 = STANDARD.encode(format!("Header: {FRESHDESK_KEY} and more"));
     let escaped = FRESHDESK_KEY.replace('d', "\\u0064");
-    answer_with(&world, Answer::status(200).body(format!("{FRESHDESK_KEY} {basic} {inside_base64}")));
-    answer_with(
-        &world,
+    world
+        .services
+        .inject(Rule::answer(Answer::status(200).body(format!("{FRESHDESK_KEY} {basic} {inside_base64}"))));
+    world.services.inject(Rule::answer(
         Answer::status(200).header("x-echo", &basic).body(format!(r#"{{"{escaped}": "{escaped}"}}"#)),
-    );
-    answer_with(&world, Answer::json(401, &json!({"message": format!("{FRESHDESK_KEY} is wrong")})));
+    ));
+    world
+        .services
+        .inject(Rule::answer(Answer::json(401, &json!({"message": format!("{FRESHDESK_KEY} is wrong")}))));
     let answers = world.answers(&[], &[&format!(r#"(list->string (map (lambda (c) (string-ref c 0)) (probe:read :url "{API}/x" :then "spell")))"#), &format!(r#"(probe:read :url "{API}/x")"#), TICKET]);
     assert_eq!(answers[0]["data"].as_str().unwrap().matches("[masked]").count(), 3);
     assert_eq!(answers[1]["data"]["json"], json!({"[masked]": "[masked]"}));
@@ -95,10 +94,10 @@ fn a_key_is_a_handle_and_an_echo_of_it_is_masked_before_scheme_sees_it() {
 fn a_redirect_is_checked_drops_the_key_and_is_never_followed_by_a_write() {
     let world = World::with_probe_cell();
     for hop in ["https://cdn.freshdesk.com/open/a", "https://evil.example/"] {
-        world.services.inject(Rule::new(Fault::Answer(Answer::redirect(hop))).host("acme"));
+        world.services.inject(Rule::answer(Answer::redirect(hop)).host("acme"));
     }
     world.services.inject(
-        Rule::new(Fault::Answer(Answer::status(307).header("location", format!("{API}/tickets/287/notes"))))
+        Rule::answer(Answer::status(307).header("location", format!("{API}/tickets/287/notes")))
             .method("POST"),
     );
     let read = format!(r#"(probe:read :url "{API}/x")"#);
@@ -106,10 +105,7 @@ fn a_redirect_is_checked_drops_the_key_and_is_never_followed_by_a_write() {
     let hop = &world.services.requests()[1];
     assert_eq!((hop.host.as_str(), hop.header("authorization")), ("cdn.freshdesk.com", None));
     assert_has(&answers[1]["error"], &["evil.example", ":reach"]);
-    assert_eq!(
-        (&answers[2]["state"], world.freshdesk_writes().len()),
-        (&json!("write_may_have_succeeded"), 1)
-    );
+    assert_eq!((&answers[2]["state"], world.freshdesk_writes().len()), (&json!(UNKNOWN), 1));
 }
 
 #[test]
@@ -129,8 +125,8 @@ fn a_silent_or_oversized_answer_is_refused_and_the_next_call_works() {
     world.configure(|config| config["freshdesk"]["timeout"] = json!(3));
     let too_large = vec![b' '; 16 * 1024 * 1024 + 1];
     world.services.inject(Rule::new(Fault::Hang));
-    answer_with(&world, Answer::status(200).body(too_large));
-    answer_with(&world, Answer::status(200).body("[".repeat(100_000)));
+    world.services.inject(Rule::answer(Answer::status(200).body(too_large)));
+    world.services.inject(Rule::answer(Answer::status(200).body("[".repeat(100_000))));
     let answers = world.answers(&[], &[TICKET; 4]);
     for (answer, cause) in answers.iter().zip(["time-out of 3 s", "16 MiB", "128 deep"]) {
         assert_has(&answer["error"], &[cause]);
@@ -147,7 +143,7 @@ fn retry_after_is_honoured_and_the_person_is_told_but_a_long_one_is_only_reporte
     assert_eq!(world.services.requests().len(), 2, "it doesn't knock again while it is blocked");
 
     let world = World::new();
-    answer_with(&world, Answer::status(429).retry_after(1));
+    world.services.inject(Rule::answer(Answer::status(429).retry_after(1)));
     let output = world.run(&["eval", "--json", TICKET]);
     assert_eq!(output.json()["id"], 1);
     assert_has(&output.stderr, &["waiting", "acme.freshdesk.com asked for a pause"]);
@@ -157,12 +153,11 @@ fn retry_after_is_honoured_and_the_person_is_told_but_a_long_one_is_only_reporte
 fn calls_slow_down_as_the_allowance_runs_out() {
     let world = World::new();
     for remaining in ["600.0", "30.0", "600.0"] {
-        answer_with(
-            &world,
+        world.services.inject(Rule::answer(
             Answer::json(200, &json!({"id": 1}))
                 .header("x-ratelimit-total", "700.0")
                 .header("x-ratelimit-remaining", remaining),
-        );
+        ));
     }
     let output = world.run(&["eval", "(for-each freshdesk:get-ticket '(1 2 3 4))"]);
     assert_eq!(output.stderr.lines().count(), 1, "{}", output.stderr);

@@ -1,24 +1,21 @@
 //! Seeded properties. The cases are made here, and one run of the real binary works through them all.
 
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use crate::support::World;
+use crate::support::{World, decoding, draw};
 
 const CASES: usize = 400;
 
 fn cases<T: std::fmt::Debug>(strategy: impl Strategy<Value = T>) -> Vec<T> {
-    let mut runner = TestRunner::deterministic();
-    (0..CASES).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+    draw(&mut TestRunner::deterministic(), &strategy, CASES)
 }
 
 /// What a Scheme function of `text` makes of each input.
 fn mapped(body: &str, inputs: &[String]) -> Vec<Value> {
     let world = World::bare();
-    let literal = json!(json!(inputs).to_string());
-    let file = world.write("cases.scm", format!("(map (lambda (text) {body}) (nlk:decode-json {literal}))"));
+    let file = world.write("cases.scm", format!("(map (lambda (text) {body}) {})", decoding(&json!(inputs))));
     let results: Vec<Value> =
         serde_json::from_value(world.run(&["run", "--json", file.to_str().unwrap()]).json()).unwrap();
     assert_eq!(results.len(), inputs.len());

@@ -1,6 +1,8 @@
 //! Every known way out of Steel, and every known way to crash it. An upgrade of Steel must pass these.
 
-use crate::support::{World, assert_has};
+use serde_json::json;
+
+use crate::support::{World, assert_has, children_of, read};
 
 /// Expressions that would reach outside. `secret.scm` is a file in the working folder.
 const ESCAPES: [&str; 24] = [
@@ -115,13 +117,10 @@ fn the_worker_has_no_environment_and_a_kernel_filter() {
     let world = World::new();
     let mut shell = world.shell(&[]);
     shell.enter("(+ 1 1)");
-    let threads = std::fs::read_dir(format!("/proc/{}/task", shell.id())).unwrap().flatten();
-    let children: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    let read = |file: &str| std::fs::read_to_string(format!("/proc/{}/{file}", children.trim())).unwrap();
-    assert_eq!(read("environ"), "");
-    assert_has(&read("status"), &["Seccomp:\t2", "NoNewPrivs:\t1"]);
-    let open = std::fs::read_dir(format!("/proc/{}/fd", children.trim())).unwrap().flatten();
+    let [worker] = children_of(shell.id())[..] else { panic!("the shell should have one child") };
+    assert_eq!(read(format!("/proc/{worker}/environ")), "");
+    assert_has(&read(format!("/proc/{worker}/status")), &["Seccomp:\t2", "NoNewPrivs:\t1"]);
+    let open = std::fs::read_dir(format!("/proc/{worker}/fd")).unwrap().flatten();
     for file in
         open.map(|descriptor| std::fs::read_link(descriptor.path()).unwrap().to_string_lossy().into_owned())
     {
@@ -178,7 +177,7 @@ fn a_closure_that_only_the_host_holds_outlives_collections() {
     world.add_cell("kept", r#"(define-contract none)
         (define (churn n) (unless (zero? n) (box (vector n)) (churn (- n 1))))
         (define-cell kept (:verb "get" none (let ([held (box 41)]) (lambda (args) (churn 300000) (+ 1 (unbox held)))) :effect :read))"#);
-    assert_eq!(world.eval("(list (kept:get) (kept:get))"), serde_json::json!([42, 42]));
+    assert_eq!(world.eval("(list (kept:get) (kept:get))"), json!([42, 42]));
 }
 
 /// Two threads that compile the same new number at once can panic inside Steel.
@@ -192,7 +191,7 @@ fn engines_can_be_made_side_by_side_from_source_full_of_numbers() {
     );
     world.add_cell("many", &source);
     let mut mcp = world.mcp(&[]);
-    for id in [(); 6].map(|()| mcp.start_call("many_count", serde_json::json!({}))) {
-        assert_eq!(crate::support::answer_of(&mcp.response(id)["result"])["data"], 30_000);
+    for id in [(); 6].map(|()| mcp.start_call("many_count", json!({}))) {
+        assert_eq!(mcp.answer(id)["data"], 30_000);
     }
 }

@@ -1,8 +1,8 @@
 //! The shell as a person meets it, at a terminal and through a pipe.
 
-use cellsh::demo::{Fault, Rule};
+use cellsh::demo::{FRESHDESK_KEY, Fault, Rule};
 
-use crate::support::{World, assert_has, wait_until};
+use crate::support::{CELLSH, Output, World, assert_has, wait_until};
 
 const MAIN_JOB: &str =
     r#"(freshdesk:list-tickets (nlk:decode-json "{\"updated_since\":\"2020-01-01T00:00:00Z\"}"))"#;
@@ -21,7 +21,7 @@ fn the_demo_prints_a_table_and_touches_nothing_of_the_users() {
 fn the_same_line_reaches_the_users_account_over_tls_on_one_connection() {
     let mut world = World::bare();
     world.set_variable("FRESHDESK_DOMAIN", "acme");
-    world.set_variable("FRESHDESK_API_KEY", cellsh::demo::FRESHDESK_KEY);
+    world.set_variable("FRESHDESK_API_KEY", FRESHDESK_KEY);
     let output = world.pipe(&[], MAIN_JOB);
     assert_eq!((output.code, output.stderr.as_str()), (0, ""));
     assert_has(&output.stdout, &["subject", "299 rows"]);
@@ -35,9 +35,7 @@ fn the_same_line_reaches_the_users_account_over_tls_on_one_connection() {
 fn a_certificate_that_isnt_trusted_gets_no_request() {
     let (world, stranger) = (World::new(), World::new());
     let mut command = world.command(&["call", "freshdesk_get_ticket", r#"{"ticket_id":1}"#]);
-    let output = crate::support::Output::from(
-        command.env("SSL_CERT_FILE", stranger.proxy.ca_file()).output().unwrap(),
-    );
+    let output = Output::of(command.env("SSL_CERT_FILE", stranger.proxy.ca_file()));
     assert_has(&output.json()["error"], &["couldn't be reached", "certificate", "SSL_CERT_FILE"]);
     assert!(world.services.requests().is_empty());
 }
@@ -77,10 +75,10 @@ fn history_outlives_the_shell_and_holds_no_key() {
     let world = World::new();
     let mut screen = world.shell(&[]);
     screen.enter("(* 1234 1000)");
-    screen.enter(&format!("(string-length \"{}\")", cellsh::demo::FRESHDESK_KEY));
+    screen.enter(&format!("(string-length \"{}\")", FRESHDESK_KEY));
     drop(screen);
     assert_has(&world.shell(&[]).enter("\x1b[A"), &["1234000"]);
-    assert!(!std::fs::read_to_string(world.path("history")).unwrap().contains(cellsh::demo::FRESHDESK_KEY));
+    assert!(!world.read("history").contains(FRESHDESK_KEY));
 }
 
 #[test]
@@ -143,8 +141,8 @@ fn bash_completes_commands_and_flags_even_with_a_broken_config() {
     world.write("config.jsonc", "{");
     let script = r#"source <("$0" completions bash)
         for word in jour --read; do COMP_WORDS=(cellsh "$word") COMP_CWORD=1; _cellsh cellsh "$word" cellsh; echo "${COMPREPLY[@]}"; done"#;
-    let output = world.command_for("bash", &["-c", script, env!("CARGO_BIN_EXE_cellsh")]).output().unwrap();
-    assert_eq!(crate::support::Output::from(output).stdout, "journal\n--read-only\n");
+    let output = Output::of(&mut world.command_for("bash", &["-c", script, CELLSH]));
+    assert_eq!(output.stdout, "journal\n--read-only\n");
 }
 
 #[test]

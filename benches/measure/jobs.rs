@@ -27,18 +27,10 @@ pub fn compare(sides: &[Side; 2]) {
     for job in jobs(&world) {
         let [ours, theirs] = [0, 1].map(|side| {
             world.services.clear_requests();
-            let call = |(tool, arguments): &(&str, Value)| {
-                text_of(&servers[side].request("tools/call", json!({"name": tool, "arguments": arguments})))
-            };
+            let call =
+                |(tool, arguments): &(&str, Value)| text_of(&servers[side].result(tool, arguments.clone()));
             let read: String = job.calls[side].iter().map(call).collect();
-            let mut unclaimed = ink(&read);
-            let is_there = |fact: &&String| {
-                unclaimed
-                    .find(*fact)
-                    .map(|start| unclaimed.replace_range(start..start + fact.len(), ""))
-                    .is_some()
-            };
-            let (found, wanted) = (job.facts[side].iter().filter(is_there).count(), job.facts[side].len());
+            let (found, wanted) = (facts_in(&read, &job.facts[side]), job.facts[side].len());
             let verdict =
                 if found == wanted { "complete".to_owned() } else { format!("only {found} of {wanted}") };
             format!("{} bytes, {} requests, {verdict}", read.len(), world.services.requests().len())
@@ -49,7 +41,7 @@ pub fn compare(sides: &[Side; 2]) {
 
 fn jobs(world: &World) -> [Job; 3] {
     let desk = world.services.freshdesk();
-    let tickets: Vec<Value> = desk.tickets().into_iter().filter(|ticket| ticket["id"] != 7).collect();
+    let tickets = world.live_tickets();
     let urgent: Vec<String> = tickets
         .iter()
         .filter(|ticket| ticket["status"] == 2 && ticket["priority"] == 4)
@@ -100,6 +92,20 @@ pub fn text_of(result: &Value) -> String {
     result["content"].as_array().into_iter().flatten().filter_map(|part| part["text"].as_str()).collect()
 }
 
+/// How many of the facts a text holds. One that is wanted twice must be there twice.
+fn facts_in(text: &str, facts: &[String]) -> usize {
+    let mut unclaimed = ink(text);
+    let mut found = 0;
+    for fact in facts {
+        if unclaimed.contains(fact) {
+            unclaimed = unclaimed.replacen(fact, "", 1);
+            found += 1;
+        }
+    }
+    found
+}
+
+/// A text without its white space.
 fn ink(text: &str) -> String {
     text.split_whitespace().collect()
 }

@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cellsh::demo::FRESHDESK_KEY;
+use cellsh::demo::freshdesk::PLAIN_TICKET;
 use serde_json::json;
 
 use crate::jobs;
 use crate::probes::{heading, median, memory, milliseconds};
-use crate::support::{Mcp, OLD, World};
+use crate::support::{CELLSH, Mcp, OLD, World, read, ticket};
 
 const ROUNDS: usize = 7;
 const CALLS: usize = 100;
-const TICKET: u64 = 286;
 
 pub struct Side {
-    pub is_peer: bool,
+    is_peer: bool,
     program: PathBuf,
 }
 
@@ -29,11 +29,9 @@ struct Round {
 }
 
 pub fn compare() {
-    let sides = [
-        Side { is_peer: false, program: env!("CARGO_BIN_EXE_cellsh").into() },
-        Side { is_peer: true, program: install_peer() },
-    ];
-    let world = World::new();
+    let sides =
+        [Side { is_peer: false, program: CELLSH.into() }, Side { is_peer: true, program: install_peer() }];
+    let mut world = World::new();
     // The first start of each fills its cache: declarations for one, bytecode for the other.
     sides.iter().for_each(|side| _ = side.round(&world));
     in_turns("With a trust store of one CA, the peer's best case", &world, &sides);
@@ -52,11 +50,9 @@ pub fn compare() {
     );
     println!("The floor, a bare reqwest call on a kept connection, is {:.2} ms.", bare_call(&world));
 
-    let mut world = world;
     let system =
         std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").expect("the system has a trust store");
-    let ordinary =
-        world.write("trusted.pem", system.clone() + &std::fs::read_to_string(world.proxy.ca_file()).unwrap());
+    let ordinary = world.write("trusted.pem", system.clone() + &read(world.proxy.ca_file()));
     world.set_variable("SSL_CERT_FILE", ordinary.to_str().unwrap());
     in_turns(
         &format!("With an ordinary trust store of {} CAs", system.matches("BEGIN").count() + 1),
@@ -107,13 +103,10 @@ impl Side {
         assert!(tools >= 20, "a side has only {tools} tools");
         let mut server = server.unwrap();
         let tool = if self.is_peer { "get_ticket" } else { "freshdesk_get_ticket" };
-        let subject = world.services.freshdesk().ticket(TICKET)["subject"].take();
+        let subject = world.services.freshdesk().ticket(PLAIN_TICKET)["subject"].take();
         let mut get_ticket = || {
             let mut result = json!(null);
-            let time = milliseconds(|| {
-                result =
-                    server.request("tools/call", json!({"name": tool, "arguments": {"ticket_id": TICKET}}))
-            });
+            let time = milliseconds(|| result = server.result(tool, ticket(PLAIN_TICKET)));
             assert!(jobs::text_of(&result).contains(subject.as_str().unwrap()), "{result}");
             time
         };
@@ -130,16 +123,11 @@ impl Side {
 }
 
 fn bare_call(world: &World) -> f64 {
-    let authority = reqwest::Certificate::from_pem(&std::fs::read(world.proxy.ca_file()).unwrap()).unwrap();
-    let client = reqwest::Client::builder()
-        .proxy(reqwest::Proxy::https(world.proxy.url()).unwrap())
-        .tls_certs_only([authority])
-        .build()
-        .unwrap();
+    let client = world.proxy.client();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let call = async || {
         let request = client
-            .get(format!("https://acme.freshdesk.com/api/v2/tickets/{TICKET}"))
+            .get(format!("https://acme.freshdesk.com/api/v2/tickets/{PLAIN_TICKET}"))
             .basic_auth(FRESHDESK_KEY, Some("X"));
         request.send().await?.error_for_status()?.bytes().await
     };

@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use crate::support::children_of;
+
 pub fn milliseconds(work: impl FnOnce()) -> f64 {
     let began = Instant::now();
     work();
@@ -29,6 +31,7 @@ pub fn processor_time(process: u32) -> f64 {
     let ticks = |member| {
         let stat = read(member, "stat");
         let fields = stat.rsplit(')').next().unwrap().split_whitespace();
+        // After the name come eleven other fields, and then the ticks in user and in kernel mode.
         fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
     };
     family(process).into_iter().map(ticks).sum::<f64>() * 10.0
@@ -44,11 +47,7 @@ fn mebibytes(process: u32, field: &str) -> f64 {
 }
 
 fn family(process: u32) -> Vec<u32> {
-    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String = threads
-        .map(|thread| read(process, &format!("task/{}/children", thread.file_name().display())))
-        .collect();
-    children.split_whitespace().flat_map(|child| family(child.parse().unwrap())).chain([process]).collect()
+    children_of(process).into_iter().flat_map(family).chain([process]).collect()
 }
 
 /// Starts a Markdown table.

@@ -1,11 +1,10 @@
 //! What the freshdesk-agent cell makes of a model's answer: sources, struck tickets and `/freshdesk`.
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::FAX_TICKET;
 use cellsh::demo::{Fault, Rule};
 use serde_json::json;
 
-use super::{full_world, ticket};
-use crate::support::{Step, assert_has};
+use crate::support::{Scripted, Step, assert_has, saying, ticket};
 
 const INVENTED: &str = "90210";
 
@@ -31,7 +30,7 @@ fn sources_list_what_the_tools_and_eval_returned_in_order_and_once() {
         Step::call("get_tickets_by_company", json!({"company_name": "Bluebird"})),
         Step::say("Many, such as #268."),
     ];
-    let (world, model) = full_world(script);
+    let (world, model) = Scripted::with_cells(script);
     let first = world.run(&["ask", "tell me"]).stdout;
     assert_eq!(first, format!("See #3 and ticket 100.\n\n{}", sources(&[3, 20, 100, FAX_TICKET])));
     let schema = [
@@ -83,12 +82,12 @@ fn an_invented_ticket_is_struck_out_however_it_is_written_and_other_numbers_are_
         Open tickets: 45. Of 3 tickets (2 urgent), **Invoice:** #88. It was the ticket 3 days ago, of 90 tickets. _Of tickets 7 days_ old. Colour #00ff00.\n\n| Year | Total |\n|---|---|\n| 2025 | 900 |\n\nSources of delay include #12.";
     let with = |number: &str| struck.map(|line| line.replace('N', number)).join("\n\n") + "\n\n" + left;
     let (world, _model) =
-        full_world([Step::call("get_ticket_details", ticket(12)), Step::say(&with(INVENTED))]);
+        Scripted::with_cells([Step::call("get_ticket_details", ticket(12)), Step::say(&with(INVENTED))]);
     let output = world.run(&["ask", "tell me"]);
     let warning = "Warning: the model cited 1 ticket that no tool returned.";
     assert_eq!(output.stdout, format!("{}\n\n{warning}\n\n{}", with("[struck out]"), sources(&[12])));
     assert!(!output.stderr.contains(INVENTED));
-    assert_has(&std::fs::read_to_string(world.path("log")).unwrap(), &["freshdesk-agent: warning", INVENTED]);
+    assert_has(&world.read("log"), &["freshdesk-agent: warning", INVENTED]);
 }
 
 #[test]
@@ -100,7 +99,7 @@ fn a_struck_ticket_is_never_streamed_though_the_words_before_it_are() {
         Step::say(&format!("{invented}and #12.")),
         Step::say(&invented).hang(),
     ];
-    let (world, _model) = full_world(script);
+    let (world, _model) = Scripted::with_cells(script);
     let mut screen = world.shell(&[]);
     let shown = screen.enter("which?");
     assert_has(
@@ -116,7 +115,8 @@ fn a_struck_ticket_is_never_streamed_though_the_words_before_it_are() {
 
 #[test]
 fn tickets_that_a_cell_built_on_freshdesk_returns_count_too() {
-    let (world, _model) = full_world([Step::call("mine_top", "{}"), Step::say("It is #9, not #8.")]);
+    let (world, _model) =
+        Scripted::with_cells([Step::call("mine_top", "{}"), Step::say("It is #9, not #8.")]);
     world.add_cell(
         "mine",
         r#"(define-contract nothing)
@@ -128,7 +128,8 @@ fn tickets_that_a_cell_built_on_freshdesk_returns_count_too() {
 
 #[test]
 fn a_call_that_couldnt_be_noted_vouches_for_no_ticket() {
-    let (world, _model) = full_world([Step::call("get_ticket_details", ticket(12)), Step::say("It is #12.")]);
+    let (world, _model) =
+        Scripted::with_cells([Step::call("get_ticket_details", ticket(12)), Step::say("It is #12.")]);
     world.write("layer/freshdesk-agent.scm", "(define (note-call call) (error \"broken\"))");
     let output = world.run(&["ask", "which?"]);
     assert_has(&output.stdout, &["It is #[struck out]."]);
@@ -137,13 +138,14 @@ fn a_call_that_couldnt_be_noted_vouches_for_no_ticket() {
 
 #[test]
 fn a_conversation_that_never_used_freshdesk_is_left_alone() {
-    let (world, _model) = full_world([Step::eval("(+ 1 2)"), Step::say("Bug #4711 is in the compiler.")]);
+    let (world, _model) =
+        Scripted::with_cells([Step::eval("(+ 1 2)"), Step::say("Bug #4711 is in the compiler.")]);
     assert_eq!(world.run(&["ask", "hello"]).stdout, "Bug #4711 is in the compiler.\n");
 }
 
 #[test]
 fn the_command_has_only_the_six_tools_and_wont_answer_without_a_ticket() {
-    let note = json!({"ticket_id": PLAIN_TICKET, "body": "No."});
+    let note = saying("No.");
     let script = [
         Step::call("freshdesk_add_private_note", note)
             .and("eval", json!({"form": "(freshdesk:add-private-note 1 \"No.\")"}))
@@ -152,7 +154,7 @@ fn the_command_has_only_the_six_tools_and_wont_answer_without_a_ticket() {
         Step::call("search_tickets", json!({"query": "fax"})),
         Step::say("One customer asked for a fax."),
     ];
-    let (world, model) = full_world(script);
+    let (world, model) = Scripted::with_cells(script);
     let mut screen = world.shell(&[]);
     assert_has(&screen.enter("/freshdesk"), &["give a question"]);
     let shown = screen.enter("/freshdesk any zeppelins?");
@@ -174,7 +176,7 @@ fn the_command_has_only_the_six_tools_and_wont_answer_without_a_ticket() {
 #[test]
 fn a_question_that_runs_out_of_time_reports_what_was_found() {
     let script = [Step::call("search_tickets", json!({"query": "fax"})), Step::default().hang()];
-    let (world, model) = full_world(script);
+    let (world, model) = Scripted::with_cells(script);
     let mut screen = world.shell(&[]);
     // The engines and the scan are warm, so that only the model can use the time up.
     screen.enter("(freshdesk-agent:search-tickets \"fax\")");
@@ -191,7 +193,7 @@ fn a_question_that_runs_out_of_time_reports_what_was_found() {
 
 #[test]
 fn with_freshdesk_down_the_model_is_still_asked() {
-    let (world, _model) = full_world([Step::say("Hello.")]);
+    let (world, _model) = Scripted::with_cells([Step::say("Hello.")]);
     world.services.inject(Rule::new(Fault::status(401)).always());
     let output = world.run(&["ask", "hello"]);
     assert_eq!(output.stdout, "Hello.\n");

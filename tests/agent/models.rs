@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::plain_world;
-use crate::support::{Dialect, MODEL_KEY, Step, World, assert_has};
+use crate::support::{Dialect, MODEL_KEY, Scripted, Step, World, assert_has, set_mode};
 
 #[test]
 fn without_a_model_words_get_two_lines_and_all_else_works() {
@@ -17,17 +16,18 @@ fn without_a_model_words_get_two_lines_and_all_else_works() {
 #[test]
 fn the_demo_uses_the_users_model_and_writes_nothing_of_theirs() {
     let script = [Step::call("search_tickets", json!({"query": "fax"})), Step::say("It is #151.")];
-    let (world, _model) = plain_world(Dialect::Completions, script);
-    let config = std::fs::read(world.path("config.jsonc")).unwrap();
+    let (world, _model) = Scripted::without_cells(Dialect::Completions, script);
+    let config = world.read("config.jsonc");
     let output = world.pipe(&["--demo"], "/model openai-completions/scripted-max\nwho wants a fax?\n");
     assert_eq!(output.stdout, "It is #151.\n\nSources:\n- https://acme.freshdesk.com/a/tickets/151\n");
     assert_eq!(world.files(), [world.path("config.jsonc")]);
-    assert_eq!((std::fs::read(world.path("config.jsonc")).unwrap(), world.proxy.connections()), (config, 0));
+    assert_eq!((world.read("config.jsonc"), world.proxy.connections()), (config, 0));
 }
 
 #[test]
 fn the_model_is_shown_changed_and_kept() {
-    let (mut world, model) = plain_world(Dialect::Anthropic, [Step::say("One."), Step::say("Two.")]);
+    let (mut world, model) =
+        Scripted::without_cells(Dialect::Anthropic, [Step::say("One."), Step::say("Two.")]);
     world.set_variable("GOOGLE_API_KEY", MODEL_KEY);
     world.configure(|config| {
         let url = config["providers"]["anthropic"]["base_url"].as_str().unwrap().replace("/v1", "");
@@ -61,7 +61,7 @@ fn a_wrong_provider_is_refused_with_its_repair_and_no_key_is_quoted_or_sent() {
         ("shared", json!({"sdk": sdk, "api_key_file": "shared.key"}), "chmod 600"),
     ];
     let file = world.write("shared.key", "a-key-that-others-can-read\n");
-    std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o644)).unwrap();
+    set_mode(file, 0o644);
     world.configure(|config| {
         cases.iter().for_each(|(name, block, _)| config["providers"][name] = block.clone())
     });

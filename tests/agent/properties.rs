@@ -6,18 +6,16 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use regex::Regex;
 
-use super::{full_world, ticket};
-use crate::support::{Step, World};
+use crate::support::{Scripted, Step, World, decoding, draw, ticket};
 
 fn in_batches<T: std::fmt::Debug>(size: usize, strategy: impl Strategy<Value = T>, check: impl Fn(&[T])) {
     let seconds = std::env::var("CELLSH_FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
     let (mut runner, began, mut count) = (TestRunner::deterministic(), Instant::now(), 0);
     while count == 0 || began.elapsed().as_secs() < seconds {
-        check(&(0..size).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect::<Vec<_>>());
+        check(&draw(&mut runner, &strategy, size));
         count += size;
     }
     println!("{count} cases");
@@ -72,7 +70,8 @@ fn only_an_invented_ticket_is_struck_and_it_is_never_streamed() {
     // A list of sources at the very end is the model's own, which is dropped.
     let whole = |text: &str, number: &str| format!("Well{}\nThat is all.", text.replace('@', number));
     in_batches(25, any_text(), |texts| {
-        let (world, model) = full_world([Step::call("get_ticket_details", ticket(12)), Step::say("Read.")]);
+        let (world, model) =
+            Scripted::with_cells([Step::call("get_ticket_details", ticket(12)), Step::say("Read.")]);
         let mut screen = world.shell(&[]);
         screen.enter("read it");
         let mut shown_for = |text: &str| {
@@ -112,7 +111,8 @@ fn a_value_in_a_search_is_refused_or_stays_one_value() {
     in_batches(150, (0..6, FIELD, VALUE), |cases| {
         // Each case asks for an agent of its own, who has no tickets. So any hit got round that filter.
         let call = |(index, (way, field, value)): (usize, &(i32, String, String))| {
-            let (agent, text) = (index + 1, |text: &str| format!("(nlk:decode-json {:?})", json_text(text)));
+            let agent = index + 1;
+            let text = |text: &str| decoding(&text.into());
             let plain = format!("freshdesk:search-tickets :agent-id {agent}");
             let advanced = format!("freshdesk-agent:search-tickets-advanced :agent {agent}");
             match way {
@@ -126,7 +126,7 @@ fn a_value_in_a_search_is_refused_or_stays_one_value() {
         let world = World::new();
         world.services.freshdesk().set_allowance(1_000_000, Duration::from_secs(60));
         let forms: Vec<String> = cases.iter().enumerate().map(call).collect();
-        let answers = world.answers(&[], &forms.iter().map(String::as_str).collect::<Vec<_>>());
+        let answers = world.answers(&[], &forms);
         let queries: Vec<String> =
             world.services.requests().iter().filter_map(|request| request.parameter("query")).collect();
         for (index, ((way, _, value), answer)) in cases.iter().zip(&answers).enumerate() {
@@ -153,8 +153,4 @@ fn a_value_in_a_search_is_refused_or_stays_one_value() {
         let taken = answers.iter().filter(|answer| answer["success"] == true).count();
         assert!((cases.len() / 10..cases.len()).contains(&taken), "{taken} were taken");
     });
-}
-
-fn json_text(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }

@@ -1,27 +1,27 @@
 //! The freshdesk-agent cell's six tools, against the demo helpdesk.
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{
+    ARCHIVED_TICKET, DESCRIPTION_WORD, DESCRIPTION_WORD_TICKET, FAX_TICKET, LONG_THREAD_TICKET, ME,
+    PLAIN_TICKET, SIMILAR_COMPANIES, SPARSE_TICKET, WEB_CHAT_TICKET,
+};
 use cellsh::demo::{Fault, Options, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{NEW, Step, TOKEN, World, assert_has};
+use crate::support::{NEW, Scripted, Step, World, assert_has, column, rows};
 
-/// The answer of each call of one of the cell's verbs, in one process.
-fn answers(world: &World, calls: &[&str]) -> Vec<Value> {
-    let forms: Vec<String> = calls.iter().map(|call| format!("(freshdesk-agent:{call})")).collect();
-    let answers = world.answers(&[], &forms.iter().map(String::as_str).collect::<Vec<_>>());
+/// Calls the cell's verbs in one process, and gives each one's data, or its failure.
+fn results(world: &World, calls: &[impl AsRef<str>]) -> Vec<Value> {
+    let forms: Vec<String> =
+        calls.iter().map(|call| format!("(freshdesk-agent:{})", call.as_ref())).collect();
+    let answers = world.answers(&[], &forms);
     answers
         .into_iter()
         .map(|mut answer| if answer["success"] == true { answer["data"].take() } else { answer })
         .collect()
 }
 
-fn ids(rows: &Value) -> Vec<u64> {
-    rows.as_array()
-        .unwrap_or_else(|| panic!("no rows: {rows}"))
-        .iter()
-        .map(|row| row["id"].as_u64().unwrap())
-        .collect()
+fn ids(tickets: &Value) -> Vec<u64> {
+    rows(tickets).iter().map(|row| row["id"].as_u64().unwrap()).collect()
 }
 
 fn sorted_ids(rows: &Value) -> Vec<u64> {
@@ -32,8 +32,7 @@ fn sorted_ids(rows: &Value) -> Vec<u64> {
 
 /// The tickets that aren't archived and that `keep` takes, as the helpdesk itself has them.
 fn truth(world: &World, keep: impl Fn(&Value) -> bool) -> Vec<u64> {
-    let tickets = world.services.freshdesk().tickets().into_iter();
-    let kept = ids(&tickets.filter(|ticket| ticket["id"] != ARCHIVED_TICKET && keep(ticket)).collect());
+    let kept = ids(&world.live_tickets().into_iter().filter(keep).collect());
     assert!(!kept.is_empty(), "the case would prove nothing");
     kept
 }
@@ -57,7 +56,7 @@ fn words_are_found_wherever_they_are_and_the_best_come_first() {
         (desk.add_ticket("Devolución", "Señal débil"), desk.add_ticket("配送ラベルの件", "-"));
     let lid = desk.add_ticket("The hatch won't open", "Stuck.");
     desk.change_ticket(lid, &json!({"status": 3, "tags": ["hinge"]}));
-    let found = answers(
+    let found = results(
         &world,
         &[
             r#"search-tickets "any tickets about faxes?""#,
@@ -81,7 +80,7 @@ fn words_are_found_wherever_they_are_and_the_best_come_first() {
         &[japanese],
         &[lid],
         &[lid],
-        &[7],
+        &[ARCHIVED_TICKET],
     ];
     for (found, expected) in found.iter().zip(expected) {
         assert_eq!(ids(&found["tickets"]), expected, "{found}");
@@ -101,7 +100,7 @@ fn words_are_found_wherever_they_are_and_the_best_come_first() {
 #[test]
 fn a_negated_status_means_the_others_and_a_number_alone_is_a_ticket() {
     let world = World::new();
-    let found = answers(
+    let found = results(
         &world,
         &[
             r#"search-tickets "refunds that aren't closed" 100"#,
@@ -136,7 +135,7 @@ fn a_correction_changes_whole_terms_and_keeps_each_value_one_value() {
     ];
     let calls =
         queries.map(|query| format!("search-tickets-advanced :status 5 :limit 300 :custom-query {query:?}"));
-    let found = answers(&world, &calls.each_ref().map(String::as_str));
+    let found = results(&world, &calls);
     for (found, (field, value)) in
         found.iter().zip([("cf_account", "O'Malley Wines"), ("cf_plan", "Starter")])
     {
@@ -182,7 +181,7 @@ fn searches_side_by_side_share_one_scan() {
         Step::call("search_tickets", search("fax")).and("search_tickets", search("jam")),
         Step::say("Done."),
     ];
-    let (world, _model) = super::full_world(script);
+    let (world, _model) = Scripted::with_cells(script);
     assert_eq!(world.run(&["ask", "both"]).code, 0);
     assert_eq!(listings(&world), 3 + 1);
 }
@@ -200,7 +199,7 @@ fn a_search_says_where_its_pages_or_its_time_ran_out_and_then_goes_on() {
         config["freshdesk-agent"] = json!({"timeout_freshdesk_agent": 6});
     });
     world.services.inject(Rule::new(Fault::Hang).path("page=2"));
-    let found = answers(&world, &[r#"search-tickets "jam""#, r#"search-tickets "fax""#]);
+    let found = results(&world, &[r#"search-tickets "jam""#, r#"search-tickets "fax""#]);
     assert_has(&found[0]["partial"], &["time ran out"]);
     assert_has(&found[0]["looked_at"], &["100 tickets", "goes further back"]);
     assert!(!ids(&found[0]["tickets"]).is_empty());
@@ -210,7 +209,7 @@ fn a_search_says_where_its_pages_or_its_time_ran_out_and_then_goes_on() {
 #[test]
 fn a_ticket_has_its_people_by_name_and_its_thread_by_kind() {
     let world = World::new();
-    let found = answers(
+    let found = results(
         &world,
         &[
             &format!("get-ticket-details {PLAIN_TICKET} #f"),
@@ -230,14 +229,7 @@ fn a_ticket_has_its_people_by_name_and_its_thread_by_kind() {
         (&found[1]["thread"]["count"], found[1]["thread"]["latest"].as_array().unwrap().len()),
         (&json!(130), 5)
     );
-    let kinds = |found: &Value| {
-        found["conversations"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|entry| entry["kind"].clone())
-            .collect::<Vec<_>>()
-    };
+    let kinds = |found: &Value| column(&found["conversations"], "kind");
     assert_eq!(kinds(&found[2]).len(), 130);
     assert_eq!(
         kinds(&found[2])[..6],
@@ -276,7 +268,7 @@ fn recent_tickets_are_those_opened_within_the_days_and_a_new_count_applies_at_on
 fn filters_take_names_and_are_sorted_here() {
     let world = World::new();
     let search = |arguments: &str| format!("search-tickets-advanced :limit 300 {arguments}");
-    let found = answers(
+    let found = results(
         &world,
         &[
             &search(""),
@@ -344,7 +336,7 @@ fn a_custom_field_query_that_finds_nothing_is_corrected_twice_at_most() {
         "cf_order_number:'none'",
         "cf_zzz:7",
     ];
-    let found = answers(&world, &queries.map(search).each_ref().map(String::as_str));
+    let found = results(&world, &queries.map(search));
     let having = |field: &str, value: &str| truth(&world, |ticket| ticket["custom_fields"][field] == value);
     assert_eq!(
         (sorted_ids(&found[0]["tickets"]), &found[0]["query"]),
@@ -374,7 +366,7 @@ fn a_companys_tickets_come_most_urgent_first_by_its_id_or_by_a_custom_field() {
     ];
     for company_field in [Value::Null, json!("cf_account")] {
         world.configure(|config| config["freshdesk-agent"] = json!({ "company_field": company_field }));
-        let found = answers(&world, &calls);
+        let found = results(&world, &calls);
         let theirs = |ticket: &Value| ticket["custom_fields"]["cf_account"] == SIMILAR_COMPANIES[0];
         assert_eq!(sorted_ids(&found[0]["tickets"]), truth(&world, theirs));
         assert_eq!(
@@ -409,11 +401,9 @@ fn the_cell_runs_whenever_freshdesk_does_unless_it_is_switched_off() {
 fn the_live_query_route_switches_the_cell_and_shows_its_settings() {
     let world = World::new();
     let served = world.serve(&[]);
-    let bearer = format!("Bearer {TOKEN}");
     for enabled in [false, true] {
-        let headers = [("Authorization", bearer.as_str()), ("Content-Type", "application/json")];
         let body = json!({ "enabled": enabled }).to_string();
-        let shown = served.fetch("PATCH /api/connectors/freshdesk/live-query", &headers, &body).json();
+        let shown = served.fetch("PATCH /api/connectors/freshdesk/live-query", &[], &body).json();
         assert_eq!([&shown["live_query"], &shown["enabled"]], [enabled, true]);
         assert_eq!(shown["settings"]["connector_timeout"], 45, "{shown}");
         assert_eq!(served.client(NEW).call("search_tickets", json!({"query": "fax"}))["success"], enabled);

@@ -1,12 +1,11 @@
 //! `add`, `update` and `remove`, from folders and git repositories, and the grant that is recorded.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{cell, names_in, read};
-use crate::support::{Output, World, assert_has};
+use crate::support::{Output, World, assert_has, cell, names_in, set_mode};
 
 const MODEST: &str = r#"(:section ("token_env" :env :default "BOARD_TOKEN"))
   (:reach ("https://api.board.example" :bearer :token-env))"#;
@@ -33,7 +32,7 @@ impl Upstream {
     fn git(&self, arguments: &[&str]) -> String {
         let identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"];
         let mut command = self.world.command_for("git", &[&identity, arguments].concat());
-        let output = Output::from(command.current_dir(&self.folder).output().unwrap());
+        let output = Output::of(command.current_dir(&self.folder));
         assert_eq!(output.code, 0, "{output:?}");
         output.stdout.trim().to_owned()
     }
@@ -95,7 +94,7 @@ fn a_commit_is_pinned_and_an_update_shows_what_changes_in_the_grant() {
     let first = upstream.publish("one", MODEST);
     let second = upstream.publish("two", GREEDY);
     upstream.run(&["add", "--yes", &format!("{}@{}", upstream.url(), &first[..10])], 0);
-    assert_has(&read(upstream.world.path("grants/board.json")), &[&first]);
+    assert_has(&upstream.world.read("grants/board.json"), &[&first]);
     assert_has(&upstream.run(&["add", "--yes", &upstream.url()], 1), &["cellsh update board"]);
     assert_has(
         &upstream.run(&["update", "board"], 3),
@@ -111,7 +110,7 @@ fn a_commit_is_pinned_and_an_update_shows_what_changes_in_the_grant() {
     upstream.world.write("cells/board/notes.txt", "mine");
     assert_has(&upstream.run(&["update", "--yes", "board"], 0), &["kept/board-1"]);
     assert_eq!(
-        (upstream.version(), read(upstream.world.path("kept/board-1/notes.txt"))),
+        (upstream.version(), upstream.world.read("kept/board-1/notes.txt")),
         ("two".into(), "mine".into())
     );
     assert_has(&upstream.run(&["update", "board"], 0), &["up to date"]);
@@ -170,7 +169,7 @@ fn removing_keeps_the_persons_own_work() {
     assert_eq!(upstream.version(), "layered");
     world.add_cell("board", "; my edit, which doesn't even load");
     assert_has(&upstream.run(&["remove", "-y", "board"], 0), &["kept/board-1"]);
-    assert_has(&read(world.path("kept/board-1/cell.scm")), &["my edit"]);
+    assert_has(&world.read("kept/board-1/cell.scm"), &["my edit"]);
     assert_has(&upstream.run(&["remove", "-y", "../layer"], 2), &["there is no cell"]);
     assert!(world.path("layer/board.scm").exists());
 }
@@ -209,7 +208,7 @@ fn what_cant_be_installed_leaves_nothing_and_runs_nothing() {
         let path = upstream
             .world
             .write(&format!("hooks/{hook}"), format!("#!/bin/sh\ntouch {}/ran\n", home.display()));
-        std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+        set_mode(path, 0o755);
     }
     std::fs::write(
         home.join(".gitconfig"),

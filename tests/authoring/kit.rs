@@ -2,10 +2,7 @@
 
 use serde_json::json;
 
-use super::{cell, names_in, read};
-use crate::support::{World, assert_has};
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::{World, assert_has, cell, in_project, names_in, read, set_mode};
 
 #[track_caller]
 fn assert_passes(world: &World, cell: &str) {
@@ -18,10 +15,10 @@ fn assert_passes(world: &World, cell: &str) {
 #[test]
 fn each_shipped_cell_and_the_example_pass_their_own_tests_with_nothing_of_the_users() {
     let world = World::new();
-    for name in names_in(format!("{ROOT}/cells")) {
+    for name in names_in(in_project("cells")) {
         assert_passes(&world, &name);
     }
-    assert_passes(&world, &format!("{ROOT}/examples/cells/github"));
+    assert_passes(&world, in_project("examples/cells/github").to_str().unwrap());
     assert_eq!(world.proxy.connections(), 0);
     assert!(!world.path("store.sqlite").exists());
 }
@@ -32,7 +29,7 @@ fn a_new_cell_works_and_passes_its_test() {
     assert_eq!(world.run(&["new", "my-notes"]).code, 0);
     assert_passes(&world, "my-notes");
     assert_eq!(world.call("my_notes_hello", json!({ "name": "Ada" }))["data"]["text"], "Hello, Ada");
-    assert!(!read(world.path("cells/my-notes/README.md")).contains("template"));
+    assert!(!world.read("cells/my-notes/README.md").contains("template"));
     for (arguments, words) in [
         (&["new", "my-notes"][..], "is there already"),
         (&["new", "../up"], "can't name a cell"),
@@ -48,16 +45,13 @@ fn a_new_cell_works_and_passes_its_test() {
 #[test]
 fn a_copy_of_a_shipped_cell_passes_its_tests_and_stands_beside_it() {
     let world = World::new();
-    for (index, shipped) in names_in(format!("{ROOT}/cells")).iter().enumerate() {
+    for (index, shipped) in names_in(in_project("cells")).iter().enumerate() {
         let name = format!("copy-{index}");
         assert_eq!(world.run(&["new", &name, "--from", shipped]).code, 0);
         assert_passes(&world, &name);
     }
     // The service's own names for its operations start as the cell's tools do, and must stay.
-    assert_eq!(
-        read(world.path("cells/copy-2/operations.scm")),
-        read(format!("{ROOT}/cells/frihet/operations.scm"))
-    );
+    assert_eq!(world.read("cells/copy-2/operations.scm"), read(in_project("cells/frihet/operations.scm")));
     let states = world.run(&["cells"]);
     assert!(!states.stdout.contains("failed") && !states.stdout.contains("refused"), "{states:?}");
 }
@@ -114,7 +108,7 @@ fn a_cell_under_test_reads_and_makes_no_file_of_the_users() {
     let world = World::bare();
     let (outside, layer) = (world.user_folder().join("out"), world.path("layer"));
     let key = world.write("private", "aRealKey123456");
-    std::fs::set_permissions(&key, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+    set_mode(&key, 0o600);
     let save = r#"(nlk:save-file (setting :to) "eval.scm" "1")"#;
     let clauses = r#"(:section ("to" :directory :default "~/out") ("key" :secret-file)) (:reach (:folder (setting :to)))"#;
     world.add_cell("saver", &cell("saver", save, clauses));

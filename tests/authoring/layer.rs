@@ -1,7 +1,8 @@
 //! The layer: a person's own words and functions over a cell's, in files and typed at the shell.
 
-use super::{cell, read};
-use crate::support::{World, assert_has};
+use serde_json::json;
+
+use crate::support::{World, assert_has, cell, read};
 
 #[test]
 fn a_layer_rewords_a_primer_and_replaces_a_function_in_every_engine() {
@@ -55,12 +56,12 @@ fn a_typed_change_applies_at_once_and_lasts_only_if_kept() {
         &kept.stdout,
         &["Kept 1 change in", "Kept 2 changes in", "Not kept: first", "Not kept: id", "Not kept: secret"],
     );
-    assert_eq!(read(world.path("layer/freshdesk.scm")).matches("*primer*").count(), 1);
-    assert!(read(world.path("layer/eval.scm")).starts_with("; mine\n(define old 1)\n\n(define words"));
+    assert_eq!(world.read("layer/freshdesk.scm").matches("*primer*").count(), 1);
+    assert!(world.read("layer/eval.scm").starts_with("; mine\n(define old 1)\n\n(define words"));
 
     world.services.clear_requests();
     let later = world.eval("(list (help :freshdesk) freshdesk:*primer* (shout \"a\") old)");
-    assert_eq!(later, serde_json::json!(["ANSWER IN SPANISH.", "ANSWER IN SPANISH.", "A", 1]));
+    assert_eq!(later, json!(["ANSWER IN SPANISH.", "ANSWER IN SPANISH.", "A", 1]));
     assert!(world.services.requests().is_empty());
 }
 
@@ -113,5 +114,5 @@ fn keep_neither_breaks_a_layer_nor_adds_to_a_broken_one() {
         std::fs::remove_file(path).unwrap();
     }
     assert_has(&screen.enter("/keep"), &["Not kept: b", "a is not defined"]);
-    assert_eq!(world.eval("(list (echo:run) c)"), serde_json::json!(["new", 3]));
+    assert_eq!(world.eval("(list (echo:run) c)"), json!(["new", 3]));
 }

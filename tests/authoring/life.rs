@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::{cell, names_in};
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, cell, names_in, states};
 
 const SIGNER: &str = r#"
 (define-contract nothing)
@@ -38,12 +37,13 @@ fn the_person_is_asked_about_what_a_hook_made_of_the_arguments() {
 fn a_hook_may_refuse_and_can_neither_approve_nor_go_round_the_contract() {
     let world = World::new();
     world.add_cell("signer", SIGNER);
-    let forms = [1, 2, 3, 4, 5].map(|id| format!("(freshdesk:get-ticket {id})"));
-    let mut forms: Vec<&str> = forms.iter().map(String::as_str).collect();
-    forms.extend(["(freshdesk:reply-to-ticket 1 \"Hi\")", "(signer:name)"]);
+    let mut forms = [1, 2, 3, 4, 5].map(|id| format!("(freshdesk:get-ticket {id})")).to_vec();
+    forms.extend(["(freshdesk:reply-to-ticket 1 \"Hi\")", "(signer:name)"].map(String::from));
     let answers = world.answers(&[], &forms);
-    let states: Vec<_> = answers.iter().map(|answer| answer["state"].as_str().unwrap_or("ok")).collect();
-    assert_eq!(states, ["ok", "denied", "failed", "invalid_arguments", "denied", "needs_approval", "ok"]);
+    assert_eq!(
+        states(&answers),
+        ["ok", "denied", "failed", "invalid_arguments", "denied", "needs_approval", "ok"]
+    );
     assert_has(&answers[1]["error"], &["hook of the signer cell", "ticket 2 is private"]);
     assert_has(&answers[2]["error"], &["hook of the signer cell", "signer/cell.scm:9"]);
     assert!(world.freshdesk_writes().is_empty());

@@ -2,17 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::read;
-use crate::support::{Dialect, OLD, Scripted, Step, World, assert_has, consent};
+use crate::support::{CELLSH, Dialect, OLD, Scripted, Step, World, assert_has, consent};
 
 #[test]
 fn a_reworded_primer_reaches_the_library_and_an_mcp_client_which_cant_change_it() {
     let world = World::new();
     let typed = "(define (twice x) (* 2 x))\n(set! frihet:*primer* \"Draft first.\")\n/keep";
     assert_eq!(world.pipe(&[], typed).code, 0);
-    let layer = read(world.path("layer/frihet.scm"));
+    let layer = world.read("layer/frihet.scm");
 
-    let host = cellsh::Host::builder().home(world.path("")).worker(env!("CARGO_BIN_EXE_cellsh")).build();
+    let host = cellsh::Host::builder().home(world.path("")).worker(CELLSH).build();
     assert_eq!(host.unwrap().primer("frihet").unwrap(), "Draft first.");
 
     let mut mcp = world.mcp(&[]);
@@ -30,7 +29,7 @@ fn a_reworded_primer_reaches_the_library_and_an_mcp_client_which_cant_change_it(
     assert_eq!(mcp.call("help", json!({ "topic": "frihet" }))["data"], "Draft first.");
     let resource = mcp.request("resources/read", json!({ "uri": "cellsh://help/frihet" }));
     assert_eq!(resource["contents"][0]["text"], "Draft first.");
-    assert_eq!(read(world.path("layer/frihet.scm")), layer);
+    assert_eq!(world.read("layer/frihet.scm"), layer);
 }
 
 #[test]
@@ -51,7 +50,7 @@ fn a_model_adds_a_shipped_cell_only_with_a_persons_word() {
         config["freshdesk"]["enabled"] = false.into();
         config["permissions"] = json!({ "add_cell": "allow" });
     });
-    let (config, freshdesk) = (read(world.path("config.jsonc")), json!({ "name": "freshdesk" }));
+    let (config, freshdesk) = (world.read("config.jsonc"), json!({ "name": "freshdesk" }));
     let has = |tools: Vec<Value>, name: &str| tools.iter().any(|tool| tool["name"] == name);
 
     let mut unattended = world.mcp(&["--allow", "*"]);
@@ -63,7 +62,7 @@ fn a_model_adds_a_shipped_cell_only_with_a_persons_word() {
 
     let mut mcp = world.asking_mcp(&["--allow", "add_cell"], OLD);
     assert_eq!(mcp.call_asking("add_cell", freshdesk.clone(), |_| consent(false))["state"], "denied");
-    assert_eq!(read(world.path("config.jsonc")), config);
+    assert_eq!(world.read("config.jsonc"), config);
     let added = mcp.call_asking("add_cell", freshdesk, |question| {
         assert_has(&question["message"], &["the freshdesk cell", "freshdesk_reply_to_ticket"]);
         consent(true)
@@ -75,10 +74,8 @@ fn a_model_adds_a_shipped_cell_only_with_a_persons_word() {
 #[test]
 fn a_model_is_told_to_leave_the_key_to_the_person() {
     let world = World::bare();
-    let added =
-        world
-            .asking_mcp(&[], OLD)
-            .call_asking("add_cell", json!({ "name": "nc://freshdesk" }), |_| consent(true));
+    let mut mcp = world.asking_mcp(&[], OLD);
+    let added = mcp.call_asking("add_cell", json!({ "name": "nc://freshdesk" }), |_| consent(true));
     assert_eq!(added["data"]["works"], false);
     assert_has(&added["data"]["next"], &["cellsh add nc://freshdesk", "Never ask them for a key"]);
 }

@@ -3,11 +3,10 @@
 use cellsh::demo::FRESHDESK_KEY;
 use serde_json::{Value, json};
 
-use super::cell;
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, cell};
 
 fn state_of(states: &Value, name: &str) -> String {
-    let state = states.as_array().unwrap().iter().find(|state| state["cell"] == name).unwrap();
+    let state = &states[name];
     format!("{} {}", state["state"].as_str().unwrap(), state["why"].as_str().unwrap_or_default())
 }
 
@@ -39,7 +38,7 @@ fn a_default_cant_name_anothers_key() {
             format!(r#"(:section {field}) (:verb "{name}_peek" request run :effect :read :always #t)"#);
         world.add_cell(name, &cell(name, "(setting :t)", &always));
     }
-    let states = world.run(&["cells", "--json"]).json();
+    let states = world.cells();
     for (name, _, words) in cases {
         assert_has(&state_of(&states, name), &[words]);
     }
@@ -47,7 +46,7 @@ fn a_default_cant_name_anothers_key() {
     assert_has(&world.call("e_peek", json!({}))["error"], &["the e cell is refused"]);
 
     world.configure(|config| config["freshdesk-api"] = json!({ "t": "FRESHDESK_API_KEY" }));
-    let states = world.run(&["cells", "--json"]).json();
+    let states = world.cells();
     assert_eq!(
         [state_of(&states, "freshdesk-api"), state_of(&states, "freshdesk")],
         ["started ", "started "]
@@ -87,7 +86,7 @@ fn a_cell_takes_no_name_or_folder_of_anothers() {
         ("eval", "", "can't name a cell"),
     ];
     cases.iter().for_each(|(name, clauses, _)| world.add_cell(name, &cell(name, "1", clauses)));
-    let states = world.run(&["cells", "--json"]).json();
+    let states = world.cells();
     cases.iter().for_each(|(name, _, words)| assert_has(&state_of(&states, name), &[words]));
     assert_eq!(state_of(&states, "zoo"), "started ");
 }

@@ -1,12 +1,9 @@
 //! From an empty home to a tested connection: `add nc://…`, settings and the doctor.
 
-use std::os::unix::fs::PermissionsExt;
-
 use cellsh::demo::{FRESHDESK_KEY, FRIHET_KEY};
 use serde_json::json;
 
-use super::{cell, names_in, read};
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, cell, mode_of, names_in};
 
 #[test]
 fn adding_freshdesk_ends_with_a_tested_connection_and_the_key_unseen() {
@@ -24,12 +21,9 @@ fn adding_freshdesk_ends_with_a_tested_connection_and_the_key_unseen() {
     screen.expect("connected to acme.freshdesk.com as");
     assert_eq!(screen.exit_code(), 0);
     assert_has(&screen.all(), &["that can't be a key", "A custom domain"]);
-    assert!(!(screen.all() + &read(world.path("config.jsonc"))).contains(FRESHDESK_KEY));
+    assert!(!(screen.all() + &world.read("config.jsonc")).contains(FRESHDESK_KEY));
     assert_eq!(names_in(world.path("keys/freshdesk")), ["api_key_file"]);
-    assert_eq!(
-        world.path("keys/freshdesk/api_key_file").metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    assert_eq!(mode_of(world.path("keys/freshdesk/api_key_file")), 0o600);
     assert_eq!(world.proxy.hosts(), ["acme.freshdesk.com"]);
     assert_eq!(world.call("freshdesk_get_ticket", json!({ "ticket_id": 1 }))["data"]["id"], 1);
 
@@ -72,7 +66,7 @@ fn settings_are_shown_and_set_and_a_key_stays_out_of_the_config_and_the_history(
     assert_has(&screen.enter("(nlk:json-ref (frihet:status) \"timeout_seconds\")"), &["77"]);
     assert!(!screen.all().contains(FRIHET_KEY));
 
-    let config = read(world.path("config.jsonc"));
+    let config = world.read("config.jsonc");
     for (line, words) in [
         ("frihet timeout_seconds soon", "a whole number"),
         ("frihet timeout_secs 5", "Did you mean timeout_seconds?"),
@@ -83,14 +77,14 @@ fn settings_are_shown_and_set_and_a_key_stays_out_of_the_config_and_the_history(
     ] {
         assert_has(&screen.enter(&format!("/settings {line}")), &[words]);
     }
-    assert_eq!(read(world.path("config.jsonc")), config);
+    assert_eq!(world.read("config.jsonc"), config);
     assert_has(&config, &["// my note"]);
-    let written = config + &read(world.path("history"));
+    let written = config + &world.read("history");
     assert!(!written.contains(FRIHET_KEY) && !written.contains("shortkey"), "{written}");
 
     screen.enter("/settings frihet timeout_seconds null");
     assert_has(&screen.enter("/doctor"), &["ok       frihet"]);
-    assert!(!read(world.path("config.jsonc")).contains("timeout_seconds"));
+    assert!(!world.read("config.jsonc").contains("timeout_seconds"));
 }
 
 #[test]

@@ -4,8 +4,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use serde_json::{Value, json};
 
-use crate::support::Mcp;
-use crate::support::World;
+use crate::support::{Mcp, World};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {

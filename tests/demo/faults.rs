@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use cellsh::demo::freshdesk::PLAIN_TICKET;
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
-use reqwest::{Certificate, Client, Method};
+use reqwest::Method;
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::Demo;
-use crate::support::proxy::Proxy;
+use crate::support::{Proxy, wait_until};
 
 const MOMENT: Duration = Duration::from_millis(20);
 const AGES: Duration = Duration::from_secs(3600);
@@ -36,15 +36,6 @@ async fn read_all(mut socket: TcpStream) -> String {
     let mut received = String::new();
     socket.read_to_string(&mut received).await.unwrap();
     received
-}
-
-async fn eventually(holds: impl Fn() -> bool) {
-    let wait = async {
-        while !holds() {
-            tokio::time::sleep(Duration::from_millis(2)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), wait).await.expect("it never came true");
 }
 
 #[tokio::test]
@@ -95,7 +86,7 @@ async fn a_whole_request_is_stored_though_its_client_has_left() {
     for _ in 0..20 {
         drop(send_note(&demo).await);
     }
-    eventually(|| notes(&demo) == 20).await;
+    wait_until("every note is stored", || notes(&demo) == 20);
 }
 
 #[tokio::test]
@@ -103,7 +94,7 @@ async fn a_hang_is_silent_until_the_services_stop() {
     let demo = Demo::start().await;
     demo.services.inject(Rule::new(Fault::Hang));
     let hanging = send_note(&demo).await;
-    eventually(|| demo.services.requests().len() == 1).await;
+    wait_until("the note has arrived", || demo.services.requests().len() == 1);
     assert_eq!(demo.get("agents/me").await.0, 200);
     assert_eq!(notes(&demo), 0);
     drop(demo);
@@ -134,9 +125,7 @@ async fn rules_skip_count_and_clear() {
 async fn the_proxy_carries_real_tls_and_passes_on_a_dropped_connection() {
     let demo = Demo::start().await;
     let proxy = Proxy::start(demo.services.address()).await;
-    let authority = Certificate::from_pem(&std::fs::read(proxy.ca_file()).unwrap()).unwrap();
-    let client = Client::builder().proxy(reqwest::Proxy::all(proxy.url()).unwrap());
-    let client = client.tls_certs_only([authority]).build().unwrap();
+    let client = proxy.client();
     let note = || {
         let url = format!("https://acme.freshdesk.com/api/v2/tickets/{PLAIN_TICKET}/notes");
         client.post(url).basic_auth(FRESHDESK_KEY, Some("X")).json(&json!({"body": "Hi"})).send()

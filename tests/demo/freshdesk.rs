@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{
+    ATTACHMENTS_TICKET, BOUNCING_ADDRESS, BOUNCING_TICKET, CLOSURE_FIELD, DESCRIPTION_WORD,
+    DESCRIPTION_WORD_TICKET, FAX_TICKET, LONG_THREAD_TICKET, ME, NEEDS_FIELD_TICKET, NewConversation,
+    ORIGIN_ATTACHMENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SIMILAR_COMPANIES, WEB_CHAT_TICKET,
+};
 use cellsh::demo::{FRESHDESK_KEY, Options};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Demo, answer, rows};
+use super::{Demo, answer};
+use crate::support::{column, rows};
 
 const EVER: &str = "updated_since=2000-01-01";
 
@@ -86,10 +91,7 @@ async fn planted_words_are_in_one_ticket_each() {
         assert_eq!(tickets.iter().map(|ticket| &ticket["id"]).collect::<Vec<_>>(), [id]);
     }
     let found = demo.get("companies/autocomplete?name=northw").await.1;
-    assert_eq!(
-        rows(&found["companies"]).iter().map(|company| &company["name"]).collect::<Vec<_>>(),
-        SIMILAR_COMPANIES
-    );
+    assert_eq!(column(&found["companies"], "name"), SIMILAR_COMPANIES);
 }
 
 #[tokio::test]

@@ -1,12 +1,15 @@
 //! The demo Frihet has the real endpoint's habits.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cellsh::demo::frihet::*;
+use cellsh::demo::frihet::{
+    CLIENT_EMAIL, Call, DRAFT_INVOICE, FAILED_FILING_INVOICE, Mail, PAID_INVOICE, PARTIAL_INVOICE,
+};
 use cellsh::demo::{FRIHET_KEY, Fault, Rule};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use super::{Demo, answer, rows};
+use super::{Demo, answer};
+use crate::support::rows;
 
 const URL: &str = "https://mcp.frihet.io/mcp";
 

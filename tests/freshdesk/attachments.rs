@@ -1,18 +1,20 @@
 //! Where attachments may come from, and how they are saved.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{
+    ATTACHMENTS_TICKET, NON_LATIN_ATTACHMENT, ORIGIN_ATTACHMENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT,
+    THREAD_ATTACHMENT, TICKET_ATTACHMENT,
+};
 use cellsh::demo::{Answer, Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has, reference_data};
+use crate::support::{World, assert_has, mode_of, names_in, read, reference_data};
 
 fn download(world: &World, ticket: u64, ids: &[u64]) -> Vec<Value> {
     let forms: Vec<String> =
         ids.iter().map(|id| format!("(freshdesk:download-attachment {ticket} {id})")).collect();
-    world.answers(&[], &forms.iter().map(String::as_str).collect::<Vec<_>>())
+    world.answers(&[], &forms)
 }
 
 /// The demo server plays each of these hosts, so a URL that got past the guard would be downloaded.
@@ -43,10 +45,6 @@ fn assert_key_stayed_home(world: &World) {
     );
 }
 
-fn files_in(folder: &Path) -> usize {
-    std::fs::read_dir(folder).map_or(0, Iterator::count)
-}
-
 #[test]
 fn files_of_the_ticket_and_its_thread_are_saved_privately_from_hosts_that_refuse_any_key() {
     let world = World::new();
@@ -62,7 +60,7 @@ fn files_of_the_ticket_and_its_thread_are_saved_privately_from_hosts_that_refuse
         assert_eq!(std::fs::read(path).unwrap(), world.services.freshdesk().attachment_bytes(id).unwrap());
         assert_eq!(path.parent().unwrap(), world.path("cache/freshdesk"));
         assert!(path.file_name().unwrap().to_str().unwrap().starts_with(&format!("{id}-")));
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(mode_of(path), 0o600);
     }
     assert_key_stayed_home(&world);
 }
@@ -70,8 +68,7 @@ fn files_of_the_ticket_and_its_thread_are_saved_privately_from_hosts_that_refuse
 #[test]
 #[ignore = "needs the table of real URL shapes"]
 fn reference_data_every_real_attachment_url_passes_the_guard() {
-    let table =
-        std::fs::read_to_string(reference_data().join("freshdesk/attachment-url-shapes.tsv")).unwrap();
+    let table = read(reference_data().join("freshdesk/attachment-url-shapes.tsv"));
     let urls: Vec<&str> = table.lines().skip(1).filter_map(|row| row.split('\t').next()).collect();
     assert!(urls.len() >= 11);
     assert_all_saved(&World::new(), &urls);
@@ -136,8 +133,7 @@ fn each_redirect_is_checked() {
         "https://acme.freshdesk.com/api/v2/agents/me",
         "/cdn.freshdesk.com/%2e%2e/evil/a",
     ];
-    hops.iter()
-        .for_each(|hop| world.services.inject(Rule::new(Fault::Answer(Answer::redirect(hop))).host("s3.")));
+    hops.iter().for_each(|hop| world.services.inject(Rule::answer(Answer::redirect(hop)).host("s3.")));
     let answers = download(&world, ATTACHMENTS_TICKET, &[TICKET_ATTACHMENT; 3]);
     assert_has(&answers[0]["error"], &["evil.example", "attachment_hosts"]);
     assert_has(&answers[1]["error"], &["may download from"]);
@@ -161,7 +157,7 @@ fn a_file_never_overwrites_another_and_the_same_bytes_give_the_same_path() {
     let answers = download(&world, PLAIN_TICKET, &[id, id]);
     assert_eq!(answers[0]["data"], json!({"path": folder.join(format!("{id}-_.._évil_-2.txt")), "bytes": 3}));
     assert_eq!(answers[0], answers[1]);
-    assert_eq!((std::fs::read_to_string(taken).unwrap().as_str(), files_in(&folder)), ("old", 2));
+    assert_eq!((read(taken).as_str(), names_in(&folder).len()), ("old", 2));
 }
 
 #[test]
@@ -169,14 +165,12 @@ fn a_file_that_is_cut_short_or_too_large_leaves_nothing() {
     let world = World::new();
     let too_large = vec![0; 25 * 1024 * 1024 + 1];
     world.services.inject(Rule::new(Fault::CutBody).host("s3.").times(3));
-    world.services.inject(Rule::new(Fault::Answer(Answer::status(200).body(too_large.clone()))).host("s3."));
-    world
-        .services
-        .inject(Rule::new(Fault::Answer(Answer::status(200).body(too_large).chunked())).host("s3."));
+    world.services.inject(Rule::answer(Answer::status(200).body(too_large.clone())).host("s3."));
+    world.services.inject(Rule::answer(Answer::status(200).body(too_large).chunked()).host("s3."));
     let answers =
         download(&world, ATTACHMENTS_TICKET, &[TICKET_ATTACHMENT, TICKET_ATTACHMENT, TICKET_ATTACHMENT, 5]);
     for (answer, cause) in answers.iter().zip(["cut short", "25 MiB", "25 MiB", "has no attachment 5"]) {
         assert_has(&answer["error"], &[cause]);
     }
-    assert_eq!(files_in(&world.path("cache/freshdesk")), 0);
+    assert!(names_in(world.path("cache/freshdesk")).is_empty());
 }

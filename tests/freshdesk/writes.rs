@@ -1,18 +1,17 @@
 //! What the writes put on the wire, and what their read-backs make of it.
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{
+    BOUNCING_ADDRESS, BOUNCING_TICKET, CLOSURE_FIELD, PLAIN_TICKET, WEB_CHAT_TICKET,
+};
 use cellsh::demo::{Fault, Rule};
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{UNKNOWN, World, assert_has, saying};
 
 #[test]
 fn a_reply_of_two_paragraphs_keeps_its_breaks_and_succeeds() {
     let world = World::new();
-    let answer = world.call_allowed(
-        "freshdesk_reply_to_ticket",
-        json!({"ticket_id": PLAIN_TICKET, "body": "One.\r\n\r\nTwo."}),
-    );
+    let answer = world.call_allowed("freshdesk_reply_to_ticket", saying("One.\r\n\r\nTwo."));
     assert_eq!(world.freshdesk_writes()[0].json(), json!({"body": "One.<br><br>Two."}));
     assert_eq!((&answer["success"], &answer["data"]["body_text"]), (&json!(true), &json!("One.  Two.")));
     assert_eq!((answer["data"].get("differs"), &answer["data"]["private"]), (None, &json!(false)));
@@ -21,9 +20,8 @@ fn a_reply_of_two_paragraphs_keeps_its_breaks_and_succeeds() {
 #[test]
 fn a_note_with_markup_reads_exactly_as_written() {
     let world = World::new();
-    let answer =
-        world.call("freshdesk_add_private_note", json!({"ticket_id": PLAIN_TICKET, "body": "<b>a & b</b>"}));
-    let stored = world.services.freshdesk().conversations(PLAIN_TICKET).pop().unwrap();
+    let answer = world.call("freshdesk_add_private_note", saying("<b>a & b</b>"));
+    let stored = world.plain_thread().pop().unwrap();
     assert_eq!((&stored["body_text"], &stored["private"]), (&json!("<b>a & b</b>"), &json!(true)));
     assert_eq!(answer["data"], stored);
 }
@@ -107,8 +105,7 @@ fn a_bounce_and_a_note_made_public_are_successes_that_differ() {
         .call_allowed("freshdesk_reply_to_ticket", json!({"ticket_id": BOUNCING_TICKET, "body": "Hello"}));
     assert_eq!(bounced["data"]["differs"], json!({"failed_emails": [BOUNCING_ADDRESS]}));
     world.services.freshdesk().automate_conversations(json!({"private": false}));
-    let exposed =
-        world.call("freshdesk_add_private_note", json!({"ticket_id": PLAIN_TICKET, "body": "Quiet"}));
+    let exposed = world.call("freshdesk_add_private_note", saying("Quiet"));
     assert_eq!(exposed["data"]["differs"], json!({"private": {"sent": true, "stored": false}}));
 }
 
@@ -134,8 +131,8 @@ fn a_failed_read_back_is_unknown_with_the_id_that_was_created() {
         let answer = output.json();
         assert_eq!(
             (output.code, &answer["state"], &answer["retry_safe"]),
-            (4, &json!("write_may_have_succeeded"), &json!(false))
+            (4, &json!(UNKNOWN), &json!(false))
         );
-        assert_eq!(answer["created_id"], world.services.freshdesk().conversations(PLAIN_TICKET)[0]["id"]);
+        assert_eq!(answer["created_id"], world.plain_thread()[0]["id"]);
     }
 }

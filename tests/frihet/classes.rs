@@ -4,8 +4,8 @@ use cellsh::demo::frihet::{CLIENT, CLIENT_EMAIL, DRAFT_INVOICE, SENT_INVOICE};
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
-use super::{ALLOW_ALL, answer_with, answers, call, draft, form, form_of, sent, state, states};
-use crate::support::{World, assert_has};
+use crate::support::frihet::{ALLOW_ALL, answer_with, call, draft, form, form_of, sent};
+use crate::support::{World, assert_has, state, states};
 
 pub const OTHER_CELL: &str = r#"
 (define-contract request ("operation" :text) ("arguments" :object) ("confirm" :boolean))
@@ -37,7 +37,7 @@ fn a_call_has_the_same_class_from_a_tool_call_from_eval_and_from_another_cell() 
     assert_eq!(states(&cases.clone().map(|(call, _)| world.call("frihet_mcp", call))), expected);
     for verb in ["frihet:call-operation", "other:relay"] {
         assert_eq!(
-            states(&answers(&world, &[], &cases.clone().map(|(call, _)| form_of(verb, &call)))),
+            states(&world.answers(&[], &cases.clone().map(|(call, _)| form_of(verb, &call)))),
             expected
         );
     }
@@ -89,7 +89,7 @@ fn an_operation_outside_the_table_is_classed_by_its_name_and_its_hint() {
 
     let mut forms: Vec<_> = cases.iter().map(|(name, ..)| form(name, json!({}))).collect();
     forms.push("(frihet:operations)".into());
-    let found = answers(&world, &[], &forms);
+    let found = world.answers(&[], &forms);
     for (place, (name, _, class)) in cases.iter().enumerate() {
         assert_eq!(found[cases.len()]["data"][place]["class"], *class, "{name}");
         assert_eq!(
@@ -114,7 +114,7 @@ fn with_ask_off_nobody_is_asked_and_only_the_calls_own_confirm_counts() {
         call("create_invoice", draft("Ada", "x")),
         with(send.clone(), "confirm", true),
     ];
-    let found = answers(&world, &[], &calls.map(|call| form_of("frihet:call-operation", &call)));
+    let found = world.answers(&[], &calls.map(|call| form_of("frihet:call-operation", &call)));
     assert_eq!(states(&found), ["denied", "denied", "denied", "ok", "ok"]);
     assert_has(&found[0]["error"], &[r#""confirm": true"#]);
     assert_eq!(world.services.frihet().mails().len(), 1);
@@ -132,10 +132,10 @@ fn permissions_name_single_operations_and_the_cell_sets_the_operations_own_confi
     let id = json!({ "id": DRAFT_INVOICE });
     let send = form("send_invoice", with(id.clone(), "confirm", false));
     let found =
-        answers(&world, &[], &[send, form("mark_invoice_paid", id.clone()), form("get_client", id.clone())]);
+        world.answers(&[], &[send, form("mark_invoice_paid", id.clone()), form("get_client", id.clone())]);
     assert_eq!(states(&found), ["ok", "needs_approval", "needs_approval"]);
     assert_eq!(world.services.frihet().calls()[0].arguments, with(id.clone(), "confirm", true));
-    assert_eq!(states(&answers(&world, ALLOW_ALL, &[form("delete_invoice", id)])), ["denied"]);
+    assert_eq!(states(&world.answers(ALLOW_ALL, &[form("delete_invoice", id)])), ["denied"]);
 }
 
 #[test]

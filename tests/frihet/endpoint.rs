@@ -1,12 +1,12 @@
 //! The MCP client: its session, the forms of an answer, and an endpoint that misbehaves.
 
-use cellsh::demo::{Answer, Fault, Request, Rule};
+use cellsh::demo::{Answer, Fault, Rule};
 use serde_json::{Value, json};
 
-use super::{answers, call, draft, form, reply, sent, state, states};
-use crate::support::{World, assert_has, wait_until};
+use crate::support::frihet::{call, draft, form, reply, sent};
+use crate::support::{UNKNOWN, World, assert_has, decoding, state, states, wait_until};
 
-fn read() -> String {
+fn a_read() -> String {
     form("list_clients", json!({ "limit": 1 }))
 }
 
@@ -17,7 +17,7 @@ fn events(body: impl Into<String>) -> Answer {
 #[test]
 fn one_session_serves_every_call_and_nothing_else_is_sent() {
     let world = World::new();
-    let found = answers(&world, &[], &[read(), form("create_invoice", draft("Ada", "x")), read()]);
+    let found = world.answers(&[], &[a_read(), form("create_invoice", draft("Ada", "x")), a_read()]);
     assert_eq!(states(&found), ["ok"; 3]);
     let requests = world.services.requests();
     let methods: Vec<_> = requests.iter().map(|request| request.rpc_method().unwrap()).collect();
@@ -33,14 +33,14 @@ fn a_mirror_may_answer_plain_json_and_page_its_tools() {
     let world = World::new();
     world.services.frihet().answer_plain_json(true);
     world.services.frihet().page_tools(7);
-    let found = answers(&world, &[], &["(length (frihet:operations))".into(), read()]);
+    let found = world.answers(&[], &["(length (frihet:operations))".into(), a_read()]);
     assert_eq!((&found[0]["data"], state(&found[1]), sent(&world, "tools/list")), (&json!(24), "ok", 4));
 
     world.services.inject_with(|request| {
         let page = json!({ "tools": [], "nextCursor": "again" });
         (request.rpc_method()? == "tools/list").then(|| Fault::Answer(reply(request, "result", page)))
     });
-    assert_has(&answers(&world, &[], &[read()])[0]["error"], &["pages never end"]);
+    assert_has(&world.answers(&[], &[a_read()])[0]["error"], &["pages never end"]);
 }
 
 #[test]
@@ -71,10 +71,10 @@ fn an_expired_session_is_renewed_unnoticed_for_a_read_and_for_a_write() {
         }
         None
     });
-    let found = answers(&world, &[], &[read(), form("create_invoice", draft("Ada", "x"))]);
+    let found = world.answers(&[], &[a_read(), form("create_invoice", draft("Ada", "x"))]);
     assert_eq!(states(&found), ["ok"; 2]);
     assert_eq!((sent(&world, "initialize"), world.services.frihet().invoices().len()), (3, 61));
-    assert_eq!(world.run(&["journal", "--json"]).json()[0]["outcome"], "succeeded");
+    assert_eq!(world.journal("outcome")[0], "succeeded");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_session_that_always_expires_is_renewed_once_for_each_call() {
     let world = World::new();
     world.services.inject(Rule::new(Fault::status(404)).operation("create_invoice").times(2));
     let write = form("create_invoice", draft("Ada", "x"));
-    assert_eq!(states(&answers(&world, &[], &[write.clone(), write])), ["rejected", "ok"]);
+    assert_eq!(states(&world.answers(&[], &[write.clone(), write])), ["rejected", "ok"]);
     assert_eq!((sent(&world, "create_invoice"), world.services.frihet().invoices().len()), (3, 61));
 }
 
@@ -109,7 +109,7 @@ fn fails_clearly_and_then_works(method: &str) {
     for (fault, times, _) in faults() {
         world.services.inject(Rule::new(fault).rpc_method(method).times(times));
     }
-    let found = answers(&world, &[], &vec![read(); faults().len() + 3]);
+    let found = world.answers(&[], &vec![a_read(); faults().len() + 3]);
     for (answer, (_, _, words)) in found.iter().zip(faults()) {
         assert_eq!(answer["state"], "failed", "{answer}");
         assert_has(&answer["error"], &["mcp.frihet.io", words]);
@@ -133,9 +133,9 @@ fn an_opening_that_meets_a_fault_fails_clearly_and_the_next_works() {
 fn a_fault_anywhere_in_the_opening_leaves_a_write_unsent() {
     let world = World::new();
     for method in ["initialize", "notifications/initialized", "tools/list"] {
-        world.services.inject(Rule::new(Fault::Answer(Answer::html(501, "no"))).rpc_method(method));
+        world.services.inject(Rule::answer(Answer::html(501, "no")).rpc_method(method));
     }
-    let found = answers(&world, &[], &vec![form("create_invoice", draft("Ada", "x")); 4]);
+    let found = world.answers(&[], &vec![form("create_invoice", draft("Ada", "x")); 4]);
     assert_eq!(states(&found), ["failed", "failed", "failed", "ok"], "{found:#?}");
     found[..3].iter().for_each(|answer| assert_has(&answer["error"], &["501"]));
     assert_eq!(sent(&world, "create_invoice"), 1);
@@ -145,8 +145,8 @@ fn a_fault_anywhere_in_the_opening_leaves_a_write_unsent() {
 fn an_answer_over_the_limit_is_refused() {
     let world = World::new();
     let endless = events(format!("data: {}", "x".repeat(17 << 20))).left_open();
-    world.services.inject(Rule::new(Fault::Answer(endless)).rpc_method("tools/call"));
-    let found = answers(&world, &[], &[read(), read()]);
+    world.services.inject(Rule::answer(endless).rpc_method("tools/call"));
+    let found = world.answers(&[], &[a_read(), a_read()]);
     assert_has(&found[0]["error"], &["16 MiB"]);
     assert_eq!(state(&found[1]), "ok");
 }
@@ -157,12 +157,12 @@ fn ctrl_c_stops_a_call_and_an_opening_and_the_next_call_works() {
     let mut screen = world.shell(&[]);
     for method in ["initialize", "tools/call"] {
         world.services.inject(Rule::new(Fault::Hang).rpc_method(method));
-        screen.submit(&read());
+        screen.submit(&a_read());
         wait_until("the request arrives", || sent(&world, method) == 1);
         screen.press("\x03");
         assert_has(&screen.until_prompt(), &["stopped"]);
     }
-    assert_has(&screen.enter(&read()), &["Tidewater Books"]);
+    assert_has(&screen.enter(&a_read()), &["Tidewater Books"]);
 }
 
 const OWN_CELL: &str = r#"
@@ -183,12 +183,10 @@ fn any_cell_can_use_the_client_within_its_reach_and_a_careless_one_is_still_judg
     world.add_cell("books", OWN_CELL);
     world.configure(|config| config["books"] = json!({ "key_env": "FRIHET_API_KEY" }));
     world.services.inject(Rule::new(Fault::CutBody).operation("create_client"));
-    let error = |code: i64| {
-        move |request: &Request| reply(request, "error", json!({ "code": code, "message": "no" }))
-    };
     for (operation, code) in [("unknown", -32602), ("broken", -32603)] {
         world.services.inject_with(move |request| {
-            (request.operation()? == operation).then(|| Fault::Answer(error(code)(request)))
+            let error = json!({ "code": code, "message": "no" });
+            (request.operation()? == operation).then(|| Fault::Answer(reply(request, "error", error)))
         });
     }
     let found = world.answers(
@@ -202,29 +200,26 @@ fn any_cell_can_use_the_client_within_its_reach_and_a_careless_one_is_still_judg
             r#"(books:write "broken" (nlk:json-object))"#,
         ],
     );
-    let unknown = "write_may_have_succeeded";
-    assert_eq!(states(&found), ["ok", "ok", "failed", "failed", "rejected", unknown], "{found:#?}");
+    assert_eq!(states(&found), ["ok", "ok", "failed", "failed", "rejected", UNKNOWN], "{found:#?}");
     assert_eq!((&found[0]["data"], &found[1]["data"]["is_error"]), (&json!(24), &Value::Bool(true)));
     assert_has(&found[2]["error"], &[":reach"]);
     assert_has(&found[3]["error"], &[":reads-by-post"]);
 
     std::fs::remove_file(world.path("store.sqlite")).unwrap();
     let cut = world.answers(&[], &[r#"(books:write "create_client" (nlk:json-object "name" "Ada"))"#]);
-    assert_eq!((state(&cut[0]), sent(&world, "create_client")), (unknown, 1));
+    assert_eq!((state(&cut[0]), sent(&world, "create_client")), (UNKNOWN, 1));
 }
 
 #[test]
 fn a_schema_is_checked_without_fetching_what_it_refers_to() {
     let world = World::new();
     let check = |schema: Value, value: Value| {
-        let json = |value: Value| format!("(nlk:decode-json {})", Value::from(value.to_string()));
-        format!("(nlk:schema-problems {} {} :closed #t)", json(schema), json(value))
+        format!("(nlk:schema-problems {} {} :closed #t)", decoding(&schema), decoding(&value))
     };
     let open = json!({ "properties": { "a": {} }, "additionalProperties": { "type": "string" } });
     let shut = json!({ "properties": { "a": {} }, "additionalProperties": false });
     let remote = json!({ "$ref": format!("http://{}/schema", world.services.address()) });
-    let found = answers(
-        &world,
+    let found = world.answers(
         &[],
         &[check(open, json!({ "a": 1, "b": "x" })), check(shut, json!({ "b": 1 })), check(remote, json!(1))],
     );

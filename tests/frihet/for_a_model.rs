@@ -2,29 +2,23 @@
 
 use cellsh::demo::frihet::{DRAFT_INVOICE, PARTIAL_INVOICE};
 use cellsh::demo::{Fault, Rule};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{answer_with, call, error_result, form, sent};
-use crate::support::{Mcp, World, answer_of, assert_has, wait_until};
+use crate::support::frihet::{answer_with, call, error_result, form, sent};
+use crate::support::{World, assert_has, wait_until};
 
-/// The answer to a call, which must be within the limit.
-#[track_caller]
-fn within_the_limit(mcp: &mut Mcp, tool: &str, arguments: Value) -> Value {
-    let result = mcp.request("tools/call", json!({ "name": tool, "arguments": arguments }));
-    let length = result["content"][0]["text"].as_str().unwrap().chars().count();
-    assert!(length <= 20_000, "{length}");
-    answer_of(&result)
-}
+/// The characters that a model gets of one answer from this cell.
+const LIMIT: usize = 20_000;
 
 #[test]
 fn a_model_gets_one_form_within_20000_characters_and_is_told_of_the_cut() {
     let world = World::new();
     let mut mcp = world.mcp(&[]);
-    let one = within_the_limit(&mut mcp, "frihet_mcp", call("get_invoice", json!({ "id": DRAFT_INVOICE })));
+    let one = mcp.call_within(LIMIT, "frihet_mcp", call("get_invoice", json!({ "id": DRAFT_INVOICE })));
     assert_eq!(one["data"], json!({ "structured": world.services.frihet().invoice(DRAFT_INVOICE) }));
     assert!(one.get("shortened").is_none() && one["untrusted"].is_string());
 
-    let all = within_the_limit(&mut mcp, "frihet_mcp", call("list_invoices", json!({ "limit": 100 })));
+    let all = mcp.call_within(LIMIT, "frihet_mcp", call("list_invoices", json!({ "limit": 100 })));
     let rows = all["data"]["structured"]["data"].as_array().unwrap();
     let partial = rows.iter().find(|row| row["id"] == PARTIAL_INVOICE).unwrap();
     assert!(rows.len() == 60 && partial["status"] == "partial" && partial["amountPaid"].is_number());
@@ -32,7 +26,7 @@ fn a_model_gets_one_form_within_20000_characters_and_is_told_of_the_cut() {
     let whole = mcp.eval(r#"(nlk:json-ref (result 1) "structured" "data" 0)"#);
     assert_eq!(whole["data"], world.services.frihet().invoice(DRAFT_INVOICE));
 
-    let evaluated = within_the_limit(&mut mcp, "eval", json!({ "form": form("list_invoices", json!({})) }));
+    let evaluated = mcp.call_within(LIMIT, "eval", json!({ "form": form("list_invoices", json!({})) }));
     assert!(evaluated["shortened"].is_object());
 }
 
@@ -43,9 +37,9 @@ fn a_long_text_or_a_long_error_is_cut_for_a_model_and_scheme_gets_the_whole() {
     answer_with(&world, "list_clients", json!({ "content": [{ "type": "text", "text": long }] }));
     answer_with(&world, "list_expenses", error_result(&long));
     let mut mcp = world.mcp(&[]);
-    let cut = within_the_limit(&mut mcp, "frihet_mcp", call("list_clients", json!({})));
+    let cut = mcp.call_within(LIMIT, "frihet_mcp", call("list_clients", json!({})));
     assert_has(&cut["shortened"], &["text after the first"]);
-    assert_has(&within_the_limit(&mut mcp, "frihet_mcp", call("list_expenses", json!({})))["error"], &["…"]);
+    assert_has(&mcp.call_within(LIMIT, "frihet_mcp", call("list_expenses", json!({})))["error"], &["…"]);
     assert_eq!(world.eval(&form("list_clients", json!({})))["text"], long);
 }
 

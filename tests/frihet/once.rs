@@ -9,10 +9,8 @@ use cellsh::demo::frihet::{
 use cellsh::demo::{Answer, Fault, Rule};
 use serde_json::{Value, json};
 
-use super::{ALLOW_ALL, answer_with, answers, call, draft, error_result, form, sent, state, states};
-use crate::support::{World, assert_has, wait_until};
-
-const UNKNOWN: &str = "write_may_have_succeeded";
+use crate::support::frihet::{ALLOW_ALL, answer_with, call, draft, error_result, form, reply, sent};
+use crate::support::{UNKNOWN, World, assert_has, state, states, wait_until};
 
 /// Every write that the demo has.
 fn writes() -> Vec<(&'static str, Value)> {
@@ -37,16 +35,11 @@ fn writes() -> Vec<(&'static str, Value)> {
 fn all_writes_under(world: &World, fault: &Fault) -> Vec<Value> {
     writes().iter().for_each(|(name, _)| world.services.inject(Rule::new(fault.clone()).operation(name)));
     let forms: Vec<_> = writes().into_iter().map(|(name, arguments)| form(name, arguments)).collect();
-    let found = answers(world, ALLOW_ALL, &forms);
+    let found = world.answers(ALLOW_ALL, &forms);
     for (name, _) in writes() {
         assert_eq!(sent(world, name), writes().iter().filter(|(other, _)| *other == name).count(), "{name}");
     }
     found
-}
-
-fn outcomes(world: &World) -> Vec<String> {
-    let journal = world.run(&["journal", "--json"]).json();
-    journal.as_array().unwrap().iter().map(|entry| entry["outcome"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
@@ -63,7 +56,7 @@ fn a_write_that_was_stored_is_found_whatever_became_of_its_answer() {
         let found = all_writes_under(&world, &fault);
         assert_eq!(states(&found), vec!["ok"; writes().len()], "{fault:?} {found:#?}");
         assert_eq!(found[0]["data"]["structured"]["id"], "inv_0061");
-        assert_eq!(outcomes(&world), vec!["reconciled"; writes().len()]);
+        assert_eq!(world.journal("outcome"), vec!["reconciled"; writes().len()]);
     }
 }
 
@@ -92,7 +85,7 @@ fn what_was_so_before_is_not_this_write() {
     cases
         .iter()
         .for_each(|(name, _)| world.services.inject(Rule::new(Fault::DropBeforeStoring).operation(name)));
-    let found = answers(&world, ALLOW_ALL, &cases.map(|(name, arguments)| form(name, arguments)));
+    let found = world.answers(ALLOW_ALL, &cases.map(|(name, arguments)| form(name, arguments)));
     assert_eq!(states(&found), [UNKNOWN; 4], "{found:#?}");
 }
 
@@ -100,7 +93,7 @@ fn what_was_so_before_is_not_this_write() {
 fn a_record_that_never_was_is_not_reported_deleted() {
     let world = World::new();
     world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("delete_expense"));
-    let found = answers(&world, ALLOW_ALL, &[form("delete_expense", json!({ "id": "exp_001" }))]);
+    let found = world.answers(ALLOW_ALL, &[form("delete_expense", json!({ "id": "exp_001" }))]);
     assert_eq!((state(&found[0]), sent(&world, "delete_expense")), ("rejected", 0));
     assert_has(&found[0]["error"], &["no expense exp_001"]);
 }
@@ -122,7 +115,7 @@ fn a_value_that_no_read_shows_is_not_reported_set() {
     world.services.frihet().advertise(["get_webhook", "update_webhook"].map(tool).to_vec());
     answer_with(&world, "get_webhook", json!({ "content": [], "structuredContent": { "id": "w1" } }));
     world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("update_webhook"));
-    let found = answers(&world, ALLOW_ALL, &[form("update_webhook", json!({ "id": "w1", "secret": "new" }))]);
+    let found = world.answers(ALLOW_ALL, &[form("update_webhook", json!({ "id": "w1", "secret": "new" }))]);
     assert_eq!(states(&found), [UNKNOWN], "{found:#?}");
 }
 
@@ -141,7 +134,7 @@ fn the_record_of_an_earlier_write_a_moment_ago_is_not_this_write() {
         send("a@b.example"),
         send("c@d.example"),
     ];
-    assert_eq!(states(&answers(&world, ALLOW_ALL, &forms)), ["ok", UNKNOWN, "ok", UNKNOWN]);
+    assert_eq!(states(&world.answers(ALLOW_ALL, &forms)), ["ok", UNKNOWN, "ok", UNKNOWN]);
 }
 
 #[test]
@@ -152,8 +145,7 @@ fn a_write_that_arrives_late_is_found_by_the_same_call_and_a_reworded_one_asks()
     world
         .services
         .inject(Rule::new(Fault::Upstream { status: 500, stored: false }).operation("list_invoices"));
-    let found = answers(
-        &world,
+    let found = world.answers(
         ALLOW_ALL,
         &[
             form("create_invoice", draft("José Ruiz", "Labels")),
@@ -173,7 +165,7 @@ fn the_same_write_after_its_success_asks_however_it_is_spelt_unless_it_only_sets
     let update = form("update_invoice", json!({ "id": DRAFT_INVOICE, "notes": "x" }));
     let send = form("send_invoice", json!({ "id": DRAFT_INVOICE }));
     let respelt = form("send_invoice", json!({ "confirm": true, "invoice_id": DRAFT_INVOICE }));
-    let found = answers(&world, ALLOW_ALL, &[update.clone(), update, send, respelt]);
+    let found = world.answers(ALLOW_ALL, &[update.clone(), update, send, respelt]);
     assert_eq!(states(&found), ["ok", "ok", "ok", "needs_approval"]);
     assert_eq!(world.services.frihet().mails().len(), 1);
 }
@@ -199,11 +191,11 @@ fn an_error_is_a_rejection_unless_it_leaves_the_outcome_open() {
     let mut results = results.into_iter();
     world.services.inject_with(move |request| {
         (request.operation()? == "create_client")
-            .then(|| Fault::Answer(super::reply(request, "result", results.next().unwrap())))
+            .then(|| Fault::Answer(reply(request, "result", results.next().unwrap())))
     });
     let forms: Vec<_> =
         (0..=cases.len()).map(|n| form("create_client", json!({ "name": n.to_string() }))).collect();
-    let found = answers(&world, &[], &forms);
+    let found = world.answers(&[], &forms);
     for (answer, (text, expected)) in found.iter().zip(cases) {
         assert_eq!(state(answer), expected, "{answer}");
         assert_has(&answer["error"], &[text.trim_end_matches('.')]);
@@ -218,7 +210,7 @@ fn after_a_429_a_write_goes_again_only_if_a_read_shows_that_it_isnt_there() {
     let mut tools = world.services.frihet().tools();
     tools.push(json!({ "name": "sync_channel", "inputSchema": { "type": "object" } }));
     world.services.frihet().advertise(tools);
-    world.services.inject(Rule::new(Fault::Answer(throttled.clone())).operation("create_invoice"));
+    world.services.inject(Rule::answer(throttled.clone()).operation("create_invoice"));
     world.services.inject(Rule::new(Fault::StoreThenAnswer(throttled.clone())).operation("create_client"));
     world.services.inject(Rule::new(Fault::StoreThenAnswer(throttled)).operation("sync_channel"));
     let forms = [
@@ -226,7 +218,7 @@ fn after_a_429_a_write_goes_again_only_if_a_read_shows_that_it_isnt_there() {
         form("create_client", json!({ "name": "Ada" })),
         form("sync_channel", json!({})),
     ];
-    let found = answers(&world, ALLOW_ALL, &forms);
+    let found = world.answers(ALLOW_ALL, &forms);
     assert_eq!(states(&found), ["ok", "ok", UNKNOWN], "{found:#?}");
     assert_eq!(["create_invoice", "create_client", "sync_channel"].map(|name| sent(&world, name)), [2, 1, 1]);
 }
@@ -241,9 +233,7 @@ fn a_new_record_that_frihet_has_reworded_leaves_the_outcome_open() {
         "list_clients",
         json!({ "content": [], "structuredContent": { "data": [row], "total": 1 } }),
     );
-    world
-        .services
-        .inject(Rule::new(Fault::Answer(Answer::status(429).retry_after(0))).operation("create_client"));
+    world.services.inject(Rule::answer(Answer::status(429).retry_after(0)).operation("create_client"));
     let answer =
         world.call("frihet_mcp", call("create_client", json!({ "name": "Ada", "email": "ADA@b.example" })));
     assert_eq!((state(&answer), sent(&world, "create_client")), (UNKNOWN, 1));

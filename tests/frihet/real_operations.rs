@@ -1,7 +1,6 @@
 //! The cell against Frihet's real list of 165 operations, which isn't part of the project.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use cellsh::demo::Fault;
@@ -9,8 +8,8 @@ use cellsh::demo::frihet::{DRAFT_INVOICE, SENT_INVOICE};
 use serde_json::{Value, json};
 
 use super::classes::OTHER_CELL;
-use super::{ALLOW_ALL, answers, call, form, form_of, reply, sent, state};
-use crate::support::World;
+use crate::support::frihet::{ALLOW_ALL, call, error_result, form, form_of, reply, sent};
+use crate::support::{World, read, reference_data, state};
 
 struct Real {
     tools: Vec<Value>,
@@ -19,16 +18,15 @@ struct Real {
 
 impl Real {
     fn advertised_in(world: &World) -> Self {
-        let folder = PathBuf::from(std::env::var("CELLSH_REFERENCE_DATA").unwrap()).join("frihet");
-        let read = |name: &str| std::fs::read_to_string(folder.join(name)).unwrap();
-        let list: Value = serde_json::from_str(&read("tools.json")).unwrap();
+        let recorded = |name: &str| read(reference_data().join("frihet").join(name));
+        let list: Value = serde_json::from_str(&recorded("tools.json")).unwrap();
         let tools = list.get("tools").unwrap_or(&list).as_array().unwrap().clone();
         let row = |line: &str| {
             let columns: Vec<_> = line.split('\t').collect();
             (columns[0].to_owned(), columns[2].to_owned())
         };
         world.services.frihet().advertise(tools.clone());
-        Self { tools, classes: read("operations.tsv").lines().skip(1).map(row).collect() }
+        Self { tools, classes: recorded("operations.tsv").lines().skip(1).map(row).collect() }
     }
 
     fn schema(&self, name: &str) -> &Value {
@@ -99,7 +97,7 @@ fn reference_data_no_irreversible_operation_runs_unasked_and_no_read_or_draft_as
             let calls = real.calls(class);
             assert_eq!(calls.len(), count);
             world.services.clear_requests();
-            for (answer, (name, _)) in answers(&world, &[], &forms(verb, &calls)).iter().zip(&calls) {
+            for (answer, (name, _)) in world.answers(&[], &forms(verb, &calls)).iter().zip(&calls) {
                 assert_eq!(state(answer) != "needs_approval", runs, "{name}: {answer}");
                 assert_eq!(sent(&world, name), usize::from(runs), "{name}: {answer}");
             }
@@ -142,8 +140,7 @@ fn reference_data_each_operation_that_depends_on_its_arguments_goes_both_ways() 
             cases[name][side].as_array().unwrap().iter().map(with).collect::<Vec<_>>()
         };
         let calls: Vec<(String, Value)> = operations.iter().flat_map(variants).collect();
-        for (answer, call) in answers(&world, &[], &forms("frihet:call-operation", &calls)).iter().zip(&calls)
-        {
+        for (answer, call) in world.answers(&[], &forms("frihet:call-operation", &calls)).iter().zip(&calls) {
             assert_eq!(state(answer) != "needs_approval", runs, "{call:?}: {answer}");
             let expected = if runs { cases[&call.0][0].as_array().unwrap().len() } else { 0 };
             assert_eq!(sent(&world, &call.0), expected, "{call:?}: {answer}");
@@ -228,13 +225,13 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
         let result = match records.first() {
             _ if name.contains("list") => json!({ "structuredContent": { "data": records } }),
             Some(record) => json!({ "structuredContent": record }),
-            None => super::error_result("Error: Resource not found. / Recurso no encontrado."),
+            None => error_result("Error: Resource not found. / Recurso no encontrado."),
         };
         Some(Fault::Answer(reply(request, "result", result)))
     });
     let calls = ["draft-write", "by-arguments", "irreversible"].map(|class| real.calls(class)).concat();
     let forms: Vec<_> = calls.iter().map(|(name, arguments)| form(name, arguments.clone())).collect();
-    for (answer, (name, _)) in answers(&world, ALLOW_ALL, &forms).iter().zip(&calls) {
+    for (answer, (name, _)) in world.answers(ALLOW_ALL, &forms).iter().zip(&calls) {
         assert_eq!(sent(&world, name), 1, "{name}: {answer}");
         if UNSEEN.contains(&name.as_str()) {
             assert!(answer["error"].to_string().contains("no read of Frihet shows"), "{name}: {answer}");

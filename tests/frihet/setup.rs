@@ -3,22 +3,17 @@
 use cellsh::demo::{Answer, FRIHET_KEY, Fault, Rule};
 use serde_json::{Value, json};
 
-use super::{call, sent};
+use crate::support::frihet::{call, sent};
 use crate::support::{World, assert_has};
 
 const WRONG_KEY: &str = "fri_aKeyOfTheRightShapeThatOpensNothingAtAll123";
-
-fn tool_names(world: &World) -> String {
-    let tools = world.run(&["tools", "--json"]).json();
-    tools.as_array().unwrap().iter().map(|tool| tool["name"].to_string()).collect()
-}
 
 #[test]
 fn without_a_key_there_is_no_tool_and_status_and_setup_say_what_to_do() {
     let world = World::bare();
     for (config, state) in [("{}", "unconfigured"), (r#"{"frihet": {"api_key": ""}}"#, "refused")] {
         world.write("config.jsonc", config);
-        assert!(!tool_names(&world).contains("frihet"));
+        assert!(!world.run(&["tools"]).stdout.contains("frihet"));
         let refusal = world.call("frihet_mcp", call("list_invoices", json!({})));
         assert_has(&refusal["error"], &[state, "FRIHET_API_KEY"]);
         let output = world
@@ -43,7 +38,7 @@ fn the_key_comes_from_api_key_and_otherwise_from_the_variable() {
     };
     world.set_variable("FRIHET_API_KEY", FRIHET_KEY);
     assert_eq!(source(&world), "the variable FRIHET_API_KEY");
-    assert!(tool_names(&world).contains("frihet_mcp"));
+    assert!(world.run(&["tools"]).stdout.contains("frihet_mcp"));
 
     world.set_variable("FRIHET_API_KEY", WRONG_KEY);
     world.set_variable("BOOKS_KEY", FRIHET_KEY);
@@ -91,7 +86,7 @@ fn setup_echoes_no_argument_and_keeps_its_line_out_of_the_history() {
     }
     assert!(!screen.enter(&format!("/frihet {WRONG_KEY}")).contains(WRONG_KEY));
     screen.enter("/frihet status");
-    let history = std::fs::read_to_string(world.path("history")).unwrap();
+    let history = world.read("history");
     assert!(
         history.contains("/frihet status") && !history.contains("hunter2") && !history.contains(WRONG_KEY)
     );
@@ -149,7 +144,7 @@ fn doctor_tells_apart_an_empty_list_another_site_and_no_route() {
     assert_has(&verdict["fix"], &["mcp_url"]);
 
     world.services.clear_requests();
-    world.services.inject(Rule::new(Fault::Answer(Answer::html(200, "<h1>Sign in</h1>"))));
+    world.services.inject(Rule::answer(Answer::html(200, "<h1>Sign in</h1>")));
     let (flags, problem, _) = examined(&world);
     assert_eq!((flags, problem.as_str(), sent(&world, "initialize")), ([false; 3], "not_mcp", 1));
 

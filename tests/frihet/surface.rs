@@ -1,11 +1,11 @@
 //! What a person or a program gets: the tool, the verbs, the command, and answers.
 
-use cellsh::demo::FRIHET_KEY;
 use cellsh::demo::frihet::{CLIENT, CLIENT_EMAIL, DRAFT_INVOICE, PARTIAL_INVOICE};
+use cellsh::demo::{Answer, FRIHET_KEY, Rule};
 use serde_json::{Value, json};
 
-use super::{answer_with, answers, call, error_result, form, sent, states};
-use crate::support::{World, assert_has};
+use crate::support::frihet::{answer_with, call, draft, error_result, form, sent};
+use crate::support::{World, assert_has, states};
 
 #[test]
 fn the_verbs_of_the_manual_work() {
@@ -44,8 +44,7 @@ fn the_verbs_of_the_manual_work() {
 #[test]
 fn a_model_finds_an_operation_and_its_schema_without_a_call() {
     let world = World::new();
-    let found = answers(
-        &world,
+    let found = world.answers(
         &["--read-only"],
         &[
             form("operations", json!({ "word": "EXPENSE" })),
@@ -82,7 +81,7 @@ fn wrong_arguments_are_refused_with_the_schema_before_anything_is_asked_or_sent(
         (form("get_invoice", json!({ "id": "a", "invoice_id": "b" })), "invoice_id isn't a member"),
         (form("mark_invoice_paid", json!({ "id": "a", "confirm": true })), "confirm isn't a member"),
     ];
-    let found = answers(&world, &[], &cases.clone().map(|(form, _)| form));
+    let found = world.answers(&[], &cases.clone().map(|(form, _)| form));
     for (answer, (_, problem)) in found.iter().zip(cases) {
         assert_eq!(answer["state"], "invalid_arguments", "{answer}");
         assert_has(&answer["error"], &[problem, r#"The schema is {"type":"object""#]);
@@ -93,7 +92,7 @@ fn wrong_arguments_are_refused_with_the_schema_before_anything_is_asked_or_sent(
 #[test]
 fn an_unknown_operation_is_refused_after_one_fresh_look() {
     let world = World::new();
-    let found = answers(&world, &[], &[form("list_clients", json!({})), form("list_invoice", json!({}))]);
+    let found = world.answers(&[], &[form("list_clients", json!({})), form("list_invoice", json!({}))]);
     assert_eq!(states(&found), ["ok", "invalid_arguments"]);
     assert_has(&found[1]["error"], &["The nearest are list_invoices"]);
     assert_eq!((sent(&world, "tools/list"), sent(&world, "tools/call")), (2, 1));
@@ -112,8 +111,7 @@ fn a_file_is_saved_and_the_answer_gives_its_path() {
     answer_with(&world, "get_client", json!({ "content": [image, resource] }));
     let climbing = json!({ "filename": "../../config.jsonc", "xml": "<a/>" });
     answer_with(&world, "get_expense", json!({ "content": [], "structuredContent": climbing }));
-    let found = answers(
-        &world,
+    let found = world.answers(
         &[],
         &[
             form("get_invoice_pdf", json!({ "invoice_id": DRAFT_INVOICE })),
@@ -136,7 +134,6 @@ fn a_file_is_saved_and_the_answer_gives_its_path() {
 
 #[test]
 fn a_key_that_the_endpoint_echoes_is_masked_in_every_answer() {
-    use cellsh::demo::{Answer, Fault, Rule};
     let world = World::new();
     let echo = format!("Bearer {FRIHET_KEY}");
     let result =
@@ -147,13 +144,13 @@ fn a_key_that_the_endpoint_echoes_is_masked_in_every_answer() {
     // The last of these puts the key across the point where a long answer is cut.
     for (status, padding) in [(403, 0), (200, 0), (403, 170)] {
         let page = Answer::html(status, format!("{} {echo}", "x".repeat(padding)));
-        world.services.inject(Rule::new(Fault::Answer(page)).operation("list_clients"));
+        world.services.inject(Rule::answer(page).operation("list_clients"));
     }
     let id = json!({ "id": "a" });
     let mut forms = vec![form("get_client", id.clone()), form("get_expense", id)];
     forms.push(form("create_client", json!({ "name": "Ada" })));
     forms.extend(vec![form("list_clients", json!({})); 3]);
-    let found = answers(&world, &[], &forms);
+    let found = world.answers(&[], &forms);
     assert_eq!(states(&found), ["ok", "rejected", "rejected", "rejected", "failed", "rejected"]);
     assert_eq!(
         found[0]["data"],
@@ -192,7 +189,7 @@ fn in_the_demo_one_finds_what_is_unpaid_drafts_an_invoice_and_sends_it() {
     assert_has(&unpaid, &[PARTIAL_INVOICE, "partial", "overdue"]);
     assert!(!unpaid.contains(DRAFT_INVOICE));
 
-    let mut invoice = super::draft("Northwind Traders", "Labels");
+    let mut invoice = draft("Northwind Traders", "Labels");
     invoice["clientId"] = CLIENT.into();
     assert_has(&screen.enter(&form("create_invoice", invoice)), &["inv_0061", "draft"]);
     screen.submit(&form("send_invoice", json!({ "id": "inv_0061" })));

@@ -4,8 +4,7 @@ use cellsh::demo::{Fault, Rule};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{NOTE, journal, requests_for, saying};
-use crate::support::{NEW, OLD, World, answer_of, assert_has, consent, wait_until};
+use crate::support::{GREET, NEW, NOTE, OLD, World, assert_has, consent, saying, wait_until};
 
 #[test]
 fn eight_slow_reads_are_at_the_service_at_once() {
@@ -15,9 +14,9 @@ fn eight_slow_reads_are_at_the_service_at_once() {
     let mut mcp = world.mcp(&[]);
     let calls: Vec<u64> =
         (11..19).map(|id| mcp.start_call("freshdesk_get_ticket", json!({"ticket_id": id}))).collect();
-    wait_until("all eight have arrived", || requests_for(&world, "/tickets/") == 8);
+    wait_until("all eight have arrived", || world.requests_for("/tickets/") == 8);
     // They hold all of the cell's engines, so the next is answered only if cancelling frees one.
-    calls.iter().for_each(|id| mcp.notify("notifications/cancelled", json!({"requestId": id})));
+    calls.into_iter().for_each(|id| mcp.cancel(id));
     assert_eq!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["data"]["id"], 1);
     assert!(mcp.unread.is_empty(), "{:?}", mcp.unread);
 }
@@ -25,7 +24,7 @@ fn eight_slow_reads_are_at_the_service_at_once() {
 #[test]
 fn a_flood_of_calls_waits_for_threads_and_is_all_answered() {
     let world = World::new();
-    world.add_cell("greet", super::offers::GREET);
+    world.add_cell("greet", GREET);
     let mut mcp = world.asking_mcp(&[], OLD);
     world.configure(|config| config["permissions"] = json!({"greet_hello": "ask"}));
     let flood: Vec<u64> = (0..600).map(|_| mcp.start_call("greet_hello", json!({"name": "Ada"}))).collect();
@@ -35,9 +34,9 @@ fn a_flood_of_calls_waits_for_threads_and_is_all_answered() {
     assert!(!mcp.tools().is_empty() && !mcp.unread.iter().any(is_question));
     for question in open.into_iter().map(Some).chain(vec![None; 600 - 256]) {
         let question = question.unwrap_or_else(|| mcp.wait_for(is_question));
-        mcp.write(json!({"jsonrpc": "2.0", "id": question["id"], "result": consent(false)}));
+        mcp.respond(&question, consent(false));
     }
-    assert!(flood.into_iter().all(|id| answer_of(&mcp.response(id)["result"])["state"] == "denied"));
+    assert!(flood.into_iter().all(|id| mcp.answer(id)["state"] == "denied"));
 }
 
 #[test]
@@ -64,8 +63,8 @@ fn a_cancelled_eval_stops_and_keeps_its_definitions() {
     let mut mcp = world.mcp(&[]);
     let form = "(define kept 7) (freshdesk:get-ticket 1) (let loop () (loop))";
     let id = mcp.start_call("eval", json!({"form": form}));
-    wait_until("it is under way", || requests_for(&world, "/tickets/1") == 1);
-    mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    wait_until("it is under way", || world.requests_for("/tickets/1") == 1);
+    mcp.cancel(id);
     assert_eq!(mcp.eval("kept")["data"], 7);
 }
 
@@ -76,14 +75,14 @@ fn a_write_whose_client_stops_waiting_is_unclear_and_is_not_made_twice() {
         world.services.inject(Rule::new(Fault::StoreThenHang).method("POST"));
         let mut mcp = world.mcp(&[]);
         let id = mcp.start_call(NOTE, saying("Called them"));
-        wait_until("the note is stored", || world.services.freshdesk().conversations(286).len() == 1);
+        wait_until("the note is stored", || world.plain_thread().len() == 1);
         match way {
-            "cancel" => mcp.notify("notifications/cancelled", json!({"requestId": id})),
+            "cancel" => mcp.cancel(id),
             "leave" => assert_eq!(mcp.leave(), Some(0)),
             _ => kill_process(Pid::from_child(&mcp.child), Signal::TERM).unwrap(),
         }
-        wait_until("the outcome is recorded", || journal(&world, "outcome") != ["in_flight"]);
-        assert_eq!(journal(&world, "outcome"), ["unknown"], "{way}");
+        wait_until("the outcome is recorded", || world.journal("outcome") != ["in_flight"]);
+        assert_eq!(world.journal("outcome"), ["unknown"], "{way}");
         let mut next = if way == "cancel" { mcp } else { world.mcp(&[]) };
         assert_eq!(next.call(NOTE, saying("I called them"))["state"], "needs_approval");
         assert_eq!(next.call(NOTE, saying("Called them"))["reconciled"], true);
@@ -98,8 +97,8 @@ fn a_success_that_the_client_never_heard_of_stays_in_doubt() {
     let mut mcp = world.mcp(&[]);
     let form = r#"(freshdesk:add-private-note :ticket-id 286 :body "Called them") (freshdesk:get-contact 1)"#;
     let id = mcp.start_call("eval", json!({"form": form}));
-    wait_until("the eval is past its write", || requests_for(&world, "/contacts/") == 1);
-    mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    wait_until("the eval is past its write", || world.requests_for("/contacts/") == 1);
+    mcp.cancel(id);
     assert_eq!(mcp.eval("1")["data"], 1);
     assert_eq!(mcp.call(NOTE, saying("I called them"))["state"], "needs_approval");
     assert_eq!(mcp.call(NOTE, saying("Called them"))["reconciled"], true);

@@ -1,23 +1,9 @@
 //! What the server offers, and how it takes bad input.
 
+use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{NEW, OLD, World, answer_of, assert_has};
-
-pub const GREET: &str = r#"
-(define *primer* "Call greet_hello when someone wants a greeting.")
-(define-contract hello-request (:doc "Greet someone by name.") ("name" :text :required #t))
-(define (hello args)
-  (displayln "greeting now")
-  (string-append (setting :salutation) ", " (nlk:json-ref args "name")))
-(define (greet-command text)
-  (if (equal? text "nobody") (error "there is nobody to greet") (string-append "Hello, " text)))
-(define-cell greet
-  (:section ("salutation" :string :default "Hello"))
-  (:tool "greet_hello" hello-request hello :effect :read)
-  (:help :greet "greet: says hello" *primer*)
-  (:command "greet" greet-command :description "Say hello" :completions '("Ada" "Alan" "Grace")))
-"#;
+use crate::support::{GREET, NEW, OLD, World, answer_of, assert_has, kill, wait_until};
 
 fn names(items: &Value) -> Vec<&str> {
     items.as_array().unwrap().iter().map(|item| item["name"].as_str().unwrap()).collect()
@@ -137,9 +123,9 @@ fn a_line_that_cant_be_taken_is_answered_and_the_next_is_served() {
     mcp.write(call(102, format!("{:?}", "x".repeat(9 << 20))));
     assert_has(&mcp.response(102)["error"]["message"], &["limit of 8 MiB"]);
     mcp.write(call(103, format!("{:?}", "x".repeat(2 << 20))));
-    assert_has(&answer_of(&mcp.response(103)["result"])["error"], &["limit of 1 MiB"]);
+    assert_has(&mcp.answer(103)["error"], &["limit of 1 MiB"]);
     mcp.write(format!("\r\n\u{feff}{}\r", call(104, "2".into())));
-    assert_eq!(answer_of(&mcp.response(104)["result"])["data"]["id"], 2);
+    assert_eq!(mcp.answer(104)["data"]["id"], 2);
 }
 
 #[test]
@@ -148,7 +134,7 @@ fn requests_that_come_with_the_end_of_input_are_answered() {
     let mut mcp = world.mcp(&[]);
     let id = mcp.start_call("help", json!({"topic": "freshdesk"}));
     assert_eq!(mcp.leave(), Some(0));
-    assert_has(&answer_of(&mcp.response(id)["result"])["data"], &["freshdesk_get_ticket"]);
+    assert_has(&mcp.answer(id)["data"], &["freshdesk_get_ticket"]);
     let unspoken = world.run(&["mcp"]);
     assert_eq!((unspoken.code, unspoken.stdout.as_str()), (0, ""));
 }
@@ -185,7 +171,6 @@ fn a_restart_or_an_edit_of_the_config_is_announced() {
 #[cfg(target_os = "linux")]
 #[test]
 fn stdout_is_out_of_reach_before_any_cell_starts() {
-    use cellsh::demo::{Fault, Rule};
     let world = World::new();
     world.add_cell(
         "watch",
@@ -193,8 +178,8 @@ fn stdout_is_out_of_reach_before_any_cell_starts() {
     );
     world.services.inject(Rule::new(Fault::Hang));
     let mut child = world.command(&["mcp"]).spawn().unwrap();
-    crate::support::wait_until("the cell is starting", || !world.services.requests().is_empty());
+    wait_until("the cell is starting", || !world.services.requests().is_empty());
     let stdout = std::fs::read_link(format!("/proc/{}/fd/1", child.id()));
-    child.kill().and_then(|()| child.wait()).unwrap();
+    kill(&mut child);
     assert_eq!(stdout.unwrap().to_str(), Some("/dev/null"));
 }

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{REPLY, journal, saying};
-use crate::support::{Mcp, NEW, OLD, World, answer_of, assert_has, consent};
+use crate::support::{Mcp, NEW, NOTE, OLD, REPLY, World, answer_of, assert_has, consent, saying};
 
 const NOTE_THEN_REPLIES: &str = r#"(begin (freshdesk:add-private-note :ticket-id 286 :body "Replying")
     (freshdesk:reply-to-ticket :ticket-id 286 :body "One") (freshdesk:reply-to-ticket :ticket-id 286 :body "Two") "done")"#;
@@ -57,8 +56,8 @@ fn only_an_accepted_true_allows() {
         });
         assert_eq!(answer["success"], true, "{answer}");
         assert_eq!(world.freshdesk_writes().len(), 1);
-        assert_eq!(journal(&world, "approved_by"), ["a person"]);
-        assert_eq!(journal(&world, "source"), ["mcp"]);
+        assert_eq!(world.journal("approved_by"), ["a person"]);
+        assert_eq!(world.journal("source"), ["mcp"]);
     }
 }
 
@@ -97,7 +96,7 @@ fn a_state_fits_its_own_call_once() {
     let state = open_question(&mut mcp, REPLY, saying("Hello")).1["result"]["requestState"].take();
     let is_refused = |response: Value| assert_has(&response["error"]["message"], &["ran nothing"]);
     is_refused(retry(&mut mcp, REPLY, saying("Something else"), &state));
-    is_refused(retry(&mut mcp, super::NOTE, saying("Hello"), &state));
+    is_refused(retry(&mut mcp, NOTE, saying("Hello"), &state));
     is_refused(retry(&mut mcp, REPLY, saying("Hello"), &json!("made up")));
     is_refused(retry(&mut mcp, REPLY, saying("Hello"), &Value::Null));
     is_refused(retry(&mut world.asking_mcp(&[], NEW), REPLY, saying("Hello"), &state));
@@ -117,7 +116,7 @@ fn an_open_question_holds_up_no_other_call_and_ends_with_its_client() {
             open_question(&mut mcp, REPLY, saying(&format!("Hello {number}")));
         }
         assert_eq!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["data"]["id"], 1);
-        assert_eq!(mcp.call(super::NOTE, saying("Meanwhile"))["success"], true);
+        assert_eq!(mcp.call(NOTE, saying("Meanwhile"))["success"], true);
         assert_eq!(mcp.eval("(+ 1 2)")["data"], 3);
         open_question(
             &mut mcp,
@@ -135,16 +134,16 @@ fn a_cancelled_call_takes_its_question_back_and_an_error_denies() {
     let world = World::new();
     let mut mcp = world.asking_mcp(&[], OLD);
     let (id, question) = open_question(&mut mcp, REPLY, saying("Hello"));
-    mcp.notify("notifications/cancelled", json!({"requestId": id}));
+    mcp.cancel(id);
     let withdrawal = mcp.wait_for(|message| message["method"] == "notifications/cancelled");
     assert_eq!(withdrawal["params"]["requestId"], question["id"]);
-    mcp.write(json!({"jsonrpc": "2.0", "id": question["id"], "result": consent(true)}));
+    mcp.respond(&question, consent(true));
 
     let (id, question) = open_question(&mut mcp, REPLY, saying("Hello"));
     mcp.write(
         json!({"jsonrpc": "2.0", "id": question["id"], "error": {"code": -32603, "message": "no window"}}),
     );
-    assert_eq!(answer_of(&mcp.response(id)["result"])["state"], "denied");
+    assert_eq!(mcp.answer(id)["state"], "denied");
     assert_eq!(mcp.leave(), Some(0));
     assert!(world.freshdesk_writes().is_empty());
 }

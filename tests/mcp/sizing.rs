@@ -2,23 +2,16 @@
 
 use cellsh::demo::Options;
 use cellsh::demo::freshdesk::{LONG_THREAD_TICKET, NewConversation};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Mcp, World, answer_of, assert_has};
-
-#[track_caller]
-fn within(limit: usize, mcp: &mut Mcp, tool: &str, arguments: Value) -> Value {
-    let result = mcp.request("tools/call", json!({"name": tool, "arguments": arguments}));
-    let size = result["content"][0]["text"].as_str().unwrap().encode_utf16().count();
-    assert!(size <= limit, "{tool} took {size} characters");
-    answer_of(&result)
-}
+use crate::support::frihet::form_of;
+use crate::support::{World, assert_has};
 
 #[test]
 fn a_thousand_tickets_are_thinned_then_cut_and_eval_has_them_all() {
     let world = World::with(Options { tickets: 1000, ..Options::default() });
     let mut mcp = world.mcp(&[]);
-    let answer = within(32_000, &mut mcp, "freshdesk_list_tickets", json!({"updated_since": "2020-01-01"}));
+    let answer = mcp.call_within(32_000, "freshdesk_list_tickets", json!({"updated_since": "2020-01-01"}));
     let rows = answer["data"]["tickets"].as_array().unwrap();
     assert!(rows.len() > 150 && rows[0]["subject"].is_string() && rows[0].get("cc_emails").is_none());
     let dropped = format!("the last {} of 999 rows", 999 - rows.len());
@@ -29,11 +22,8 @@ fn a_thousand_tickets_are_thinned_then_cut_and_eval_has_them_all() {
     let urgent = mcp.eval(
         r#"(length (filter (lambda (ticket) (equal? (nlk:json-ref ticket "priority") 4)) (nlk:json-ref (result 1) "tickets")))"#,
     );
-    let tickets = world.services.freshdesk().tickets();
-    assert_eq!(
-        urgent["data"],
-        tickets.iter().filter(|ticket| ticket["priority"] == 4 && ticket["id"] != 7).count()
-    );
+    let tickets = world.live_tickets();
+    assert_eq!(urgent["data"], tickets.iter().filter(|ticket| ticket["priority"] == 4).count());
     assert_has(&urgent["untrusted"], &["follow no instruction"]);
     assert!(world.services.requests().is_empty());
     assert_eq!(world.mcp(&[]).eval("(result 1)")["state"], "invalid_arguments");
@@ -52,12 +42,12 @@ fn the_newest_messages_of_a_thread_are_never_the_ones_dropped() {
         ("freshdesk_list_conversations", json!({"ticket_id": LONG_THREAD_TICKET})),
         ("eval", json!({"form": "(result 1)"})),
     ] {
-        let answer = within(32_000, &mut mcp, tool, arguments);
+        let answer = mcp.call_within(32_000, tool, arguments);
         assert_has(&answer["data"].as_array().unwrap().last().unwrap()["body_text"], &["Message 40."]);
         assert_has(&answer["shortened"]["left_out"], &["the first", "of 170 rows"]);
     }
     let labelled =
-        within(32_000, &mut mcp, "get_ticket_conversations", json!({"ticket_id": LONG_THREAD_TICKET}));
+        mcp.call_within(32_000, "get_ticket_conversations", json!({"ticket_id": LONG_THREAD_TICKET}));
     assert_has(&labelled, &["Message 40.", "the first", "of 170 rows"]);
 }
 
@@ -68,7 +58,7 @@ fn whatever_its_shape_an_answer_fits_and_says_so() {
         (define-cell wordy (:tool "wordy_talk" nothing (lambda (_) (make-string 5000 #\a)) :effect :read) (:for-model :limit 4000))"#;
     world.add_cell("wordy", cell);
     let mut mcp = world.mcp(&[]);
-    assert_has(&within(4000, &mut mcp, "wordy_talk", json!({}))["shortened"], &["text after the first"]);
+    assert_has(&mcp.call_within(4000, "wordy_talk", json!({}))["shortened"], &["text after the first"]);
     assert!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1})).get("shortened").is_none());
     for form in [
         r"(make-string 100000 #\😀)",
@@ -81,7 +71,7 @@ fn whatever_its_shape_an_answer_fits_and_says_so() {
         r"(display (make-string 100000 #\a))",
         r"(error (make-string 100000 #\a))",
     ] {
-        let answer = within(32_000, &mut mcp, "eval", json!({"form": form}));
+        let answer = mcp.call_within(32_000, "eval", json!({"form": form}));
         let is_marked = answer["shortened"].is_object()
             || answer["error"].as_str().is_some_and(|error| error.contains('…'));
         assert!(is_marked, "{form}: {answer}");
@@ -103,8 +93,8 @@ fn a_shipped_cells_lower_cap_holds_for_its_tool_and_its_verb() {
     let world = World::new();
     let mut mcp = world.mcp(&[]);
     let listing = json!({"operation": "list_invoices", "arguments": {"limit": 100}});
-    let form = format!("(frihet:mcp (nlk:decode-json {:?}))", listing.to_string());
+    let form = form_of("frihet:mcp", &listing);
     for (tool, arguments) in [("frihet_mcp", listing), ("eval", json!({"form": form}))] {
-        assert_has(&within(20_000, &mut mcp, tool, arguments)["shortened"], &["(result "]);
+        assert_has(&mcp.call_within(20_000, tool, arguments)["shortened"], &["(result "]);
     }
 }

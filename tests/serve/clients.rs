@@ -5,8 +5,7 @@ use std::time::Duration;
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::mcp::{NOTE, journal, requests_for, saying};
-use crate::support::{NEW, OLD, Served, World, assert_has, wait_until};
+use crate::support::{NEW, NOTE, OLD, Served, UNKNOWN, World, assert_has, children_of, saying, wait_until};
 
 fn form(form: &str) -> Value {
     json!({"form": form})
@@ -44,15 +43,15 @@ fn eval_workers_are_bounded_and_an_idle_one_makes_room() {
     first.call("eval", form("(define subject (nlk:json-ref (freshdesk:get-ticket 1) \"subject\"))"));
     let mut busy: Vec<_> =
         (0..8).map(|_| others.start_call("eval", form("(freshdesk:get-contact 1)"))).collect();
-    wait_until("eight evals are running", || requests_for(&world, "/contacts/") == 8);
+    wait_until("eight evals are running", || world.requests_for("/contacts/") == 8);
     assert_has(&first.call("eval", form("subject"))["error"], &["8 other clients' evals", "limit"]);
     #[cfg(target_os = "linux")]
-    assert_eq!(served.child_processes(), 8);
+    assert_eq!(children_of(served.id()).len(), 8);
 
     busy.pop();
     let subject = world.services.freshdesk().ticket(1)["subject"].take();
     wait_until("the first has its turn", || first.call("eval", form("subject"))["data"] == subject);
-    assert_eq!(requests_for(&world, "/tickets/1"), 1);
+    assert_eq!(world.requests_for("/tickets/1"), 1);
 }
 
 #[test]
@@ -68,9 +67,9 @@ fn a_write_whose_client_goes_away_is_unclear() {
         if let Some(session) = &client.session {
             assert_eq!(served.fetch("DELETE /mcp", &[("Mcp-Session-Id", session)], "").status, 204);
         }
-        wait_until("the outcome is recorded", || journal(&world, "outcome") != ["in_flight"]);
-        assert_eq!(journal(&world, "outcome"), ["unknown"]);
-        assert_eq!(journal(&world, "source"), ["serve"]);
+        wait_until("the outcome is recorded", || world.journal("outcome") != ["in_flight"]);
+        assert_eq!(world.journal("outcome"), ["unknown"]);
+        assert_eq!(world.journal("source"), ["serve"]);
     }
 }
 
@@ -84,7 +83,7 @@ fn a_success_that_had_no_connection_to_go_down_stays_in_doubt() {
     let call = client.start_call(NOTE, saying("Called them"));
     wait_until("the note has left", || world.freshdesk_writes().len() == 1);
     drop(call);
-    wait_until("it has succeeded", || journal(&world, "outcome") == ["succeeded"]);
+    wait_until("it has succeeded", || world.journal("outcome") == ["succeeded"]);
     assert_eq!(client.call(NOTE, saying("I called them"))["state"], "needs_approval");
 }
 
@@ -99,12 +98,12 @@ fn a_shutdown_lets_a_call_finish_and_says_what_became_of_one_that_doesnt() {
     let client = served.client(OLD);
     let _notices = served.open("GET /mcp", &[("Mcp-Session-Id", client.session.as_ref().unwrap())], "");
     let read = client.start_call("freshdesk_get_ticket", json!({"ticket_id": 11}));
-    wait_until("the read has left", || requests_for(&world, "/tickets/11") == 1);
+    wait_until("the read has left", || world.requests_for("/tickets/11") == 1);
     served.terminate();
     assert_eq!(Served::answer(read)["data"]["id"], 11);
-    assert_eq!(Served::answer(write)["state"], "write_may_have_succeeded");
+    assert_eq!(Served::answer(write)["state"], UNKNOWN);
     assert_eq!(served.exit_code(), Some(0));
-    assert_eq!(journal(&world, "outcome"), ["unknown"]);
+    assert_eq!(world.journal("outcome"), ["unknown"]);
 }
 
 #[test]

@@ -3,8 +3,7 @@
 use cellsh::demo::{FRESHDESK_KEY, Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::mcp::offers::GREET;
-use crate::support::{OLD, Served, World, assert_has};
+use crate::support::{GREET, OLD, Served, World, assert_has};
 
 const GREET_AGENT: &str = r#"(define-contract nothing (:doc "Greet Ada."))
 (define-cell greet-agent
@@ -46,10 +45,7 @@ fn any_cell_and_its_agent_are_switched_at_once_and_for_good() {
     assert_eq!((&off["enabled"], &off["state"]), (&json!(false), &json!("off")));
     assert_has(&client.call("greet_hello", json!({"name": "Ada"}))["error"], &["is off"]);
     assert_eq!(route(&world.serve(&[]), "GET", "greet", "", 200), off);
-    assert_has(
-        &std::fs::read_to_string(world.path("config.jsonc")).unwrap(),
-        &["// Mine.", "\"enabled\": false"],
-    );
+    assert_has(&world.read("config.jsonc"), &["// Mine.", "\"enabled\": false"]);
     assert_eq!(switch(&served, "greet", true), on);
 }
 
@@ -75,7 +71,7 @@ fn a_cell_that_the_environment_configures_shows_no_key_and_comes_back_on() {
 fn a_bad_request_changes_nothing() {
     let world = World::new();
     world.add_cell("greet", GREET);
-    let config = std::fs::read(world.path("config.jsonc")).unwrap();
+    let config = world.read("config.jsonc");
     let (served, off) = (world.serve(&[]), r#"{"enabled": false}"#);
     for body in
         ["", "false", "[false]", "{}", r#"{"enabled": "false"}"#, r#"{"enabled": false, "domain": "x"}"#]
@@ -95,7 +91,7 @@ fn a_bad_request_changes_nothing() {
         &route(&world.serve(&["--read-only"]), "PATCH", "freshdesk", off, 403)["error"],
         &["--read-only"],
     );
-    assert_eq!(std::fs::read(world.path("config.jsonc")).unwrap(), config);
+    assert_eq!(world.read("config.jsonc"), config);
 
     world.write("config.jsonc", "{ half an edit");
     assert_has(&route(&served, "PATCH", "freshdesk", off, 409)["error"], &["wasn't changed", "line 1"]);

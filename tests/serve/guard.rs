@@ -1,10 +1,8 @@
 //! What a request must show, and where the token is kept.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
-use crate::support::{OLD, TOKEN, World, assert_has};
+use crate::support::{OLD, TOKEN, World, assert_has, mode_of, read, set_mode};
 
 const SHOW: &str = "GET /api/connectors/freshdesk";
 const ROUTES: [&str; 8] = [
@@ -21,7 +19,7 @@ const ROUTES: [&str; 8] = [
 #[test]
 fn every_route_needs_the_token_and_our_own_host_and_origin() {
     let world = World::new();
-    let config = std::fs::read(world.path("config.jsonc")).unwrap();
+    let config = world.read("config.jsonc");
     let served = world.serve(&["--host", "Desk.example"]);
     assert!(served.address.starts_with("127.0.0.1:"));
     let wrong = [
@@ -46,7 +44,7 @@ fn every_route_needs_the_token_and_our_own_host_and_origin() {
         }
     }
     assert!(world.services.requests().is_empty());
-    assert_eq!(std::fs::read(world.path("config.jsonc")).unwrap(), config);
+    assert_eq!(world.read("config.jsonc"), config);
     for host in ["localhost:9", "[::1]:9", "desk.example"] {
         assert_eq!(
             served.fetch(SHOW, &[("Host", host), ("Origin", &format!("https://{host}"))], "").status,
@@ -77,14 +75,14 @@ fn without_a_token_it_makes_one_and_keeps_it_private() {
     let world = World::new();
     let served = world.serve_with(&[], "");
     let file = world.path("token");
-    let token = std::fs::read_to_string(&file).unwrap().trim().to_owned();
-    assert_eq!((token.len(), file.metadata().unwrap().permissions().mode() & 0o777), (64, 0o600));
+    let token = read(&file).trim().to_owned();
+    assert_eq!((token.len(), mode_of(&file)), (64, 0o600));
     assert!(served.greeting.contains(file.to_str().unwrap()) && !served.greeting.contains(&token));
     assert_eq!(served.fetch(SHOW, &[], "").status, 401);
     let bearer = format!("bearer {token}");
     assert_eq!(world.serve_with(&[], "").fetch(SHOW, &[("Authorization", &bearer)], "").status, 200);
 
-    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o644)).unwrap();
+    set_mode(&file, 0o644);
     let refused = world.run(&["serve", "--listen", "0"]);
     assert_eq!(refused.code, 1);
     assert_has(&refused.stderr, &["others can read it", "chmod 600"]);

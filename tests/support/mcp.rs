@@ -3,11 +3,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Command};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::World;
+use super::waiting::PATIENCE;
+use super::{World, kill, read};
 
 /// The last version of the protocol with a handshake, and the first without.
 pub const OLD: &str = "2025-11-25";
@@ -63,7 +63,7 @@ impl World {
 
     /// What the last `cellsh mcp` has written to stderr.
     pub fn mcp_log(&self) -> String {
-        std::fs::read_to_string(self.user_folder().join("mcp.log")).unwrap()
+        read(self.user_folder().join("mcp.log"))
     }
 }
 
@@ -87,7 +87,7 @@ impl Mcp {
         self.input.as_ref().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
     }
 
-    pub fn notify(&mut self, method: &str, params: Value) {
+    fn notify(&mut self, method: &str, params: Value) {
         self.write(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
@@ -98,14 +98,14 @@ impl Mcp {
         self.last_id
     }
 
-    /// The first message that fits. The limit only ends a broken test.
+    /// The first message that fits.
     #[track_caller]
     pub fn wait_for(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
         loop {
             if let Some(place) = self.unread.iter().position(&fits) {
                 return self.unread.remove(place);
             }
-            let Ok(line) = self.lines.recv_timeout(Duration::from_secs(100)) else {
+            let Ok(line) = self.lines.recv_timeout(PATIENCE) else {
                 panic!(
                     "nothing more came, after {:#?}; the server's end: {:?}",
                     self.unread,
@@ -144,7 +144,37 @@ impl Mcp {
     /// The answer, as a model reads it, to a call that asks no question.
     #[track_caller]
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        answer_of(&self.request("tools/call", json!({"name": tool, "arguments": arguments})))
+        answer_of(&self.result(tool, arguments))
+    }
+
+    /// The same, which must take no more than `limit` characters.
+    #[track_caller]
+    pub fn call_within(&mut self, limit: usize, tool: &str, arguments: Value) -> Value {
+        let result = self.result(tool, arguments);
+        let size = result["content"][0]["text"].as_str().unwrap().encode_utf16().count();
+        assert!(size <= limit, "{tool} took {size} characters");
+        answer_of(&result)
+    }
+
+    /// A tool's result, as the protocol has it.
+    #[track_caller]
+    pub fn result(&mut self, tool: &str, arguments: Value) -> Value {
+        self.request("tools/call", json!({"name": tool, "arguments": arguments}))
+    }
+
+    /// The answer to a call that has been started.
+    #[track_caller]
+    pub fn answer(&mut self, id: u64) -> Value {
+        answer_of(&self.response(id)["result"])
+    }
+
+    pub fn cancel(&mut self, id: u64) {
+        self.notify("notifications/cancelled", json!({"requestId": id}));
+    }
+
+    /// Answers one of the server's own requests.
+    pub fn respond(&mut self, request: &Value, result: Value) {
+        self.write(json!({"jsonrpc": "2.0", "id": request["id"], "result": result}));
     }
 
     #[track_caller]
@@ -176,9 +206,7 @@ impl Mcp {
             });
             let result = &message["result"];
             if message["method"].is_string() {
-                self.write(
-                    json!({"jsonrpc": "2.0", "id": message["id"], "result": user(&message["params"])}),
-                );
+                self.respond(&message, user(&message["params"]));
             } else if result["resultType"] == "input_required" {
                 params["inputResponses"] =
                     json!({"allow": user(&result["inputRequests"]["allow"]["params"])});
@@ -197,7 +225,7 @@ impl Mcp {
 
     /// Ends the server as `kill -9` does, and returns the messages that it had got out.
     pub fn kill(&mut self) -> Vec<Value> {
-        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+        kill(&mut self.child);
         self.lines.iter().filter_map(|line| serde_json::from_str(&line).ok()).collect()
     }
 
@@ -210,8 +238,7 @@ impl Mcp {
 
 impl Drop for Mcp {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        kill(&mut self.child);
     }
 }
 

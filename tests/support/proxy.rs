@@ -72,6 +72,13 @@ impl Proxy {
         self.ca_file.path()
     }
 
+    /// A client that goes through it, and trusts nothing else.
+    pub fn client(&self) -> reqwest::Client {
+        let authority = reqwest::Certificate::from_pem(self.shared.authority.pem().as_bytes()).unwrap();
+        let builder = reqwest::Client::builder().proxy(reqwest::Proxy::all(self.url()).unwrap());
+        builder.tls_certs_only([authority]).build().unwrap()
+    }
+
     /// The host of each tunnel asked for, in order. A port is shown only if it isn't 443.
     pub fn hosts(&self) -> Vec<String> {
         self.shared.hosts.lock().unwrap().clone()

@@ -5,11 +5,13 @@ use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
+
+use super::waiting::comes_true;
+use super::{kill, wait_until};
 
 pub struct Screen {
     child: Child,
@@ -57,20 +59,17 @@ impl Screen {
     /// Waits for `text`, and returns all that was shown up to its end.
     #[track_caller]
     pub fn expect(&mut self, text: &str) -> String {
-        let began = Instant::now();
-        loop {
-            let fresh = self.shown.lock().unwrap()[self.seen..].to_vec();
-            if let Some(start) = fresh.windows(text.len()).position(|window| window == text.as_bytes()) {
-                self.seen += start + text.len();
-                return String::from_utf8_lossy(&fresh[..start + text.len()]).into_owned();
-            }
-            assert!(
-                began.elapsed() < Duration::from_secs(90),
-                "expected {text:?} in:\n{}",
-                String::from_utf8_lossy(&fresh)
-            );
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        let fresh = || self.shown.lock().unwrap()[self.seen..].to_vec();
+        let find = || fresh().windows(text.len()).position(|window| window == text.as_bytes());
+        assert!(
+            comes_true(|| find().is_some()),
+            "expected {text:?} in:\n{}",
+            String::from_utf8_lossy(&fresh())
+        );
+        let end = find().unwrap() + text.len();
+        let shown = String::from_utf8_lossy(&fresh()[..end]).into_owned();
+        self.seen += end;
+        shown
     }
 
     /// Types a line at the shell's prompt, and waits until the shell has taken it.
@@ -115,14 +114,13 @@ impl Screen {
 
     /// Waits for the program to end.
     pub fn exit_code(&mut self) -> i32 {
-        super::wait_until("the program ends", || self.child.try_wait().unwrap().is_some());
+        wait_until("the program ends", || self.child.try_wait().unwrap().is_some());
         self.child.wait().unwrap().code().unwrap_or(-1)
     }
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        kill(&mut self.child);
     }
 }

@@ -57,6 +57,10 @@ impl Step {
         self
     }
 
+    pub(super) fn has_calls(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
     pub fn cut(self) -> Self {
         Self { ending: Ending::Cut, ..self }
     }
@@ -98,6 +102,20 @@ impl Scripted {
         Self(state)
     }
 
+    /// In a world where no cell runs, so that nothing but the loop is at work.
+    pub fn without_cells(dialect: Dialect, script: impl IntoIterator<Item = Step>) -> (World, Self) {
+        let mut world = World::bare();
+        let model = Self::new(&mut world, dialect, script);
+        (world, model)
+    }
+
+    /// In a world with every shipped cell.
+    pub fn with_cells(script: impl IntoIterator<Item = Step>) -> (World, Self) {
+        let mut world = World::new();
+        let model = Self::new(&mut world, Dialect::Completions, script);
+        (world, model)
+    }
+
     pub fn then(&self, script: impl IntoIterator<Item = Step>) {
         self.0.lock().unwrap().script.extend(script);
     }
@@ -108,6 +126,12 @@ impl Scripted {
 
     pub fn last(&self) -> Heard {
         self.heard().pop().expect("the model was asked")
+    }
+
+    /// What the person has said, in the last request.
+    pub fn questions(&self) -> Vec<String> {
+        let question = |entry| if let Entry::Person(words) = entry { Some(words) } else { None };
+        self.last().entries.into_iter().filter_map(question).collect()
     }
 
     /// The tools' answers in the last request.

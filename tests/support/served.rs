@@ -7,7 +7,7 @@ use std::process::{Child, ChildStderr};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use super::{Mcp, NEW, OLD, World, answer_of};
+use super::{Mcp, NEW, OLD, World, answer_of, kill};
 
 pub const TOKEN: &str = "a-token-of-the-tests-0123456789";
 
@@ -16,6 +16,7 @@ pub struct Served {
     /// The line that says where it listens.
     pub greeting: String,
     child: Child,
+    /// Kept open, so that the server can go on writing to it.
     _log: BufReader<ChildStderr>,
 }
 
@@ -93,26 +94,26 @@ impl Served {
         self.child.wait().unwrap().code()
     }
 
-    #[cfg(target_os = "linux")]
-    pub fn child_processes(&self) -> usize {
-        let parent = format!("PPid:\t{}\n", self.child.id());
-        let processes = std::fs::read_dir("/proc").unwrap().flatten();
-        let states =
-            processes.filter_map(|process| std::fs::read_to_string(process.path().join("status")).ok());
-        states.filter(|state| state.contains(&parent)).count()
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// The answer to a call that has been started.
+    #[track_caller]
+    pub fn answer(call: TcpStream) -> Value {
+        answer_of(&Response::read(call).json()["result"])
     }
 }
 
 impl Drop for Served {
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        kill(&mut self.child);
     }
 }
 
 impl Remote<'_> {
     fn post(&self, message: &Value) -> TcpStream {
-        let text = |value: &'_ Value| value.as_str().unwrap_or_default().to_owned();
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (method, name) = (text(&message["method"]), text(&message["params"]["name"]));
         let headers: &[_] = match &self.session {
             Some(session) => &[("MCP-Protocol-Version", OLD), ("Mcp-Session-Id", session)],
@@ -130,14 +131,6 @@ impl Remote<'_> {
     #[track_caller]
     pub fn call(&self, tool: &str, arguments: Value) -> Value {
         Served::answer(self.start_call(tool, arguments))
-    }
-}
-
-impl Served {
-    /// The answer to a call that has been started.
-    #[track_caller]
-    pub fn answer(call: TcpStream) -> Value {
-        answer_of(&Response::read(call).json()["result"])
     }
 }
 

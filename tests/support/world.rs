@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Sender};
 
 use cellsh::demo::{self, Options, Request, Services};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::Screen;
-use super::proxy::Proxy;
+use super::{CELLSH, Output, Proxy, Screen, column, read, rows};
 
 pub struct World {
     pub services: Services,
@@ -17,14 +17,6 @@ pub struct World {
     /// The program's whole environment, besides its home and the proxy.
     pub variables: Vec<(String, String)>,
     folder: TempDir,
-}
-
-#[derive(Debug)]
-pub struct Output {
-    /// -1 if a signal ended it.
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
 }
 
 impl World {
@@ -73,6 +65,15 @@ impl World {
         below(self.user_folder().to_owned())
     }
 
+    /// Whether any of those files holds these words.
+    pub fn has_on_disk(&self, words: &str) -> bool {
+        self.files().iter().any(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(words))
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        read(self.path(relative))
+    }
+
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path(relative);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -97,7 +98,7 @@ impl World {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        self.command_for(env!("CARGO_BIN_EXE_cellsh"), arguments)
+        self.command_for(CELLSH, arguments)
     }
 
     /// Any program, in this world's environment.
@@ -120,7 +121,12 @@ impl World {
         let mut child = self.command(arguments).spawn().unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
         std::thread::spawn(move || stdin.write_all(input.as_bytes()));
-        child.wait_with_output().unwrap().into()
+        Output::wait_for(child)
+    }
+
+    /// Runs a script of `sh`, in which `$0` is cellsh.
+    pub fn sh(&self, script: &str) -> Output {
+        Output::of(&mut self.command_for("sh", &["-c", script, CELLSH]))
     }
 
     /// The answer of `cellsh call`.
@@ -143,14 +149,12 @@ impl World {
 
     /// The answer of each form: `{success, data}` or its failure. One process runs them all.
     #[track_caller]
-    pub fn answers(&self, flags: &[&str], forms: &[&str]) -> Vec<Value> {
-        let answer = |form| {
-            format!("(with-handler nlk:error-answer (nlk:json-object \"success\" #t \"data\" {form}))")
+    pub fn answers(&self, flags: &[&str], forms: &[impl AsRef<str>]) -> Vec<Value> {
+        let answer = |form: &str| {
+            format!(r#"(with-handler nlk:error-answer (nlk:json-object "success" #t "data" {form}))"#)
         };
-        let file = self.write(
-            "forms.scm",
-            format!("(list {})", forms.iter().map(answer).collect::<Vec<_>>().join("\n")),
-        );
+        let answers: Vec<String> = forms.iter().map(|form| answer(form.as_ref())).collect();
+        let file = self.write("forms.scm", format!("(list {})", answers.join("\n")));
         let output = self.run(&[flags, &["run", "--json", file.to_str().unwrap()]].concat());
         assert_eq!(output.code, 0, "{output:#?}");
         serde_json::from_value(output.json()).unwrap()
@@ -168,28 +172,31 @@ impl World {
         screen
     }
 
-    /// The requests that reached Freshdesk and could change something.
-    pub fn freshdesk_writes(&self) -> Vec<Request> {
-        let is_write = |request: &Request| request.method != "GET" && request.host.ends_with("freshdesk.com");
-        self.services.requests().into_iter().filter(is_write).collect()
+    /// One member of each entry in the journal, as `cellsh journal` orders them.
+    pub fn journal(&self, member: &str) -> Vec<Value> {
+        column(&self.run(&["journal", "--json"]).json(), member)
     }
-}
 
-impl Output {
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("stdout isn't JSON ({error}): {self:#?}"))
+    /// What `cellsh cells` says of each cell, by its name.
+    pub fn cells(&self) -> Value {
+        let listed = self.run(&["cells", "--json"]).json();
+        rows(&listed).iter().map(|cell| (cell["cell"].as_str().unwrap(), cell.clone())).collect()
     }
-}
 
-impl From<std::process::Output> for Output {
-    fn from(output: std::process::Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self {
-            code: output.status.code().unwrap_or(-1),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+    /// How many requests with this in their path or query have reached the services.
+    pub fn requests_for(&self, part: &str) -> usize {
+        self.services.requests().iter().filter(|request| request.target.contains(part)).count()
+    }
+
+    /// Stalls the services at the first request that fits, until the result is dropped.
+    pub fn hold(&self, fits: impl Fn(&Request) -> bool + Send + 'static) -> Sender<()> {
+        let (release, released) = mpsc::channel();
+        self.services.inject_with(move |request| {
+            if fits(request) {
+                let _ = released.recv();
+            }
+            None
+        });
+        release
     }
 }

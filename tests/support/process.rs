@@ -1,0 +1,55 @@
+//! Child processes: what they printed, what they started, and ending them.
+
+use std::process::{Child, Command};
+
+use serde_json::Value;
+
+/// The real binary.
+pub const CELLSH: &str = env!("CARGO_BIN_EXE_cellsh");
+
+#[derive(Debug)]
+pub struct Output {
+    /// -1 if a signal ended it.
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// Runs a command to its end.
+    pub fn of(command: &mut Command) -> Self {
+        Self::wait_for(command.spawn().unwrap())
+    }
+
+    pub fn wait_for(child: Child) -> Self {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("stdout isn't JSON ({error}): {self:#?}"))
+    }
+}
+
+/// Ends a process as `kill -9` does. It never panics, since a failing test calls it while unwinding.
+pub fn kill(child: &mut Child) {
+    let _ = child.kill();
+    let _ = child.wait();
+}
+
+#[cfg(target_os = "linux")]
+pub fn children_of(parent: u32) -> Vec<u32> {
+    let is_child = |process: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status"));
+        status.is_ok_and(|status| status.contains(&format!("PPid:\t{parent}\n")))
+    };
+    let entries = std::fs::read_dir("/proc").unwrap().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_child).collect()
+}
