@@ -200,8 +200,10 @@ fn after_a_429_it_waits_looks_and_sends_once_more_only_if_it_isnt_there() {
 #[test]
 fn a_write_that_never_left_or_was_rejected_can_be_tried_again() {
     let mut world = World::new();
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    world.set_variable("HTTPS_PROXY", &format!("http://{closed}"));
+    // Bound and not listening, the port refuses connections and no other test can take it.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    world.set_variable("HTTPS_PROXY", &format!("http://{}", closed.local_addr().unwrap()));
     assert_eq!(note(&world, "x")["state"], "failed");
     world.variables.pop();
     fail_write(&world, Fault::status(400));
@@ -282,12 +284,17 @@ fn a_write_in_flight_in_another_process_or_a_killed_one_is_looked_for_and_not_re
     }
 }
 
+/// Runs cellsh with a stdout that nobody reads, from before it starts.
+fn run_unheard(world: &World, arguments: &[&str]) {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    Output::of(world.command(arguments).stdout(writer));
+}
+
 #[test]
 fn a_success_that_its_caller_never_heard_of_still_guards_against_other_words() {
     let world = World::new();
-    let mut unheard = start_note(&world, "x");
-    drop(unheard.stdout.take());
-    unheard.wait().unwrap();
+    run_unheard(&world, &["call", NOTE, &saying("x").to_string()]);
     assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
     assert_eq!(note(&world, "x")["reconciled"], true);
     assert_eq!(note(&world, "another matter")["success"], true);
@@ -314,9 +321,7 @@ fn another_answer_doesnt_count_as_telling_of_the_writes_of_an_eval_that_still_ru
 #[test]
 fn an_eval_whose_value_nobody_took_has_told_of_no_write() {
     let world = World::new();
-    let mut unheard = world.command(&["eval", r#"(freshdesk:add-private-note 286 "x")"#]).spawn().unwrap();
-    drop(unheard.stdout.take());
-    unheard.wait().unwrap();
+    run_unheard(&world, &["eval", r#"(freshdesk:add-private-note 286 "x")"#]);
     assert_eq!(note(&world, "x, reworded")["state"], "needs_approval");
 }
 

@@ -120,18 +120,24 @@ fn a_read_is_retried_and_then_given_up_on() {
 }
 
 #[test]
-fn a_silent_or_oversized_answer_is_refused_and_the_next_call_works() {
+fn a_silent_service_is_given_up_on_and_the_next_call_works() {
     let world = World::new();
-    world.configure(|config| config["freshdesk"]["timeout"] = json!(3));
-    let too_large = vec![b' '; 16 * 1024 * 1024 + 1];
+    world.configure(|config| config["freshdesk"]["timeout"] = json!(4));
     world.services.inject(Rule::new(Fault::Hang));
-    world.services.inject(Rule::answer(Answer::status(200).body(too_large)));
+    let answers = world.answers(&[], &[TICKET; 2]);
+    assert_has(&answers[0]["error"], &["time-out of 4 s"]);
+    assert_eq!(answers[1]["data"]["id"], 1);
+}
+
+#[test]
+fn an_oversized_answer_is_refused_and_the_next_call_works() {
+    let world = World::new();
+    world.services.inject(Rule::answer(Answer::status(200).body(vec![b' '; 16 * 1024 * 1024 + 1])));
     world.services.inject(Rule::answer(Answer::status(200).body("[".repeat(100_000))));
-    let answers = world.answers(&[], &[TICKET; 4]);
-    for (answer, cause) in answers.iter().zip(["time-out of 3 s", "16 MiB", "128 deep"]) {
-        assert_has(&answer["error"], &[cause]);
-    }
-    assert_eq!(answers[3]["data"]["id"], 1);
+    let answers = world.answers(&[], &[TICKET; 3]);
+    assert_has(&answers[0]["error"], &["16 MiB"]);
+    assert_has(&answers[1]["error"], &["128 deep"]);
+    assert_eq!(answers[2]["data"]["id"], 1);
 }
 
 #[test]

@@ -90,8 +90,8 @@ fn a_session_that_always_expires_is_renewed_once_for_each_call() {
 fn faults() -> Vec<(Fault, u64, &'static str)> {
     let half = "event: message\ndata: {\"jsonrpc\": \"2.0\", \"res";
     vec![
-        (Fault::Hang, 1, "within the time-out of 1 s"),
-        (Fault::Answer(events(half).left_open()), 1, "within the time-out of 1 s"),
+        (Fault::Hang, 1, "within the time-out of 4 s"),
+        (Fault::Answer(events(half).left_open()), 1, "within the time-out of 4 s"),
         (Fault::Answer(events(half)), 3, "cut short"),
         (Fault::DropBeforeStoring, 3, "broke"),
         (Fault::Answer(Answer::html(200, "<h1>Sign in</h1>")), 1, "not in MCP"),
@@ -105,7 +105,7 @@ fn faults() -> Vec<(Fault, u64, &'static str)> {
 
 fn fails_clearly_and_then_works(method: &str) {
     let world = World::new();
-    world.configure(|config| config["frihet"]["timeout_seconds"] = 1.into());
+    world.configure(|config| config["frihet"]["timeout_seconds"] = 4.into());
     for (fault, times, _) in faults() {
         world.services.inject(Rule::new(fault).rpc_method(method).times(times));
     }
@@ -114,7 +114,7 @@ fn fails_clearly_and_then_works(method: &str) {
         assert_eq!(answer["state"], "failed", "{answer}");
         assert_has(&answer["error"], &["mcp.frihet.io", words]);
     }
-    // More than one is tried, since on a busy machine a sound call can overrun one second.
+    // More than one is tried, since on a busy machine a sound call can overrun the time-out.
     assert!(states(&found).contains(&"ok"), "{found:#?}");
     assert_eq!(world.proxy.hosts().iter().find(|host| *host != "mcp.frihet.io"), None);
 }

@@ -243,8 +243,8 @@ fn a_new_record_that_frihet_has_reworded_leaves_the_outcome_open() {
 #[test]
 fn a_write_waits_longer_than_a_short_time_out() {
     let world = World::new();
-    world.configure(|config| config["frihet"]["timeout_seconds"] = 2.into());
-    let slow = Fault::DelayBeforeStoring(Duration::from_millis(2500));
+    world.configure(|config| config["frihet"]["timeout_seconds"] = 4.into());
+    let slow = Fault::DelayBeforeStoring(Duration::from_millis(4500));
     world.services.inject(Rule::new(slow).operation("create_invoice"));
     let answer = world.call("frihet_mcp", call("create_invoice", draft("Ada", "x")));
     assert_eq!((state(&answer), answer.get("reconciled")), ("ok", None));

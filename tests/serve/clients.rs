@@ -77,12 +77,15 @@ fn a_write_whose_client_goes_away_is_unclear() {
 #[test]
 fn a_success_that_had_no_connection_to_go_down_stays_in_doubt() {
     let world = World::new();
+    let held = world.hold(|request| request.method == "POST");
+    // Nothing shows when the server has noticed the lost connection, so it is given time to.
     world.services.inject(Rule::new(Fault::DelayAfterStoring(Duration::from_secs(2))).method("POST"));
     let served = world.serve(&[]);
     let client = served.client(OLD);
     let call = client.start_call(NOTE, saying("Called them"));
     wait_until("the note has left", || world.freshdesk_writes().len() == 1);
     drop(call);
+    drop(held);
     wait_until("it has succeeded", || world.journal("outcome") == ["succeeded"]);
     assert_eq!(client.call(NOTE, saying("I called them"))["state"], "needs_approval");
 }
