@@ -1,9 +1,19 @@
 //! The frihet cell, and the MCP client beneath it, against the demo endpoint.
 
 mod classes;
+mod doctor;
 mod endpoint;
 mod for_a_model;
 mod once;
 mod real_operations;
 mod setup;
 mod surface;
+
+const WRONG_KEY: &str = "fri_aKeyOfTheRightShapeThatOpensNothingAtAll123";
+
+/// Calls the frihet cell on behalf of its own caller.
+const OTHER_CELL: &str = r#"
+(define-contract request ("operation" :text) ("arguments" :object) ("confirm" :boolean))
+(define-cell other
+  (:reach (:cell "frihet"))
+  (:verb "other_relay" request frihet:call-operation :effect :read))"#;

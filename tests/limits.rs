@@ -1,8 +1,9 @@
-//! Input far past each limit, with the system capping memory and processor time.
-//! A limit that was checked only after taking the input in would end in a kill here.
+//! Each limit on input: at its edge, and far past it with the system capping memory and processor time.
+//! There, a limit that was checked only after taking the input in would end in a kill.
 
 use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
 use cellsh::demo::{Answer, Rule};
+use serde_json::json;
 
 use crate::support::{World, assert_has};
 
@@ -52,4 +53,39 @@ fn endless_or_bottomless_input_is_refused() {
     assert_refused(&world, &format!("(printf '(list '; {}) | cellsh", many('`')), "256 deep");
     std::fs::remove_file(world.path("config.jsonc")).unwrap();
     assert_refused(&world, "ln -s /dev/zero \"$CELLSH_HOME/config.jsonc\"; cellsh tools", "1 MiB");
+}
+
+#[test]
+fn each_limit_is_met_exactly_and_refused_one_past() {
+    let world = World::new();
+    let json_depth = |depth: usize| {
+        format!(
+            "(string-length (nlk:encode-json (nlk:decode-json \"{}{}\")))",
+            "[".repeat(depth),
+            "]".repeat(depth)
+        )
+    };
+    let scheme_depth = |depth: usize| format!("{}0{}", "(+ 1 ".repeat(depth), ")".repeat(depth));
+    let output = world.pipe(
+        &[],
+        &[
+            json_depth(128),
+            json_depth(129),
+            scheme_depth(256),
+            scheme_depth(257),
+            "(display (make-string 1048577))".into(),
+        ]
+        .join("\n"),
+    );
+    assert_eq!(output.stdout, "256\n256\n");
+    assert_has(&output.stderr, &["more than 128 deep", "more than 256 deep", "printed more than the limit"]);
+
+    let large = world.write("large.scm", format!("\"{}\"", "a".repeat(1024 * 1024)));
+    assert_has(&world.run(&["run", large.to_str().unwrap()]).stderr, &["over the limit of 1 MiB"]);
+    let answer =
+        world.answers(&[], &["(freshdesk:add-private-note 286 (make-string 1048576 #\\a))"]).remove(0);
+    assert_has(&answer["error"], &["over the limit of 1 MiB"]);
+    let output = world.pipe(&["call", "freshdesk_get_ticket", "-"], &" ".repeat(1024 * 1024 + 1));
+    assert_eq!((output.code, &output.json()["state"]), (2, &json!("invalid_arguments")));
+    assert!(world.services.requests().is_empty());
 }

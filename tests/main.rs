@@ -12,6 +12,7 @@ mod demo;
 mod docs;
 mod eval;
 mod freshdesk;
+mod freshdesk_agent;
 mod frihet;
 mod gate;
 mod journal;

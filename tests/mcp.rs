@@ -4,3 +4,4 @@ mod calls;
 mod offers;
 mod questions;
 mod sizing;
+mod stdio;

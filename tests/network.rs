@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
 use serde_json::json;
 
-use crate::support::{UNKNOWN, World, assert_has};
+use crate::support::{Output, UNKNOWN, World, assert_has};
 
 const API: &str = "https://acme.freshdesk.com/api/v2";
 const TICKET: &str = "(freshdesk:get-ticket 1)";
@@ -183,4 +183,13 @@ fn no_proxy_is_honoured() {
     assert_eq!(world.proxy.connections(), 0);
     world.variables.clear();
     assert_eq!(world.call("local_get", json!({}))["success"], true);
+}
+
+#[test]
+fn a_certificate_that_isnt_trusted_gets_no_request() {
+    let (world, stranger) = (World::new(), World::new());
+    let mut command = world.command(&["call", "freshdesk_get_ticket", r#"{"ticket_id":1}"#]);
+    let output = Output::of(command.env("SSL_CERT_FILE", stranger.proxy.ca_file()));
+    assert_has(&output.json()["error"], &["couldn't be reached", "certificate", "SSL_CERT_FILE"]);
+    assert!(world.services.requests().is_empty());
 }

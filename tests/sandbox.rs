@@ -111,7 +111,7 @@ fn eval_has_no_http_files_or_settings() {
     );
 }
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 #[test]
 fn the_worker_has_no_environment_and_a_kernel_filter() {
     let world = World::new();

@@ -32,15 +32,6 @@ fn the_same_line_reaches_the_users_account_over_tls_on_one_connection() {
 }
 
 #[test]
-fn a_certificate_that_isnt_trusted_gets_no_request() {
-    let (world, stranger) = (World::new(), World::new());
-    let mut command = world.command(&["call", "freshdesk_get_ticket", r#"{"ticket_id":1}"#]);
-    let output = Output::of(command.env("SSL_CERT_FILE", stranger.proxy.ca_file()));
-    assert_has(&output.json()["error"], &["couldn't be reached", "certificate", "SSL_CERT_FILE"]);
-    assert!(world.services.requests().is_empty());
-}
-
-#[test]
 fn with_nothing_configured_it_says_how_to_start() {
     let world = World::bare();
     let mut screen = world.shell(&[]);

@@ -4,14 +4,9 @@ use cellsh::demo::frihet::{CLIENT, CLIENT_EMAIL, DRAFT_INVOICE, SENT_INVOICE};
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
+use super::OTHER_CELL;
 use crate::support::frihet::{ALLOW_ALL, answer_with, call, draft, form, form_of, sent};
 use crate::support::{World, assert_has, state, states};
-
-pub const OTHER_CELL: &str = r#"
-(define-contract request ("operation" :text) ("arguments" :object) ("confirm" :boolean))
-(define-cell other
-  (:reach (:cell "frihet"))
-  (:verb "other_relay" request frihet:call-operation :effect :read))"#;
 
 fn with(mut object: Value, member: &str, value: impl Into<Value>) -> Value {
     object[member] = value.into();

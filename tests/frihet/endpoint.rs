@@ -4,7 +4,7 @@ use cellsh::demo::{Answer, Fault, Rule};
 use serde_json::{Value, json};
 
 use crate::support::frihet::{call, draft, form, reply, sent};
-use crate::support::{UNKNOWN, World, assert_has, decoding, state, states, wait_until};
+use crate::support::{UNKNOWN, World, assert_has, state, states, wait_until};
 
 fn a_read() -> String {
     form("list_clients", json!({ "limit": 1 }))
@@ -211,19 +211,17 @@ fn any_cell_can_use_the_client_within_its_reach_and_a_careless_one_is_still_judg
 }
 
 #[test]
-fn a_schema_is_checked_without_fetching_what_it_refers_to() {
+fn calls_run_side_by_side_in_one_session() {
     let world = World::new();
-    let check = |schema: Value, value: Value| {
-        format!("(nlk:schema-problems {} {} :closed #t)", decoding(&schema), decoding(&value))
-    };
-    let open = json!({ "properties": { "a": {} }, "additionalProperties": { "type": "string" } });
-    let shut = json!({ "properties": { "a": {} }, "additionalProperties": false });
-    let remote = json!({ "$ref": format!("http://{}/schema", world.services.address()) });
-    let found = world.answers(
-        &[],
-        &[check(open, json!({ "a": 1, "b": "x" })), check(shut, json!({ "b": 1 })), check(remote, json!(1))],
-    );
-    assert_eq!((&found[0]["data"], &found[1]["data"]), (&json!([]), &json!(["b isn't a member."])));
-    assert_has(&found[2]["error"], &["the schema can't be used"]);
-    assert!(world.services.requests().is_empty());
+    world.configure(|config| config["frihet"]["timeout_seconds"] = 600.into());
+    world.services.inject(Rule::new(Fault::Hang).operation("list_expenses").always());
+    let mut mcp = world.mcp(&[]);
+    for _ in 0..4 {
+        mcp.start_call("frihet_mcp", call("list_expenses", json!({})));
+    }
+    wait_until("all four are under way", || sent(&world, "list_expenses") == 4);
+    world.services.frihet().expire_sessions();
+    assert_eq!(sent(&world, "initialize"), 1);
+    assert_eq!(mcp.call("frihet_mcp", call("list_clients", json!({})))["success"], true);
+    assert_eq!((sent(&world, "initialize"), sent(&world, "list_expenses")), (2, 4));
 }

@@ -1,11 +1,10 @@
 //! The cell as a model meets it, here through `cellsh mcp`.
 
 use cellsh::demo::frihet::{DRAFT_INVOICE, PARTIAL_INVOICE};
-use cellsh::demo::{Fault, Rule};
 use serde_json::json;
 
-use crate::support::frihet::{answer_with, call, error_result, form, sent};
-use crate::support::{World, assert_has, wait_until};
+use crate::support::frihet::{answer_with, call, error_result, form};
+use crate::support::{World, assert_has};
 
 /// The characters that a model gets of one answer from this cell.
 const LIMIT: usize = 20_000;
@@ -41,20 +40,4 @@ fn a_long_text_or_a_long_error_is_cut_for_a_model_and_scheme_gets_the_whole() {
     assert_has(&cut["shortened"], &["text after the first"]);
     assert_has(&mcp.call_within(LIMIT, "frihet_mcp", call("list_expenses", json!({})))["error"], &["…"]);
     assert_eq!(world.eval(&form("list_clients", json!({})))["text"], long);
-}
-
-#[test]
-fn calls_run_side_by_side_in_one_session() {
-    let world = World::new();
-    world.configure(|config| config["frihet"]["timeout_seconds"] = 600.into());
-    world.services.inject(Rule::new(Fault::Hang).operation("list_expenses").always());
-    let mut mcp = world.mcp(&[]);
-    for _ in 0..4 {
-        mcp.start_call("frihet_mcp", call("list_expenses", json!({})));
-    }
-    wait_until("all four are under way", || sent(&world, "list_expenses") == 4);
-    world.services.frihet().expire_sessions();
-    assert_eq!(sent(&world, "initialize"), 1);
-    assert_eq!(mcp.call("frihet_mcp", call("list_clients", json!({})))["success"], true);
-    assert_eq!((sent(&world, "initialize"), sent(&world, "list_expenses")), (2, 4));
 }

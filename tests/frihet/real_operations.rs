@@ -7,7 +7,7 @@ use cellsh::demo::Fault;
 use cellsh::demo::frihet::{DRAFT_INVOICE, SENT_INVOICE};
 use serde_json::{Value, json};
 
-use super::classes::OTHER_CELL;
+use super::OTHER_CELL;
 use crate::support::frihet::{ALLOW_ALL, call, error_result, form, form_of, reply, sent};
 use crate::support::{World, read, reference_data, state};
 

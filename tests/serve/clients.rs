@@ -45,8 +45,9 @@ fn eval_workers_are_bounded_and_an_idle_one_makes_room() {
         (0..8).map(|_| others.start_call("eval", form("(freshdesk:get-contact 1)"))).collect();
     wait_until("eight evals are running", || world.requests_for("/contacts/") == 8);
     assert_has(&first.call("eval", form("subject"))["error"], &["8 other clients' evals", "limit"]);
-    #[cfg(target_os = "linux")]
-    assert_eq!(children_of(served.id()).len(), 8);
+    if cfg!(target_os = "linux") {
+        assert_eq!(children_of(served.id()).len(), 8);
+    }
 
     busy.pop();
     let subject = world.services.freshdesk().ticket(1)["subject"].take();

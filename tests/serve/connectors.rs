@@ -3,7 +3,7 @@
 use cellsh::demo::{FRESHDESK_KEY, Fault, Rule};
 use serde_json::{Value, json};
 
-use crate::support::{GREET, OLD, Served, World, assert_has};
+use crate::support::{GREET, NEW, OLD, Served, World, assert_has};
 
 const GREET_AGENT: &str = r#"(define-contract nothing (:doc "Greet Ada."))
 (define-cell greet-agent
@@ -114,4 +114,17 @@ fn the_connection_test_tells_the_faults_apart() {
     assert_eq!(test()["problem"], "no_network");
     switch(&served, "freshdesk", false);
     assert_eq!((&test()["ok"], &test()["problem"]), (&json!(false), &json!("off")));
+}
+
+#[test]
+fn the_live_query_route_switches_the_cell_and_shows_its_settings() {
+    let world = World::new();
+    let served = world.serve(&[]);
+    for enabled in [false, true] {
+        let body = json!({ "enabled": enabled }).to_string();
+        let shown = served.fetch("PATCH /api/connectors/freshdesk/live-query", &[], &body).json();
+        assert_eq!([&shown["live_query"], &shown["enabled"]], [enabled, true]);
+        assert_eq!(shown["settings"]["connector_timeout"], 45, "{shown}");
+        assert_eq!(served.client(NEW).call("search_tickets", json!({"query": "fax"}))["success"], enabled);
+    }
 }

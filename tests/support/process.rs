@@ -44,7 +44,7 @@ pub fn kill(child: &mut Child) {
     let _ = child.wait();
 }
 
-#[cfg(target_os = "linux")]
+/// It reads `/proc`, so it works only on Linux.
 pub fn children_of(parent: u32) -> Vec<u32> {
     let is_child = |process: &u32| {
         let status = std::fs::read_to_string(format!("/proc/{process}/status"));

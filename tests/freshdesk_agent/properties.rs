@@ -9,6 +9,7 @@ use proptest::sample::select;
 use proptest::test_runner::TestRunner;
 use regex::Regex;
 
+use super::INVENTED;
 use crate::support::{Scripted, Step, World, decoding, draw, ticket};
 
 fn in_batches<T: std::fmt::Debug>(size: usize, strategy: impl Strategy<Value = T>, check: impl Fn(&[T])) {
@@ -23,7 +24,6 @@ fn in_batches<T: std::fmt::Debug>(size: usize, strategy: impl Strategy<Value = T
 
 /// In a text, `@` stands for a ticket's number.
 const KNOWN: &str = "12";
-const INVENTED: &str = "90210";
 
 const CITATION: &str = concat!(
     r"(#@|[Tt]icket(:? | #| no\. | ID: |\u{a0}|\u{202f}#|-|_id=| \*\*)@|tickets (12, |#12 and #|12 or )?@",

@@ -1,0 +1,108 @@
+//! Definitions, keywords, and the Scheme that people expect.
+
+use serde_json::json;
+
+use crate::support::{World, assert_has};
+
+#[test]
+fn redefining_works_as_in_any_lisp() {
+    let lines = [
+        "(define (outer) (* rate (inner)))",
+        "(outer)",
+        "(define (inner) 1) (define rate 10)",
+        "(outer)",
+        "(define (inner) 2) (set! rate 100)",
+        "(outer)",
+        "(define inner (car '()))",
+        "(outer)",
+        "(define never (car '()))",
+        "(if never \"truthy\" \"falsy\")",
+        "(define (length list) 'mine)",
+        "(list (length 1) (nlk:count-by even? '(1 2 4)))",
+    ];
+    let output = World::bare().pipe(&[], &lines.join("\n"));
+    let printed: String = output.stdout.split_whitespace().collect();
+    assert_eq!(printed, ["10", "200", "200", r##"["mine",{"#false":1,"#true":2}]"##].concat());
+    assert_has(&output.stderr, &["is not defined", "never is not defined"]);
+}
+
+#[test]
+fn any_name_can_be_defined_even_one_of_steels_builtins_or_macros() {
+    let source = "(define (early) (first '(1 2))) (define first (+ 10 (first '(1)))) (define (late) first) (define first 12)
+        (define (reset) 3) (define command 4) (set! command 5)
+        (list (early) (late) (reset) command 'first `(first ,first) (case 'first [(first) 6] [else 7]))";
+    assert_eq!(World::bare().eval(source), json!([1, 12, 3, 5, "first", ["first", 12], 6]));
+}
+
+#[test]
+fn functions_outlast_the_change_of_worker_that_keeps_memory_flat() {
+    let world = World::bare();
+    let forms: String = (0..1100).map(|number| format!("(twice {number})\n")).collect();
+    let output = world.pipe(&[], &format!("(define (twice n) (* 2 n))\n{forms}"));
+    assert_eq!((output.stdout.lines().count(), output.stdout.lines().last()), (1100, Some("2198")));
+}
+
+#[test]
+fn keywords_are_rewritten_in_code_and_left_alone_in_text() {
+    let source = r#"(define (f a #:by [by 1]) (+ a by))
+        #| :x ( |# #;(:gone) (list :a ':b "c :d" #\: 'e:f (f 1 :by 2) "\u00e9\/\ud83d\ude00\x41;" (equal? :a '#:a)) ; :g ("#;
+    assert_eq!(World::bare().eval(source), json!(["a", "b", "c :d", ":", "e:f", 3, "é/😀A", true]));
+}
+
+#[test]
+fn macros_structs_and_string_ports_work() {
+    let source = r#"(define-syntax swapped (syntax-rules () [(_ a b) (list b a)])) (defmacro (ten form) 10) (struct point (x y))
+        (list (swapped 1 2) (ten) (point-y (point 3 4)) (with-output-to-string (lambda () (display 5))) (match '(6) [(list n) n]))"#;
+    assert_eq!(World::bare().eval(source), json!([[2, 1], 10, 4, "5", 6]));
+}
+
+#[test]
+fn cond_has_all_its_standard_clauses() {
+    let source = "(define (down n) (cond [(= n 0) 'done] [(- n 1) => down]))
+        (list (cond [(+ 1 1)] [else 0]) (cond [#f] [3]) (cond [#f 1] [(list 4) => car]) (cond [#f => car] [else 0 5])
+              (cond [#f 1]) (cond [#t (define six 6) six]) (down 100000))";
+    assert_eq!(World::bare().eval(source), json!([2, 3, 4, 5, null, 6, "done"]));
+}
+
+#[test]
+fn the_scheme_that_people_write_from_memory_works() {
+    let cases = [
+        ("(guard (e [(symbol? e) (list e)]) (raise 'x))", json!(["x"])),
+        (r#"(guard (e [(error-object? e) (error-object-message e)]) (error "boom" 1))"#, json!("boom 1")),
+        ("(guard (e [else e]) (guard (inner [(string? inner) 0]) (raise 42)))", json!(42)),
+        ("(guard (e [(error-object? e) 'real]) (guard (e [#t e]) (raise 1)) (car '()))", json!("real")),
+        ("(let ([a 9]) (let-values ([(a b) (values 1 2)] [(c) (values a)]) (list a b c)))", json!([1, 2, 9])),
+        ("(let*-values ([(a b) (partition even? '(1 2))] [(c) (car a)]) (list b c))", json!([[1], 2])),
+        (
+            "(let () (define-record-type point (make y x) point? (x px) (y py set-py!))
+               (let ([p (make 1 2)]) (set-py! p 5) (list (px p) (py p) (point? p) (point? 1))))",
+            json!([2, 5, true, false]),
+        ),
+        ("(list (reduce max 0 '(-1 -2)) (reduce + 0 '()) (fold-left - 0 '(1 2)))", json!([-1, 0, -3])),
+        ("(list (hash-ref (hash 1 2) 1) (hash-ref (hash) 1 0) (hash-ref (hash) 1 list))", json!([2, 0, []])),
+        ("(let ([n 0]) (for-each (lambda (a b) (set! n (+ n (* a b)))) '(1 2) '(3 4)) n)", json!(11)),
+        (
+            "(list (iota 2 1 5) (count odd? (iota 4)) (delete-duplicates '(1 2 1)))",
+            json!([[1, 6], 2, [1, 2]]),
+        ),
+        (r#"(list (string-split "a,b" ",") (string-split " a b"))"#, json!([["a", "b"], ["a", "b"]])),
+        (r#"(list (string-contains "héllo" "l") (string-prefix? "he" "hello"))"#, json!([2, true])),
+        (r#"(list (format "~a ~s~%~~" "a" "b") (format #f "~a" 1.5))"#, json!(["a \"b\"\n~", "1.5"])),
+    ];
+    let forms: Vec<&str> = cases.iter().map(|(form, _)| *form).collect();
+    for ((form, expected), answer) in cases.iter().zip(World::bare().answers(&[], &forms)) {
+        assert_eq!(&answer["data"], expected, "{form}: {answer}");
+    }
+}
+
+#[test]
+fn a_handler_gets_the_answer_and_may_raise_inside_another() {
+    let world = World::new();
+    let nested = "(with-handler (lambda (outer) (list (error-object-message outer) (nlk:json-ref (nlk:error-answer outer) \"state\")))
+                    (with-handler (lambda (inner) (with-handler (lambda (third) (raise inner)) (error \"x\")))
+                      (freshdesk:get-ticket 0)))";
+    assert_eq!(
+        world.eval(nested),
+        json!(["ticket_id: expected at least 1, got a number (0)", "invalid_arguments"])
+    );
+}

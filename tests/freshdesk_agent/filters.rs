@@ -1,0 +1,123 @@
+//! `search_tickets_advanced`: filters by name, sorting, and corrections of a query.
+
+use cellsh::demo::Options;
+use cellsh::demo::freshdesk::{ME, PLAIN_TICKET, SIMILAR_COMPANIES};
+use serde_json::{Value, json};
+
+use super::{has_tag, ids, results, sorted_ids, truth};
+use crate::support::{World, assert_has};
+
+#[test]
+fn filters_take_names_and_are_sorted_here() {
+    let world = World::new();
+    let search = |arguments: &str| format!("search-tickets-advanced :limit 300 {arguments}");
+    let found = results(
+        &world,
+        &[
+            &search(""),
+            &search(r#":status "closed" :agent "tomas" :tags '("printer" "jam")"#),
+            &search(r#":company "O'Malley" :priority "Low" :sort-by "created_at" :sort-order "asc""#),
+            &search(r#":status 2 :custom-query "priority:4 OR priority:3""#),
+            &search(r#":company "Kestrel" :custom-query "cf_under_warranty:true""#),
+            "search-tickets-advanced :limit 2",
+            &search(r#":company "northwind""#),
+            &search(r#":agent "Nobody""#),
+            &search(r#":status "Sleeping""#),
+            &search(r#":status 2 :custom-query "priority:1) OR (priority:2""#),
+            &search(r#":tags '("a' OR tag:'b")"#),
+        ],
+    );
+    let of = |ticket: &Value, company: &str| ticket["custom_fields"]["cf_account"] == company;
+    let expected = [
+        truth(&world, |ticket| ticket["status"] == 2),
+        truth(&world, |ticket| {
+            ticket["status"] == 5 && ticket["responder_id"] == ME + 3 && has_tag(ticket, "jam")
+        }),
+        truth(&world, |ticket| of(ticket, "O'Malley Wines") && ticket["priority"] == 1),
+        truth(&world, |ticket| ticket["status"] == 2 && ticket["priority"].as_u64() >= Some(3)),
+        truth(&world, |ticket| {
+            of(ticket, "Kestrel Cycles") && ticket["custom_fields"]["cf_under_warranty"] == true
+        }),
+    ];
+    for (found, expected) in found.iter().zip(&expected) {
+        assert_eq!((&sorted_ids(&found["tickets"]), &found["details"]), (expected, &Value::Null), "{found}");
+    }
+    assert_has(&found[1]["query"], &["tag:'printer' AND tag:'jam'"]);
+    assert_eq!(ids(&found[2]["tickets"]), expected[2]);
+    assert_eq!(found[3]["query"], "status:2 AND (priority:4 OR priority:3)");
+    assert_eq!(
+        (ids(&found[5]["details"]), &found[5]["details"][0]["priority"]),
+        (ids(&found[0]["tickets"])[..2].to_vec(), &json!("Urgent"))
+    );
+    assert_has(&found[6], &SIMILAR_COMPANIES);
+    for (refusal, repair) in
+        found[7..].iter().zip(["Dana Whitfield", "Waiting on Customer", "must pair up", "a quote"])
+    {
+        assert_has(refusal, &["invalid_arguments", repair]);
+    }
+}
+
+#[test]
+fn a_sort_over_300_of_more_says_so() {
+    let world = World::with(Options { tickets: 800, ..Options::default() });
+    let found = world.call("search_tickets_advanced", json!({"status": "Closed"}))["data"].take();
+    assert_has(&found["partial"], &[&format!("only 300 of the {}", found["total"]), "sorting"]);
+}
+
+#[test]
+fn a_custom_field_query_that_finds_nothing_is_corrected_twice_at_most() {
+    let world = World::new();
+    let serial = truth(&world, |ticket| ticket["custom_fields"]["cf_serial_number"].is_string())[0];
+    let number = format!("SN-{}", 700_000 + serial);
+    // custom_string finds this one too, though its value is in another field.
+    world.services.freshdesk().change_ticket(PLAIN_TICKET, &json!({ "cf_order_number": number }));
+    let search = |query: &str| format!("search-tickets-advanced :limit 300 :custom-query {query:?}");
+    let queries = [
+        "plan:'business'",
+        &format!("serial:'{number}'"),
+        "cf_category:'Software > Cloud'",
+        "cf_order_number:'none'",
+        "cf_zzz:7",
+    ];
+    let found = results(&world, &queries.map(search));
+    let having = |field: &str, value: &str| truth(&world, |ticket| ticket["custom_fields"][field] == value);
+    assert_eq!(
+        (sorted_ids(&found[0]["tickets"]), &found[0]["query"]),
+        (having("cf_plan", "Business"), &json!("(cf_plan:'Business')"))
+    );
+    assert_eq!(
+        (ids(&found[1]["tickets"]), &found[1]["query"]),
+        (vec![serial], &json!(format!("(custom_string:'{number}')")))
+    );
+    assert_eq!(sorted_ids(&found[2]["tickets"]), having("cf_subcategory", "Cloud"));
+    assert_has(&found[2]["attempts"][1]["query"], &["cf_subcategory:'Cloud'"]);
+    assert_eq!(
+        found[..4].iter().map(|found| found["attempts"].as_array().unwrap().len()).collect::<Vec<_>>(),
+        [2, 3, 3, 2]
+    );
+    assert_has(&found[3]["fields"], &["cf_serial_number"]);
+    assert_has(&found[4], &["rejected", "cf_zzz", "cf_plan (Plan)"]);
+}
+
+#[test]
+fn a_correction_changes_whole_terms_and_keeps_each_value_one_value() {
+    let world = World::new();
+    let queries = [
+        "cf_account:'O Malley Wines'",
+        "cf_plan:'Starter' OR plan:'Starter'",
+        "cf_printers:'1) OR (status:2'",
+        "nothing:a') OR (status:2 OR tag:'",
+        "subject:'fax'",
+    ];
+    let calls =
+        queries.map(|query| format!("search-tickets-advanced :status 5 :limit 300 :custom-query {query:?}"));
+    let found = results(&world, &calls);
+    for (found, (field, value)) in
+        found.iter().zip([("cf_account", "O'Malley Wines"), ("cf_plan", "Starter")])
+    {
+        let closed = truth(&world, |ticket| ticket["status"] == 5 && ticket["custom_fields"][field] == value);
+        assert_eq!(sorted_ids(&found["tickets"]), closed);
+    }
+    found[2..].iter().for_each(|found| assert_eq!(found["state"], "rejected", "{found}"));
+    assert_has(&found[4]["error"], &["subject", "use search_tickets", "cf_plan"]);
+}

@@ -1,0 +1,69 @@
+//! What the store keeps, and what happens when it can't.
+
+use std::time::Duration;
+
+use cellsh::demo::{FRESHDESK_KEY, Fault};
+use serde_json::{Value, json};
+
+use super::{backdate, fail_write, note, sql};
+use crate::support::{NOTE, World, assert_has};
+
+#[test]
+fn the_journal_lists_unknown_outcomes_first_and_keeps_bodies_only_for_those_and_never_a_key() {
+    let world = World::new();
+    fail_write(&world, Fault::DropBeforeStoring);
+    note(&world, &format!("words in doubt {FRESHDESK_KEY}"));
+    world.call(NOTE, json!({"ticket_id": 287, "body": "words that arrived"}));
+    let journal = world.run(&["journal", "--json"]).json();
+    let expected = json!({
+        "id": 1, "time": journal[0]["time"], "outcome": "unknown", "tool": NOTE, "target": "ticket 286",
+        "account": "https://acme.freshdesk.com", "source": "call", "approved_by": "--allow", "record_id": null,
+        "arguments": {"ticket_id": 286, "body": "words in doubt [masked]"},
+    });
+    assert_eq!((&journal[0], &journal[1]["approved_by"]), (&expected, &json!("default")));
+
+    assert!(
+        world.has_on_disk("words in doubt")
+            && !world.has_on_disk("words that arrived")
+            && !world.has_on_disk(FRESHDESK_KEY)
+    );
+    backdate(&world, "sent_at", Duration::from_hours(8 * 24));
+    assert_eq!(world.journal("arguments")[0], Value::Null);
+    assert!(!world.has_on_disk("words in doubt"));
+    assert_eq!(note(&world, "other words")["state"], "needs_approval", "the guard outlives the words");
+}
+
+#[test]
+fn a_damaged_or_newer_store_refuses_writes_lets_reads_through_and_is_left_as_it_is() {
+    let newer = |world: &World| sql(world, "PRAGMA user_version = 999");
+    let foreign = |world: &World| sql(world, "PRAGMA user_version = 0");
+    let garbage =
+        |world: &World| drop(world.write("store.sqlite", "not a database, but somebody's bytes".repeat(9)));
+    let damages =
+        [(newer as fn(&World), "a newer cellsh"), (foreign, "another program's"), (garbage, "damaged")];
+    for (damage, reason) in damages {
+        let world = World::new();
+        note(&world, "before");
+        damage(&world);
+        let before = std::fs::read(world.path("store.sqlite")).unwrap();
+        let answers =
+            world.answers(&[], &[r#"(freshdesk:add-private-note 286 "after")"#, "(freshdesk:get-ticket 1)"]);
+        assert_has(&answers[0], &["\"failed\"", "nothing was sent", "store.sqlite", reason]);
+        assert_eq!((&answers[1]["success"], world.plain_thread().len()), (&json!(true), 1));
+        assert_has(&world.run(&["journal"]).stderr, &[reason]);
+        assert_eq!(std::fs::read(world.path("store.sqlite")).unwrap(), before);
+    }
+}
+
+#[test]
+fn a_full_disk_refuses_the_write() {
+    let world = World::new();
+    note(&world, "before");
+    // With no room for any file to grow, each write fails as it does on a full disk.
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 0; exec \"$0\" call {NOTE} '{{\"ticket_id\": 286, \"body\": \"after\"}}'"
+    );
+    let output = world.sh(&script);
+    assert_has(&output.json(), &["\"failed\"", "nothing was sent", "disk full"]);
+    assert_eq!((world.plain_thread().len(), world.journal("outcome")), (1, vec![json!("succeeded")]));
+}
