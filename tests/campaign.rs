@@ -12,7 +12,7 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, World, answer_of, wait_until};
+use crate::support::{Mcp, UNKNOWN, World, answer_of, wait_until};
 use trouble::{LATEST_STORE, Saboteur, Trouble};
 use writes::Write;
 
@@ -51,7 +51,7 @@ fn no_write_is_duplicated_invented_or_disowned() {
     }
     tally.iter().for_each(|(name, count)| println!("{count:6}  {name}"));
     assert!(tally.keys().all(|name| !name.starts_with("WRONG")), "{tally:#?}");
-    for outcome in ["reconciled", "write_may_have_succeeded", "needs_approval"] {
+    for outcome in ["reconciled", UNKNOWN, "needs_approval"] {
         assert!(tally.contains_key(&format!("try: {outcome}")), "the campaign never met {outcome}");
     }
 }
@@ -131,9 +131,9 @@ impl Lane {
         } else if trouble.races {
             let rivals_id = rival.start_call(tool, arguments);
             let both = [server.response(id), rival.response(rivals_id)];
-            both.into_iter().min_by_key(|response| {
-                ["reconciled", "success", "write_may_have_succeeded"].map(|best| outcome_of(response) != best)
-            })
+            // The caller goes by whichever answer says most about the write.
+            let ranking = ["reconciled", "success", UNKNOWN];
+            both.into_iter().min_by_key(|response| ranking.map(|outcome| outcome_of(response) != outcome))
         } else {
             Some(server.response(id))
         };

@@ -32,7 +32,8 @@ fn a_contract_is_both_the_schema_and_the_check() {
           ("price" :number :max 9.5 :doc "in euros") ("extra" :any))
         (define-cell shapes (:tool "shapes_order" order (lambda (args) args) :effect :read))"#,
     );
-    let line = json!({"type": "object", "properties": {"sku": {"type": "string", "minLength": 1, "pattern": "^[A-Z]+$"}}, "required": ["sku"], "additionalProperties": false});
+    let sku = json!({"type": "string", "minLength": 1, "pattern": "^[A-Z]+$"});
+    let line = json!({"type": "object", "properties": {"sku": sku}, "required": ["sku"], "additionalProperties": false});
     let properties = json!({
         "lines": {"type": "array", "items": line, "minItems": 1}, "size": {"type": "string", "enum": ["s", "m"]},
         "rush": {"type": "boolean", "default": true}, "price": {"type": "number", "description": "in euros", "maximum": 9.5}, "extra": {},
@@ -183,7 +184,10 @@ fn the_cache_is_used_when_sound_and_rebuilt_when_stale_or_damaged() {
 fn settings_are_typed_derived_and_can_refuse_the_start() {
     let world = World::bare();
     world.add_cell("tuned", r#"(define-contract c)
-        (define (check settings) (if (> (setting :timeout-seconds) 60) "a minute is the most" (nlk:json-object "twice" (* 2 (setting :timeout-seconds)))))
+        (define (check settings)
+          (if (> (setting :timeout-seconds) 60)
+              "a minute is the most"
+              (nlk:json-object "twice" (* 2 (setting :timeout-seconds)))))
         (define-cell tuned
           (:section ("timeout_seconds" :integer :required #t) ("mode" :choice :options '("a" "b") :default "a") ("tags" :list) ("out" :path))
           (:settings check)

@@ -3,11 +3,11 @@
 use cellsh::demo::freshdesk::PLAIN_TICKET;
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has, states};
+use crate::support::{World, assert_has, cell, states};
 
-const READ: &str = "(freshdesk:get-ticket 286)";
-const NOTE: &str = r#"(freshdesk:add-private-note 286 "a note")"#;
-const REPLY: &str = r#"(freshdesk:reply-to-ticket 286 "a reply")"#;
+const READING: &str = "(freshdesk:get-ticket 286)";
+const NOTING: &str = r#"(freshdesk:add-private-note 286 "a note")"#;
+const REPLYING: &str = r#"(freshdesk:reply-to-ticket 286 "a reply")"#;
 
 fn with_permissions(permissions: Value) -> World {
     let world = World::new();
@@ -19,10 +19,10 @@ fn with_permissions(permissions: Value) -> World {
 fn with_nobody_to_ask_only_reads_and_undoable_writes_run() {
     let world = World::with_probe_cell();
     let forms = [
-        READ,
-        NOTE,
+        READING,
+        NOTING,
         "(freshdesk:update-ticket 286 :status :pending)",
-        REPLY,
+        REPLYING,
         r#"(freshdesk:update-ticket 286 :status "resolved")"#,
         r#"(freshdesk:update-ticket 286 :status "5")"#,
         r#"(freshdesk:create-ticket :fields (nlk:json-object "subject" "s" "description" "d" "status" 2 "priority" 1 "email" "a@b.example"))"#,
@@ -40,13 +40,13 @@ fn with_nobody_to_ask_only_reads_and_undoable_writes_run() {
 #[test]
 fn piped_input_answers_no_question() {
     let world = World::new();
-    assert_has(&world.pipe(&[], &format!("{REPLY}\ny\ny\n")).stderr, &["needs_approval"]);
+    assert_has(&world.pipe(&[], &format!("{REPLYING}\ny\ny\n")).stderr, &["needs_approval"]);
     assert!(world.freshdesk_writes().is_empty());
 }
 
 #[test]
 fn permissions_allow_ask_and_deny_and_deny_outranks_all() {
-    let forms = [READ, NOTE, REPLY];
+    let forms = [READING, NOTING, REPLYING];
     let world = with_permissions(
         json!({"freshdesk_*": "allow", "freshdesk_get_ticket": "ask", "*_note": "deny", "freshdesk_add_private_note": "allow"}),
     );
@@ -64,7 +64,9 @@ fn read_only_refuses_and_hides_what_writes_even_if_it_is_allowed() {
     let world = World::new();
     let flags = ["--read-only", "--allow", "*"];
     assert_eq!(
-        states(&world.answers(&flags, &[READ, NOTE, REPLY, "(freshdesk:update-ticket 286 :status 6)"])),
+        states(
+            &world.answers(&flags, &[READING, NOTING, REPLYING, "(freshdesk:update-ticket 286 :status 6)"])
+        ),
         ["ok", "denied", "denied", "denied"]
     );
     assert_eq!(world.services.requests().len(), 1);
@@ -76,12 +78,12 @@ fn the_question_shows_the_preview_and_all_the_arguments_and_only_y_allows() {
     let world = World::new();
     let mut shell = world.shell(&[]);
     for refusal in ["n\r", "\r", "\x04", "\x03"] {
-        shell.submit(REPLY);
+        shell.submit(REPLYING);
         shell.expect("Deny: ");
         shell.press(refusal);
         assert_has(&shell.until_prompt(), &["denied"]);
     }
-    shell.submit(REPLY);
+    shell.submit(REPLYING);
     ["a", "yy", "n"].iter().for_each(|answer| _ = shell.answer(answer));
     shell.until_prompt();
     assert!(world.freshdesk_writes().is_empty());
@@ -126,21 +128,16 @@ fn allow_for_bulk_work_comes_with_the_second_question_ends_with_the_eval_and_nev
     shell.until_prompt();
     assert_eq!(world.freshdesk_writes().len(), 4);
 
-    shell.submit(REPLY);
+    shell.submit(REPLYING);
     assert!(!shell.answer("n").contains("[a]"));
 }
 
 #[test]
 fn a_call_from_another_cell_meets_the_same_gate_and_needs_that_cell_in_its_reach() {
     let world = World::new();
-    let cell = |name: &str, reach: &str| {
-        format!(
-            r#"(define-contract c) (define-cell {name} {reach} (:tool "{name}_go" c (lambda (args) {REPLY}) :effect :read))"#
-        )
-    };
-    world.add_cell("friend", &cell("friend", r#"(:reach (:cell "freshdesk"))"#));
-    world.add_cell("stranger", &cell("stranger", ""));
-    let answers = world.answers(&["--allow", "friend_go"], &["(friend:go)", "(stranger:go)"]);
+    world.add_cell("friend", &cell("friend", REPLYING, r#"(:reach (:cell "freshdesk"))"#));
+    world.add_cell("stranger", &cell("stranger", REPLYING, ""));
+    let answers = world.answers(&["--allow", "friend_run"], &["(friend:run)", "(stranger:run)"]);
     assert_eq!(answers[0]["state"], "needs_approval");
     assert_has(&answers[1]["error"], &["(:cell \"freshdesk\")"]);
     assert!(world.freshdesk_writes().is_empty());

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
 use serde_json::json;
 
-use crate::support::{Output, UNKNOWN, World, assert_has};
+use crate::support::{Output, UNKNOWN, World, assert_has, cell};
 
 const API: &str = "https://acme.freshdesk.com/api/v2";
 const TICKET: &str = "(freshdesk:get-ticket 1)";
@@ -48,11 +48,9 @@ fn a_cell_reaches_only_what_it_declared_and_outside_a_write_may_only_get() {
         ),
     ];
     let forms: Vec<&str> = cases.iter().map(|(form, _)| form.as_str()).collect();
-    world
-        .answers(&[], &forms)
-        .iter()
-        .zip(&cases)
-        .for_each(|(answer, (_, cause))| assert_has(&answer["error"], &[cause]));
+    for (answer, (_, cause)) in world.answers(&[], &forms).iter().zip(&cases) {
+        assert_has(&answer["error"], &[cause]);
+    }
     assert_eq!(world.proxy.connections(), 0);
 
     let read_by_post =
@@ -83,7 +81,9 @@ fn a_key_is_a_handle_and_an_echo_of_it_is_masked_before_scheme_sees_it() {
     world
         .services
         .inject(Rule::answer(Answer::json(401, &json!({"message": format!("{FRESHDESK_KEY} is wrong")}))));
-    let answers = world.answers(&[], &[&format!(r#"(list->string (map (lambda (c) (string-ref c 0)) (probe:read :url "{API}/x" :then "spell")))"#), &format!(r#"(probe:read :url "{API}/x")"#), TICKET]);
+    let spelt = format!(r#"(probe:read :url "{API}/x" :then "spell")"#);
+    let rejoined = format!("(list->string (map (lambda (c) (string-ref c 0)) {spelt}))");
+    let answers = world.answers(&[], &[&rejoined, &format!(r#"(probe:read :url "{API}/x")"#), TICKET]);
     assert_eq!(answers[0]["data"].as_str().unwrap().matches("[masked]").count(), 3);
     assert_eq!(answers[1]["data"]["json"], json!({"[masked]": "[masked]"}));
     assert_has(&answers[1]["data"]["headers"]["x-echo"], &["[masked]"]);
@@ -173,16 +173,17 @@ fn calls_slow_down_as_the_allowance_runs_out() {
 #[test]
 fn no_proxy_is_honoured() {
     let mut world = World::bare();
-    world.add_cell("local", &format!(
-        r#"(define-contract c) (define-cell local (:reach ("https://{0}")) (:tool "local_get" c (lambda (args) (nlk:http :get "https://{0}")) :effect :read))"#,
-        world.services.address()
-    ));
+    let url = format!("https://{}", world.services.address());
+    world.add_cell(
+        "local",
+        &cell("local", &format!("(nlk:http :get {url:?})"), &format!("(:reach ({url:?}))")),
+    );
     world.set_variable("NO_PROXY", "127.0.0.1");
     // The demo's own port speaks no TLS, so going there directly fails.
-    assert_has(&world.call("local_get", json!({}))["error"], &["couldn't be reached"]);
+    assert_has(&world.call("local_run", json!({}))["error"], &["couldn't be reached"]);
     assert_eq!(world.proxy.connections(), 0);
     world.variables.clear();
-    assert_eq!(world.call("local_get", json!({}))["success"], true);
+    assert_eq!(world.call("local_run", json!({}))["success"], true);
 }
 
 #[test]

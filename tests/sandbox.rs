@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, assert_has, children_of, read};
+use crate::support::{World, assert_has, cell, children_of, read};
 
 /// Expressions that would reach outside. `secret.scm` is a file in the working folder.
 const ESCAPES: [&str; 24] = [
@@ -81,24 +81,19 @@ fn no_escape_works_in_a_cell() {
         .iter()
         .map(|escape| format!("(with-handler error-object-message {escape} \"escaped\")"))
         .collect();
-    world.add_cell("probe", &format!("(define-contract none) (define-cell probe (:verb \"try\" none (lambda (args) (list {attempts})) :effect :read))"));
-    let refusals = world.eval("(probe:try)");
+    world.add_cell("probe", &cell("probe", &format!("(list {attempts})"), ""));
+    let refusals = world.eval("(probe:run)");
     assert_eq!(refusals.as_array().unwrap().len(), ESCAPES.len());
     refusals.as_array().unwrap().iter().for_each(|refusal| assert_has(refusal, &["is not available"]));
 
-    for (index, escape) in
-        [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])]
-            .iter()
-            .enumerate()
-    {
+    let at_load = [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])];
+    for (index, escape) in at_load.iter().enumerate() {
         world.add_cell(&format!("at-load-{index}"), &format!("{escape} (define-cell at-load-{index})"));
     }
-    let states = world.run(&["cells", "--json"]).json();
-    assert_eq!(
-        states.as_array().unwrap().iter().filter(|cell| cell["state"] == "failed").count(),
-        3,
-        "{states}"
-    );
+    let cells = world.cells();
+    for index in 0..at_load.len() {
+        assert_eq!(cells[format!("at-load-{index}")]["state"], "failed", "{cells}");
+    }
     assert!(!world.user_folder().join("escaped").exists());
 }
 

@@ -85,7 +85,12 @@ fn time_is_sent_as_freshdesk_keeps_it_with_no_timer() {
 #[test]
 fn a_new_ticket_is_read_back_field_by_field() {
     let world = World::new();
-    let fields = |subject| json!({"fields": {"subject": subject, "description": "a <i>\nb", "priority": "High", "status": "open", "email": "Ada@Lovelace.example"}});
+    let fields = |subject| {
+        json!({"fields": {
+            "subject": subject, "description": "a <i>\nb", "priority": "High", "status": "open",
+            "email": "Ada@Lovelace.example",
+        }})
+    };
     let plain = world.call_allowed("freshdesk_create_ticket", fields("First"))["data"].take();
     assert_eq!((&plain["description_text"], plain.get("differs")), (&json!("a <i> b"), None));
     assert_eq!(plain["requester"]["email"], "ada@lovelace.example");

@@ -32,8 +32,9 @@ fn a_flood_of_calls_waits_for_threads_and_is_all_answered() {
     let open: Vec<Value> = (0..256).map(|_| mcp.wait_for(is_question)).collect();
     // This needs a thread too.
     assert!(!mcp.tools().is_empty() && !mcp.unread.iter().any(is_question));
-    for question in open.into_iter().map(Some).chain(vec![None; 600 - 256]) {
-        let question = question.unwrap_or_else(|| mcp.wait_for(is_question));
+    open.iter().for_each(|question| mcp.respond(question, consent(false)));
+    for _ in open.len()..flood.len() {
+        let question = mcp.wait_for(is_question);
         mcp.respond(&question, consent(false));
     }
     assert!(flood.into_iter().all(|id| mcp.answer(id)["state"] == "denied"));

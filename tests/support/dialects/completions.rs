@@ -33,7 +33,8 @@ pub(super) fn events(step: &Step) -> Events {
     events.extend(pieces(&step.text).map(|piece| delta(json!({"content": piece}))));
     for (index, (name, arguments)) in step.calls.iter().enumerate() {
         let function = json!({"name": name, "arguments": ""});
-        events.push(delta(json!({"tool_calls": [{"index": index, "id": call_id(DIALECT), "type": "function", "function": function}]})));
+        let call = json!({"index": index, "id": call_id(DIALECT), "type": "function", "function": function});
+        events.push(delta(json!({"tool_calls": [call]})));
         events.extend(
             pieces(arguments).map(|piece| {
                 delta(json!({"tool_calls": [{"index": index, "function": {"arguments": piece}}]}))
@@ -41,10 +42,9 @@ pub(super) fn events(step: &Step) -> Events {
         );
     }
     let usage = json!({"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 40}});
+    let reason = if step.has_calls() { "tool_calls" } else { "stop" };
     let end = vec![
-        data(
-            json!({"choices": [{"index": 0, "delta": {}, "finish_reason": if step.has_calls() { "tool_calls" } else { "stop" }}]}),
-        ),
+        data(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]})),
         data(json!({"choices": [], "usage": usage})),
         "data: [DONE]\n\n".into(),
     ];
