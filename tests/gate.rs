@@ -3,19 +3,11 @@
 use cellsh::demo::freshdesk::PLAIN_TICKET;
 use serde_json::{Value, json};
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, cell, states};
 
-const READ: &str = "(freshdesk:get-ticket 286)";
-const NOTE: &str = r#"(freshdesk:add-private-note 286 "a note")"#;
-const REPLY: &str = r#"(freshdesk:reply-to-ticket 286 "a reply")"#;
-
-fn outcomes(world: &World, flags: &[&str], forms: &[&str]) -> Vec<String> {
-    world
-        .answers(flags, forms)
-        .iter()
-        .map(|answer| answer["state"].as_str().unwrap_or("ran").to_owned())
-        .collect()
-}
+const READING: &str = "(freshdesk:get-ticket 286)";
+const NOTING: &str = r#"(freshdesk:add-private-note 286 "a note")"#;
+const REPLYING: &str = r#"(freshdesk:reply-to-ticket 286 "a reply")"#;
 
 fn with_permissions(permissions: Value) -> World {
     let world = World::new();
@@ -27,16 +19,16 @@ fn with_permissions(permissions: Value) -> World {
 fn with_nobody_to_ask_only_reads_and_undoable_writes_run() {
     let world = World::with_probe_cell();
     let forms = [
-        READ,
-        NOTE,
+        READING,
+        NOTING,
         "(freshdesk:update-ticket 286 :status :pending)",
-        REPLY,
+        REPLYING,
         r#"(freshdesk:update-ticket 286 :status "resolved")"#,
         r#"(freshdesk:update-ticket 286 :status "5")"#,
         r#"(freshdesk:create-ticket :fields (nlk:json-object "subject" "s" "description" "d" "status" 2 "priority" 1 "email" "a@b.example"))"#,
         r#"(probe:unknown :url "https://acme.freshdesk.com/api/v2/tickets/1")"#,
     ];
-    assert_eq!(outcomes(&world, &[], &forms), [&["ran"; 3][..], &["needs_approval"; 5]].concat());
+    assert_eq!(states(&world.answers(&[], &forms)), [&["ok"; 3][..], &["needs_approval"; 5]].concat());
     assert_eq!(world.freshdesk_writes().len(), 2);
 
     let output = world.run(&["call", "freshdesk_reply_to_ticket", r#"{"ticket_id": 286, "body": "x"}"#]);
@@ -48,19 +40,19 @@ fn with_nobody_to_ask_only_reads_and_undoable_writes_run() {
 #[test]
 fn piped_input_answers_no_question() {
     let world = World::new();
-    assert_has(&world.pipe(&[], &format!("{REPLY}\ny\ny\n")).stderr, &["needs_approval"]);
+    assert_has(&world.pipe(&[], &format!("{REPLYING}\ny\ny\n")).stderr, &["needs_approval"]);
     assert!(world.freshdesk_writes().is_empty());
 }
 
 #[test]
 fn permissions_allow_ask_and_deny_and_deny_outranks_all() {
-    let forms = [READ, NOTE, REPLY];
+    let forms = [READING, NOTING, REPLYING];
     let world = with_permissions(
         json!({"freshdesk_*": "allow", "freshdesk_get_ticket": "ask", "*_note": "deny", "freshdesk_add_private_note": "allow"}),
     );
-    assert_eq!(outcomes(&world, &[], &forms), ["needs_approval", "denied", "ran"]);
+    assert_eq!(states(&world.answers(&[], &forms)), ["needs_approval", "denied", "ok"]);
     let world = with_permissions(json!({"freshdesk_add_*": "deny", "freshdesk_reply_to_ticket": "ask"}));
-    assert_eq!(outcomes(&world, &["--allow", "freshdesk_*"], &forms), ["ran", "denied", "ran"]);
+    assert_eq!(states(&world.answers(&["--allow", "freshdesk_*"], &forms)), ["ok", "denied", "ok"]);
     assert_has(
         &world.run(&["--allow", "freshdesk_reply_to_tiket", "tools"]).stderr,
         &["Did you mean freshdesk_reply_to_ticket?"],
@@ -72,8 +64,10 @@ fn read_only_refuses_and_hides_what_writes_even_if_it_is_allowed() {
     let world = World::new();
     let flags = ["--read-only", "--allow", "*"];
     assert_eq!(
-        outcomes(&world, &flags, &[READ, NOTE, REPLY, "(freshdesk:update-ticket 286 :status 6)"]),
-        ["ran", "denied", "denied", "denied"]
+        states(
+            &world.answers(&flags, &[READING, NOTING, REPLYING, "(freshdesk:update-ticket 286 :status 6)"])
+        ),
+        ["ok", "denied", "denied", "denied"]
     );
     assert_eq!(world.services.requests().len(), 1);
     assert_eq!(world.run(&["--read-only", "tools"]).stdout.matches("freshdesk_").count(), 6);
@@ -84,12 +78,12 @@ fn the_question_shows_the_preview_and_all_the_arguments_and_only_y_allows() {
     let world = World::new();
     let mut shell = world.shell(&[]);
     for refusal in ["n\r", "\r", "\x04", "\x03"] {
-        shell.submit(REPLY);
+        shell.submit(REPLYING);
         shell.expect("Deny: ");
         shell.press(refusal);
         assert_has(&shell.until_prompt(), &["denied"]);
     }
-    shell.submit(REPLY);
+    shell.submit(REPLYING);
     ["a", "yy", "n"].iter().for_each(|answer| _ = shell.answer(answer));
     shell.until_prompt();
     assert!(world.freshdesk_writes().is_empty());
@@ -134,21 +128,16 @@ fn allow_for_bulk_work_comes_with_the_second_question_ends_with_the_eval_and_nev
     shell.until_prompt();
     assert_eq!(world.freshdesk_writes().len(), 4);
 
-    shell.submit(REPLY);
+    shell.submit(REPLYING);
     assert!(!shell.answer("n").contains("[a]"));
 }
 
 #[test]
 fn a_call_from_another_cell_meets_the_same_gate_and_needs_that_cell_in_its_reach() {
     let world = World::new();
-    let cell = |name: &str, reach: &str| {
-        format!(
-            r#"(define-contract c) (define-cell {name} {reach} (:tool "{name}_go" c (lambda (args) {REPLY}) :effect :read))"#
-        )
-    };
-    world.add_cell("friend", &cell("friend", r#"(:reach (:cell "freshdesk"))"#));
-    world.add_cell("stranger", &cell("stranger", ""));
-    let answers = world.answers(&["--allow", "friend_go"], &["(friend:go)", "(stranger:go)"]);
+    world.add_cell("friend", &cell("friend", REPLYING, r#"(:reach (:cell "freshdesk"))"#));
+    world.add_cell("stranger", &cell("stranger", REPLYING, ""));
+    let answers = world.answers(&["--allow", "friend_run"], &["(friend:run)", "(stranger:run)"]);
     assert_eq!(answers[0]["state"], "needs_approval");
     assert_has(&answers[1]["error"], &["(:cell \"freshdesk\")"]);
     assert!(world.freshdesk_writes().is_empty());
@@ -161,6 +150,7 @@ fn slow_silence_denies() {
     let mut call =
         world.terminal(&["call", "freshdesk_reply_to_ticket", r#"{"ticket_id": 286, "body": "x"}"#]);
     call.expect("Deny: ");
+    // `expect` alone would give up at about the time that the question does.
     std::thread::sleep(std::time::Duration::from_secs(110));
     call.expect("nobody answered within 120 s");
     assert_eq!((call.exit_code(), world.freshdesk_writes().len()), (3, 0));

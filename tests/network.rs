@@ -7,14 +7,10 @@ use base64::engine::general_purpose::STANDARD;
 use cellsh::demo::{Answer, FRESHDESK_KEY, Fault, Rule};
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{Output, UNKNOWN, World, assert_has, cell};
 
 const API: &str = "https://acme.freshdesk.com/api/v2";
 const TICKET: &str = "(freshdesk:get-ticket 1)";
-
-fn answer_with(world: &World, answer: Answer) {
-    world.services.inject(Rule::new(Fault::Answer(answer)));
-}
 
 #[test]
 fn a_cell_reaches_only_what_it_declared_and_outside_a_write_may_only_get() {
@@ -52,11 +48,9 @@ fn a_cell_reaches_only_what_it_declared_and_outside_a_write_may_only_get() {
         ),
     ];
     let forms: Vec<&str> = cases.iter().map(|(form, _)| form.as_str()).collect();
-    world
-        .answers(&[], &forms)
-        .iter()
-        .zip(&cases)
-        .for_each(|(answer, (_, cause))| assert_has(&answer["error"], &[cause]));
+    for (answer, (_, cause)) in world.answers(&[], &forms).iter().zip(&cases) {
+        assert_has(&answer["error"], &[cause]);
+    }
     assert_eq!(world.proxy.connections(), 0);
 
     let read_by_post =
@@ -78,13 +72,18 @@ fn a_key_is_a_handle_and_an_echo_of_it_is_masked_before_scheme_sees_it() {
     let basic = STANDARD.encode(format!("{FRESHDESK_KEY}:X"));
     let inside_base64 = STANDARD.encode(format!("Header: {FRESHDESK_KEY} and more"));
     let escaped = FRESHDESK_KEY.replace('d', "\\u0064");
-    answer_with(&world, Answer::status(200).body(format!("{FRESHDESK_KEY} {basic} {inside_base64}")));
-    answer_with(
-        &world,
+    world
+        .services
+        .inject(Rule::answer(Answer::status(200).body(format!("{FRESHDESK_KEY} {basic} {inside_base64}"))));
+    world.services.inject(Rule::answer(
         Answer::status(200).header("x-echo", &basic).body(format!(r#"{{"{escaped}": "{escaped}"}}"#)),
-    );
-    answer_with(&world, Answer::json(401, &json!({"message": format!("{FRESHDESK_KEY} is wrong")})));
-    let answers = world.answers(&[], &[&format!(r#"(list->string (map (lambda (c) (string-ref c 0)) (probe:read :url "{API}/x" :then "spell")))"#), &format!(r#"(probe:read :url "{API}/x")"#), TICKET]);
+    ));
+    world
+        .services
+        .inject(Rule::answer(Answer::json(401, &json!({"message": format!("{FRESHDESK_KEY} is wrong")}))));
+    let spelt = format!(r#"(probe:read :url "{API}/x" :then "spell")"#);
+    let rejoined = format!("(list->string (map (lambda (c) (string-ref c 0)) {spelt}))");
+    let answers = world.answers(&[], &[&rejoined, &format!(r#"(probe:read :url "{API}/x")"#), TICKET]);
     assert_eq!(answers[0]["data"].as_str().unwrap().matches("[masked]").count(), 3);
     assert_eq!(answers[1]["data"]["json"], json!({"[masked]": "[masked]"}));
     assert_has(&answers[1]["data"]["headers"]["x-echo"], &["[masked]"]);
@@ -95,10 +94,10 @@ fn a_key_is_a_handle_and_an_echo_of_it_is_masked_before_scheme_sees_it() {
 fn a_redirect_is_checked_drops_the_key_and_is_never_followed_by_a_write() {
     let world = World::with_probe_cell();
     for hop in ["https://cdn.freshdesk.com/open/a", "https://evil.example/"] {
-        world.services.inject(Rule::new(Fault::Answer(Answer::redirect(hop))).host("acme"));
+        world.services.inject(Rule::answer(Answer::redirect(hop)).host("acme"));
     }
     world.services.inject(
-        Rule::new(Fault::Answer(Answer::status(307).header("location", format!("{API}/tickets/287/notes"))))
+        Rule::answer(Answer::status(307).header("location", format!("{API}/tickets/287/notes")))
             .method("POST"),
     );
     let read = format!(r#"(probe:read :url "{API}/x")"#);
@@ -106,10 +105,7 @@ fn a_redirect_is_checked_drops_the_key_and_is_never_followed_by_a_write() {
     let hop = &world.services.requests()[1];
     assert_eq!((hop.host.as_str(), hop.header("authorization")), ("cdn.freshdesk.com", None));
     assert_has(&answers[1]["error"], &["evil.example", ":reach"]);
-    assert_eq!(
-        (&answers[2]["state"], world.freshdesk_writes().len()),
-        (&json!("write_may_have_succeeded"), 1)
-    );
+    assert_eq!((&answers[2]["state"], world.freshdesk_writes().len()), (&json!(UNKNOWN), 1));
 }
 
 #[test]
@@ -124,18 +120,24 @@ fn a_read_is_retried_and_then_given_up_on() {
 }
 
 #[test]
-fn a_silent_or_oversized_answer_is_refused_and_the_next_call_works() {
+fn a_silent_service_is_given_up_on_and_the_next_call_works() {
     let world = World::new();
-    world.configure(|config| config["freshdesk"]["timeout"] = json!(3));
-    let too_large = vec![b' '; 16 * 1024 * 1024 + 1];
+    world.configure(|config| config["freshdesk"]["timeout"] = json!(4));
     world.services.inject(Rule::new(Fault::Hang));
-    answer_with(&world, Answer::status(200).body(too_large));
-    answer_with(&world, Answer::status(200).body("[".repeat(100_000)));
-    let answers = world.answers(&[], &[TICKET; 4]);
-    for (answer, cause) in answers.iter().zip(["time-out of 3 s", "16 MiB", "128 deep"]) {
-        assert_has(&answer["error"], &[cause]);
-    }
-    assert_eq!(answers[3]["data"]["id"], 1);
+    let answers = world.answers(&[], &[TICKET; 2]);
+    assert_has(&answers[0]["error"], &["time-out of 4 s"]);
+    assert_eq!(answers[1]["data"]["id"], 1);
+}
+
+#[test]
+fn an_oversized_answer_is_refused_and_the_next_call_works() {
+    let world = World::new();
+    world.services.inject(Rule::answer(Answer::status(200).body(vec![b' '; 16 * 1024 * 1024 + 1])));
+    world.services.inject(Rule::answer(Answer::status(200).body("[".repeat(100_000))));
+    let answers = world.answers(&[], &[TICKET; 3]);
+    assert_has(&answers[0]["error"], &["16 MiB"]);
+    assert_has(&answers[1]["error"], &["128 deep"]);
+    assert_eq!(answers[2]["data"]["id"], 1);
 }
 
 #[test]
@@ -147,7 +149,7 @@ fn retry_after_is_honoured_and_the_person_is_told_but_a_long_one_is_only_reporte
     assert_eq!(world.services.requests().len(), 2, "it doesn't knock again while it is blocked");
 
     let world = World::new();
-    answer_with(&world, Answer::status(429).retry_after(1));
+    world.services.inject(Rule::answer(Answer::status(429).retry_after(1)));
     let output = world.run(&["eval", "--json", TICKET]);
     assert_eq!(output.json()["id"], 1);
     assert_has(&output.stderr, &["waiting", "acme.freshdesk.com asked for a pause"]);
@@ -157,12 +159,11 @@ fn retry_after_is_honoured_and_the_person_is_told_but_a_long_one_is_only_reporte
 fn calls_slow_down_as_the_allowance_runs_out() {
     let world = World::new();
     for remaining in ["600.0", "30.0", "600.0"] {
-        answer_with(
-            &world,
+        world.services.inject(Rule::answer(
             Answer::json(200, &json!({"id": 1}))
                 .header("x-ratelimit-total", "700.0")
                 .header("x-ratelimit-remaining", remaining),
-        );
+        ));
     }
     let output = world.run(&["eval", "(for-each freshdesk:get-ticket '(1 2 3 4))"]);
     assert_eq!(output.stderr.lines().count(), 1, "{}", output.stderr);
@@ -172,14 +173,24 @@ fn calls_slow_down_as_the_allowance_runs_out() {
 #[test]
 fn no_proxy_is_honoured() {
     let mut world = World::bare();
-    world.add_cell("local", &format!(
-        r#"(define-contract c) (define-cell local (:reach ("https://{0}")) (:tool "local_get" c (lambda (args) (nlk:http :get "https://{0}")) :effect :read))"#,
-        world.services.address()
-    ));
+    let url = format!("https://{}", world.services.address());
+    world.add_cell(
+        "local",
+        &cell("local", &format!("(nlk:http :get {url:?})"), &format!("(:reach ({url:?}))")),
+    );
     world.set_variable("NO_PROXY", "127.0.0.1");
     // The demo's own port speaks no TLS, so going there directly fails.
-    assert_has(&world.call("local_get", json!({}))["error"], &["couldn't be reached"]);
+    assert_has(&world.call("local_run", json!({}))["error"], &["couldn't be reached"]);
     assert_eq!(world.proxy.connections(), 0);
     world.variables.clear();
-    assert_eq!(world.call("local_get", json!({}))["success"], true);
+    assert_eq!(world.call("local_run", json!({}))["success"], true);
+}
+
+#[test]
+fn a_certificate_that_isnt_trusted_gets_no_request() {
+    let (world, stranger) = (World::new(), World::new());
+    let mut command = world.command(&["call", "freshdesk_get_ticket", r#"{"ticket_id":1}"#]);
+    let output = Output::of(command.env("SSL_CERT_FILE", stranger.proxy.ca_file()));
+    assert_has(&output.json()["error"], &["couldn't be reached", "certificate", "SSL_CERT_FILE"]);
+    assert!(world.services.requests().is_empty());
 }

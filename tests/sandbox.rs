@@ -1,6 +1,8 @@
 //! Every known way out of Steel, and every known way to crash it. An upgrade of Steel must pass these.
 
-use crate::support::{World, assert_has};
+use serde_json::json;
+
+use crate::support::{World, assert_has, cell, children_of, read};
 
 /// Expressions that would reach outside. `secret.scm` is a file in the working folder.
 const ESCAPES: [&str; 24] = [
@@ -79,24 +81,19 @@ fn no_escape_works_in_a_cell() {
         .iter()
         .map(|escape| format!("(with-handler error-object-message {escape} \"escaped\")"))
         .collect();
-    world.add_cell("probe", &format!("(define-contract none) (define-cell probe (:verb \"try\" none (lambda (args) (list {attempts})) :effect :read))"));
-    let refusals = world.eval("(probe:try)");
+    world.add_cell("probe", &cell("probe", &format!("(list {attempts})"), ""));
+    let refusals = world.eval("(probe:run)");
     assert_eq!(refusals.as_array().unwrap().len(), ESCAPES.len());
     refusals.as_array().unwrap().iter().for_each(|refusal| assert_has(refusal, &["is not available"]));
 
-    for (index, escape) in
-        [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])]
-            .iter()
-            .enumerate()
-    {
+    let at_load = [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])];
+    for (index, escape) in at_load.iter().enumerate() {
         world.add_cell(&format!("at-load-{index}"), &format!("{escape} (define-cell at-load-{index})"));
     }
-    let states = world.run(&["cells", "--json"]).json();
-    assert_eq!(
-        states.as_array().unwrap().iter().filter(|cell| cell["state"] == "failed").count(),
-        3,
-        "{states}"
-    );
+    let cells = world.cells();
+    for index in 0..at_load.len() {
+        assert_eq!(cells[format!("at-load-{index}")]["state"], "failed", "{cells}");
+    }
     assert!(!world.user_folder().join("escaped").exists());
 }
 
@@ -109,19 +106,16 @@ fn eval_has_no_http_files_or_settings() {
     );
 }
 
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 #[test]
 fn the_worker_has_no_environment_and_a_kernel_filter() {
     let world = World::new();
     let mut shell = world.shell(&[]);
     shell.enter("(+ 1 1)");
-    let threads = std::fs::read_dir(format!("/proc/{}/task", shell.id())).unwrap().flatten();
-    let children: String =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
-    let read = |file: &str| std::fs::read_to_string(format!("/proc/{}/{file}", children.trim())).unwrap();
-    assert_eq!(read("environ"), "");
-    assert_has(&read("status"), &["Seccomp:\t2", "NoNewPrivs:\t1"]);
-    let open = std::fs::read_dir(format!("/proc/{}/fd", children.trim())).unwrap().flatten();
+    let [worker] = children_of(shell.id())[..] else { panic!("the shell should have one child") };
+    assert_eq!(read(format!("/proc/{worker}/environ")), "");
+    assert_has(&read(format!("/proc/{worker}/status")), &["Seccomp:\t2", "NoNewPrivs:\t1"]);
+    let open = std::fs::read_dir(format!("/proc/{worker}/fd")).unwrap().flatten();
     for file in
         open.map(|descriptor| std::fs::read_link(descriptor.path()).unwrap().to_string_lossy().into_owned())
     {
@@ -178,7 +172,7 @@ fn a_closure_that_only_the_host_holds_outlives_collections() {
     world.add_cell("kept", r#"(define-contract none)
         (define (churn n) (unless (zero? n) (box (vector n)) (churn (- n 1))))
         (define-cell kept (:verb "get" none (let ([held (box 41)]) (lambda (args) (churn 300000) (+ 1 (unbox held)))) :effect :read))"#);
-    assert_eq!(world.eval("(list (kept:get) (kept:get))"), serde_json::json!([42, 42]));
+    assert_eq!(world.eval("(list (kept:get) (kept:get))"), json!([42, 42]));
 }
 
 /// Two threads that compile the same new number at once can panic inside Steel.
@@ -192,7 +186,7 @@ fn engines_can_be_made_side_by_side_from_source_full_of_numbers() {
     );
     world.add_cell("many", &source);
     let mut mcp = world.mcp(&[]);
-    for id in [(); 6].map(|()| mcp.start_call("many_count", serde_json::json!({}))) {
-        assert_eq!(crate::support::answer_of(&mcp.response(id)["result"])["data"], 30_000);
+    for id in [(); 6].map(|()| mcp.start_call("many_count", json!({}))) {
+        assert_eq!(mcp.answer(id)["data"], 30_000);
     }
 }

@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use cellsh::demo::freshdesk::*;
+use cellsh::demo::freshdesk::{
+    ATTACHMENTS_TICKET, BOUNCING_ADDRESS, BOUNCING_TICKET, CLOSURE_FIELD, DESCRIPTION_WORD,
+    DESCRIPTION_WORD_TICKET, FAX_TICKET, LONG_THREAD_TICKET, ME, NEEDS_FIELD_TICKET, NewConversation,
+    ORIGIN_ATTACHMENT, PLAIN_TICKET, REDIRECTED_ATTACHMENT, SIMILAR_COMPANIES, WEB_CHAT_TICKET,
+};
 use cellsh::demo::{FRESHDESK_KEY, Options};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Demo, answer, rows};
+use super::{Demo, answer};
+use crate::support::{column, rows};
 
 const EVER: &str = "updated_since=2000-01-01";
 
@@ -59,6 +64,25 @@ async fn a_listing_is_thirty_days_of_bare_rows_unless_asked() {
 }
 
 #[tokio::test]
+async fn the_same_listing_again_shows_each_change_to_a_ticket() {
+    let demo = Demo::start().await;
+    let desk = demo.services.freshdesk();
+    let first = async |order: &str| demo.get(&format!("tickets?{EVER}&{order}")).await.1[0]["id"].take();
+    assert_eq!(first("order_type=asc").await, 1);
+    assert_eq!(first("order_type=desc").await, 300);
+    let added = desk.add_ticket("New", "Just in.");
+    assert_eq!(first("order_type=desc").await, added);
+    desk.change_ticket(added, &json!({"archived": true}));
+    assert_eq!(first("order_type=desc").await, 300);
+
+    assert_ne!(first("order_by=updated_at").await, 1);
+    desk.add_conversation(1, NewConversation::note("Just now."));
+    assert_eq!(first("order_by=updated_at").await, 1);
+    demo.put("tickets/2", json!({"priority": 4})).await;
+    assert_eq!(first("order_by=updated_at").await, 2);
+}
+
+#[tokio::test]
 async fn planted_words_are_in_one_ticket_each() {
     let demo = Demo::start().await;
     for (word, id) in [("fax", FAX_TICKET), (DESCRIPTION_WORD, DESCRIPTION_WORD_TICKET)] {
@@ -67,10 +91,7 @@ async fn planted_words_are_in_one_ticket_each() {
         assert_eq!(tickets.iter().map(|ticket| &ticket["id"]).collect::<Vec<_>>(), [id]);
     }
     let found = demo.get("companies/autocomplete?name=northw").await.1;
-    assert_eq!(
-        rows(&found["companies"]).iter().map(|company| &company["name"]).collect::<Vec<_>>(),
-        SIMILAR_COMPANIES
-    );
+    assert_eq!(column(&found["companies"], "name"), SIMILAR_COMPANIES);
 }
 
 #[tokio::test]

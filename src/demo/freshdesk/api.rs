@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::desk::Desk;
-use super::input::{Outcome, refuse};
 use super::records::Ticket;
+use super::refusal::{Outcome, refuse};
 use super::{ACCOUNT_HOST, directory, fields, reads, search, writes};
 use crate::demo::{Answer, FRESHDESK_KEY, Request};
 
@@ -81,9 +81,9 @@ fn number(segment: &str) -> Result<u64, Answer> {
 }
 
 fn live<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets.get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
+    desk.tickets().get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
 }
 
 fn archived<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets.get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
+    desk.tickets().get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
 }
