@@ -96,6 +96,11 @@ fn a_mistake_in_a_cell_is_reported_with_its_place_and_stops_nothing_else() {
             "\n(define-contract c (\"a\" :txt))\n(define-cell kind)",
             vec![":txt isn't a type", "cell.scm:2:"],
         ),
+        (
+            "colon",
+            "(define-contract c)\n(define-cell colon\n  (:tool \"t\" c car :effect write))",
+            vec!["write :effect :write", "cell.scm:3:28"],
+        ),
         ("misnamed", "(define-cell other)", vec!["write (define-cell misnamed …)"]),
         (
             "included",

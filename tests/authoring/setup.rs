@@ -88,6 +88,30 @@ fn settings_are_shown_and_set_and_a_key_stays_out_of_the_config_and_the_history(
 }
 
 #[test]
+fn a_key_that_fails_its_test_replaces_none_unasked_and_one_that_is_unset_leaves_no_file() {
+    let world = World::bare();
+    let mut screen = world.shell(&[]);
+    let mut enter_key = |key: &str, answer: Option<&str>| {
+        screen.submit("/settings frihet api_key");
+        screen.expect("(not shown): ");
+        screen.type_line(key);
+        if let Some(answer) = answer {
+            screen.expect("all the same? [y/N] ");
+            screen.type_line(answer);
+        }
+        screen.until_prompt();
+        world.read("keys/frihet/api_key")
+    };
+    let wrong = "fri_aWrongKeyThatOpensNothing0123456789";
+    assert_eq!(enter_key(FRIHET_KEY, None), FRIHET_KEY);
+    assert_eq!(enter_key(wrong, Some("")), FRIHET_KEY);
+    assert_eq!(enter_key(wrong, Some("y")), wrong);
+
+    screen.enter("/settings frihet api_key null");
+    assert_eq!(names_in(world.path("keys/frihet")), [""; 0]);
+}
+
+#[test]
 fn the_doctor_names_every_problem_with_its_fix() {
     let mut world = World::new();
     let healthy = world.run(&["doctor"]);

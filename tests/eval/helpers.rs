@@ -17,6 +17,19 @@ fn json_helpers_keep_null_false_and_missing_apart() {
 }
 
 #[test]
+fn objects_are_walked_and_made_as_pairs_and_rows_are_told_apart_by_a_key() {
+    let world = World::bare();
+    let swapped = r#"(nlk:pairs->json (nlk:json-map (lambda (key value) (list value key)) (nlk:json-object "b" "x" "a" "y")))"#;
+    assert_eq!(world.eval(swapped).to_string(), r#"{"x":"b","y":"a"}"#);
+    let rows = json!([{"id": 1, "n": "first"}, {"n": "no id"}, {"id": 1, "n": "again"}, {"n": "no id"}, {"id": "1"}]);
+    let unique = world.eval(&format!(r#"(nlk:unique-by (nlk:field "id") {})"#, decoding(&rows)));
+    assert_eq!(unique, json!([rows[0], rows[1], rows[3], rows[4]]));
+    let state =
+        r#"(with-handler (lambda (problem) (nlk:error-answer problem "state")) (nlk:fail :denied "no"))"#;
+    assert_eq!(world.eval(state), "denied");
+}
+
+#[test]
 fn help_covers_verbs_and_primitives_and_suggests() {
     let output = World::new()
         .pipe(&[], "(help)\n(help freshdesk:get-ticket)\n(help \"nlk:json-ref\")\n(help :freshdsk)");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, children_of};
 
 #[test]
 fn redefining_works_as_in_any_lisp() {
@@ -35,11 +35,18 @@ fn any_name_can_be_defined_even_one_of_steels_builtins_or_macros() {
 }
 
 #[test]
-fn functions_outlast_the_change_of_worker_that_keeps_memory_flat() {
-    let world = World::bare();
-    let forms: String = (0..1100).map(|number| format!("(twice {number})\n")).collect();
-    let output = world.pipe(&[], &format!("(define (twice n) (* 2 n))\n{forms}"));
-    assert_eq!((output.stdout.lines().count(), output.stdout.lines().last()), (1100, Some("2198")));
+fn the_worker_is_changed_to_keep_memory_flat_unless_a_replay_could_come_out_differently() {
+    for (held, is_changed) in
+        [("(freshdesk:get-ticket 7)", true), (r#"(begin (hashset 1) (freshdesk:get-ticket 7))"#, false)]
+    {
+        let world = World::new();
+        let mut mcp = world.mcp(&[]);
+        mcp.eval(&format!(r#"(define ticket {held}) (define (id) (nlk:json-ref ticket "id"))"#));
+        let worker = children_of(mcp.child.id());
+        assert_eq!(mcp.eval(&"(id)".repeat(1100))["data"], 7);
+        assert_eq!(children_of(mcp.child.id()) != worker, is_changed, "{held}");
+        assert_eq!(world.requests_for("/tickets/7"), 1);
+    }
 }
 
 #[test]
@@ -84,6 +91,14 @@ fn the_scheme_that_people_write_from_memory_works() {
         (
             "(list (iota 2 1 5) (count odd? (iota 4)) (delete-duplicates '(1 2 1)))",
             json!([[1, 6], 2, [1, 2]]),
+        ),
+        (
+            r#"(list (delete-duplicates '("a" a "a" 1 1.0)) (length (delete-duplicates (list car cdr car))))"#,
+            json!([["a", "a", 1, 1.0], 2]),
+        ),
+        (
+            "(map number->string (list (exact 1e20) (inexact->exact -1e19) (exact 2.5)))",
+            json!(["100000000000000000000", "-10000000000000000000", "5/2"]),
         ),
         (r#"(list (string-split "a,b" ",") (string-split " a b"))"#, json!([["a", "b"], ["a", "b"]])),
         (r#"(list (string-contains "héllo" "l") (string-prefix? "he" "hello"))"#, json!([2, true])),

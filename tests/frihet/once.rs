@@ -109,14 +109,17 @@ fn a_new_draft_is_not_its_own_duplicate() {
 
 #[test]
 fn a_value_that_no_read_shows_is_not_reported_set() {
-    let world = World::new();
-    let schema = json!({ "properties": { "id": {}, "secret": {} } });
-    let tool = |name| json!({ "name": name, "inputSchema": schema, "annotations": { "readOnlyHint": true } });
-    world.services.frihet().advertise(["get_webhook", "update_webhook"].map(tool).to_vec());
-    answer_with(&world, "get_webhook", json!({ "content": [], "structuredContent": { "id": "w1" } }));
-    world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("update_webhook"));
-    let found = world.answers(ALLOW_ALL, &[form("update_webhook", json!({ "id": "w1", "secret": "new" }))]);
-    assert_eq!(states(&found), [UNKNOWN], "{found:#?}");
+    for change in [json!({ "id": "w1", "secret": "new" }), json!({ "id": "w1", "active": false })] {
+        let world = World::new();
+        let schema = json!({ "properties": { "id": {}, "secret": {}, "active": {} } });
+        let tool =
+            |name| json!({ "name": name, "inputSchema": schema, "annotations": { "readOnlyHint": true } });
+        world.services.frihet().advertise(["get_webhook", "update_webhook"].map(tool).to_vec());
+        answer_with(&world, "get_webhook", json!({ "content": [], "structuredContent": { "id": "w1" } }));
+        world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("update_webhook"));
+        let found = world.answers(ALLOW_ALL, &[form("update_webhook", change)]);
+        assert_eq!(states(&found), [UNKNOWN], "{found:#?}");
+    }
 }
 
 #[test]

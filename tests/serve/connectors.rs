@@ -80,8 +80,8 @@ fn a_bad_request_changes_nothing() {
     }
     for (method, path, problem) in [
         ("GET", "freshdsk", "freshdesk"),
-        ("PATCH", "permissions", "no cell permissions"),
-        ("PATCH", "greet/live-query", "no cell greet-agent"),
+        ("PATCH", "permissions", r#"no cell "permissions""#),
+        ("PATCH", "greet/live-query", r#"no cell "greet-agent""#),
         ("POST", "nothing/test-connection", "no cell nothing"),
     ] {
         assert_has(&route(&served, method, path, off, 404)["error"], &[problem]);
