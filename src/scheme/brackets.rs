@@ -2,10 +2,9 @@
 //!
 //! It passes over mistakes, so that the rest of a broken form is never taken for new forms.
 
-use steel_parser::lexer::{Lexer, TokenError};
-use steel_parser::tokens::TokenType;
+use steel_parser::lexer::TokenError;
 
-use super::numbers;
+use super::token::{self, Token};
 
 #[derive(Default)]
 pub struct Brackets {
@@ -41,15 +40,15 @@ impl Brackets {
 
     /// The length of the first token, or none if it isn't finished.
     fn token(&mut self, text: &str) -> Option<usize> {
-        let mut lexer = Lexer::new(text);
-        match numbers::alone(|| lexer.next()) {
-            Some(Ok(TokenType::OpenParen(..))) => self.depth += 1,
-            Some(Ok(TokenType::CloseParen(_))) => self.depth = self.depth.saturating_sub(1),
-            Some(Err(TokenError::IncompleteComment | TokenError::IncompleteString)) => return None,
-            Some(Ok(TokenType::Comment | TokenType::StringLiteral(_))) => return Some(lexer.span().end),
+        let (token, length) = token::first(text)?;
+        match token {
+            Ok(Token::Open) => self.depth += 1,
+            Ok(Token::Close) => self.depth = self.depth.saturating_sub(1),
+            Err(TokenError::IncompleteComment | TokenError::IncompleteString) => return None,
+            Ok(Token::Comment | Token::Text) => return Some(length),
             _ => {}
         }
         // After a stray `|`, Steel would take all the lines that follow for one name.
-        Some(text[..lexer.span().end].find('\n').unwrap_or(lexer.span().end))
+        Some(text[..length].find('\n').unwrap_or(length))
     }
 }

@@ -9,6 +9,7 @@ mod output;
 pub mod reader;
 mod sandbox;
 mod source;
+mod token;
 mod unit;
 mod vm;
 

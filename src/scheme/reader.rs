@@ -1,13 +1,11 @@
-//! Reads Scheme text into forms that remember where they stood, over Steel's own lexer.
+//! Reads Scheme text into forms that remember where they stood.
 //!
 //! Size and depth are bounded here, before Steel's recursive compiler sees anything.
 
 use std::fmt::Write;
 use std::ops::Range;
 
-use steel_parser::lexer::Lexer;
-use steel_parser::tokens::TokenType;
-
+use super::token::{self, Token};
 use crate::limits::{self, SCHEME_DEPTH, SOURCE_BYTES};
 
 #[derive(Clone, Debug)]
@@ -158,31 +156,33 @@ impl Reader<'_> {
             let shape = if rest.starts_with('"') {
                 Shape::Text(self.string()?)
             } else {
-                let mut lexer = Lexer::new(rest);
-                let Some(token) = super::numbers::alone(|| lexer.next()) else { return Ok(Next::End) };
+                let Some((token, length)) = token::first(rest) else { return Ok(Next::End) };
                 let token = token.map_err(|error| mistake(start, error.to_string()))?;
-                let word = &rest[..lexer.span().end];
-                self.offset += word.len();
+                let word = &rest[..length];
+                self.offset += length;
                 match token {
                     _ if word.is_empty() => return Err(mistake(start, "this can't be read")),
-                    TokenType::Comment => continue,
+                    Token::Comment => continue,
                     _ if word.starts_with("#!") => return Err(mistake(start, "#! can only open a file")),
-                    TokenType::Identifier(_) | TokenType::Keyword(_) if runs_on(word) => {
+                    Token::Name | Token::Keyword if runs_on(word) => {
                         return Err(mistake(
                             start,
                             "this name has a stray \\ or |; is a quote missing before it?",
                         ));
                     }
-                    TokenType::DatumComment => {
+                    Token::DatumComment => {
                         self.marked_form(start, depth)?;
                         continue;
                     }
-                    TokenType::CloseParen(_) => return Ok(Next::Close(start)),
-                    TokenType::OpenParen(..) => Shape::List(word.into(), self.list(start, word, depth)?),
-                    _ if is_mark(&token) => {
-                        Shape::Marked(word.into(), self.marked_form(start, depth)?.into())
+                    Token::Close => return Ok(Next::Close(start)),
+                    Token::Open => Shape::List(word.into(), self.list(start, word, depth)?),
+                    Token::Mark => Shape::Marked(word.into(), self.marked_form(start, depth)?.into()),
+                    Token::Keyword => Shape::Keyword(word[2..].into()),
+                    Token::Name if word.len() > 1 && word.starts_with(':') => {
+                        Shape::Keyword(word[1..].into())
                     }
-                    _ => atom(&token, word),
+                    Token::Name => Shape::Symbol(word.into()),
+                    Token::Literal | Token::Text => Shape::Literal(word.into()),
                 }
             };
             return Ok(Next::Form(Form { span: start..self.offset, shape }));
@@ -276,35 +276,6 @@ pub(super) fn closing_bracket(open: &str) -> char {
         "[" => ']',
         "{" => '}',
         _ => ')',
-    }
-}
-
-fn is_mark<S>(token: &TokenType<S>) -> bool {
-    use TokenType::*;
-    matches!(
-        token,
-        QuoteTick
-            | QuasiQuote
-            | Unquote
-            | UnquoteSplice
-            | QuoteSyntax
-            | QuasiQuoteSyntax
-            | UnquoteSyntax
-            | UnquoteSpliceSyntax
-    )
-}
-
-fn atom<S>(token: &TokenType<S>, word: &str) -> Shape {
-    match token {
-        TokenType::Keyword(_) => Shape::Keyword(word[2..].into()),
-        TokenType::Identifier(_) if word.len() > 1 && word.starts_with(':') => {
-            Shape::Keyword(word[1..].into())
-        }
-        TokenType::Number(_)
-        | TokenType::CharacterLiteral(_)
-        | TokenType::BooleanLiteral(_)
-        | TokenType::StringLiteral(_) => Shape::Literal(word.into()),
-        _ => Shape::Symbol(word.into()),
     }
 }
 

@@ -53,3 +53,10 @@ pub fn children_of(parent: u32) -> Vec<u32> {
     let entries = std::fs::read_dir("/proc").unwrap().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_child).collect()
 }
+
+/// A line of the process's status, such as `VmRSS:`, on Linux. It is 0 once the process has ended.
+pub fn mebibytes(process: u32, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let kibibytes = |line: &str| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse().ok();
+    status.lines().find_map(kibibytes).unwrap_or(0.0) / 1024.0
+}
