@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::json::Shared;
+
 const WRITES_MADE: &str = "writes_made";
 
 /// The outcome of a call.
@@ -14,6 +16,13 @@ pub struct Success {
     /// What the tool returned.
     pub data: Value,
     /// The write's outcome was unclear, and it was then found at the service.
+    pub reconciled: bool,
+}
+
+/// A [`Success`] while it is inside the host, where its data is passed on without a copy.
+#[derive(Clone)]
+pub(crate) struct Done {
+    pub data: Shared,
     pub reconciled: bool,
 }
 
@@ -61,21 +70,29 @@ impl State {
     }
 }
 
-impl From<Value> for Success {
-    fn from(data: Value) -> Self {
+impl From<Shared> for Done {
+    fn from(data: Shared) -> Self {
         Self { data, reconciled: false }
+    }
+}
+
+impl From<Done> for Success {
+    fn from(Done { data, reconciled }: Done) -> Self {
+        Self { data: data.to_value(), reconciled }
     }
 }
 
 impl Success {
     /// The answer as `cellsh call` prints it.
     pub fn into_json(self) -> Value {
-        let mut answer = json!({ "success": true });
-        if self.reconciled {
-            answer["reconciled"] = true.into();
-        }
+        let mut answer = Self::head(self.reconciled);
         answer["data"] = self.data;
         answer
+    }
+
+    /// All of the answer but its data.
+    pub(crate) fn head(reconciled: bool) -> Value {
+        if reconciled { json!({ "success": true, "reconciled": true }) } else { json!({ "success": true }) }
     }
 }
 
@@ -147,6 +164,6 @@ impl Failure {
     }
 }
 
-pub(crate) fn into_json(answer: Answer) -> Value {
-    answer.map_or_else(Failure::into_json, Success::into_json)
+pub(crate) fn into_json(answer: Result<Done, Failure>) -> Value {
+    answer.map_or_else(Failure::into_json, |done| Success::from(done).into_json())
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::answer::{Answer, Failure};
+use crate::answer::{Answer, Failure, Success};
 use crate::cell::Tool;
 use crate::dispatch::{self, Caller, Nobody, Operator, Receipt};
 use crate::home::Home;
@@ -122,7 +122,7 @@ impl Host {
     /// left by then is in the journal as unclear.
     pub async fn call_async(&self, tool: &str, arguments: Value) -> Answer {
         let tool = tool.to_owned();
-        self.work(move |core, caller| dispatch::call(core, caller, &tool, arguments)).await
+        self.work(move |core, caller| dispatch::call(core, caller, &tool, arguments).map(Success::from)).await
     }
 
     /// Starts a conversation. Give each model its own.

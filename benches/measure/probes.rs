@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use crate::support::children_of;
+use crate::support::{children_of, mebibytes};
 
 pub fn milliseconds(work: impl FnOnce()) -> f64 {
     let began = Instant::now();
@@ -26,24 +26,18 @@ pub fn peak_memory(process: u32) -> f64 {
     family(process).into_iter().map(|member| mebibytes(member, "VmHWM:")).sum()
 }
 
-/// The milliseconds that a process and its children have computed for, to the nearest ten.
+/// The milliseconds that a process and its children have computed for.
 pub fn processor_time(process: u32) -> f64 {
-    let ticks = |member| {
-        let stat = read(member, "stat");
-        let fields = stat.rsplit(')').next().unwrap().split_whitespace();
-        // After the name come eleven other fields, and then the ticks in user and in kernel mode.
-        fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+    let milliseconds = |member: u32| {
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: both pointers are to values that outlive the calls.
+        let status = unsafe {
+            libc::clock_getcpuclockid(member as i32, &mut clock) | libc::clock_gettime(clock, &mut time)
+        };
+        assert_eq!(status, 0, "process {member} has no clock");
+        time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
     };
-    family(process).into_iter().map(ticks).sum::<f64>() * 10.0
-}
-
-fn read(process: u32, file: &str) -> String {
-    std::fs::read_to_string(format!("/proc/{process}/{file}")).unwrap_or_default()
-}
-
-fn mebibytes(process: u32, field: &str) -> f64 {
-    let kibibytes = |line: &str| line.strip_prefix(field)?.trim().trim_end_matches(" kB").parse().ok();
-    read(process, "status").lines().find_map(kibibytes).unwrap_or(0.0) / 1024.0
+    family(process).into_iter().map(milliseconds).sum()
 }
 
 fn family(process: u32) -> Vec<u32> {

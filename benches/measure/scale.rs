@@ -14,8 +14,14 @@ pub fn load() {
     long_run("100,000 calls", 100_000, |server, step| {
         server.call("freshdesk_get_ticket", json!({"ticket_id": step % 300 + 1}))
     });
-    long_run("10,000 different evals", 10_000, |server, step| {
-        server.eval(&format!(r#"(let ([n{step} {step}]) (nlk:text "eval {step}: " n{step} (nlk:json-ref (freshdesk:get-ticket {}) "id")))"#, step % 300 + 1))
+    long_run("10,000 different evals, with a listing held", 10_000, |server, step| {
+        if step == 1 {
+            succeeded(&server.eval(r#"(define held (nlk:json-ref (freshdesk:list-tickets) "tickets"))"#));
+        }
+        let ticket = format!(r#"(nlk:json-ref (freshdesk:get-ticket {}) "id")"#, step % 300 + 1);
+        server.eval(&format!(
+            r#"(let ([n{step} {step}]) (nlk:text "eval {step}: " n{step} {ticket} (length held)))"#
+        ))
     });
     more_clients();
 }
@@ -39,7 +45,7 @@ fn more_tickets() {
         world.run(&["call", "freshdesk_get_ticket", r#"{"ticket_id": 1}"#]);
         world
     });
-    heading("Ten times the tickets; medians of 3", &["Job", "Measure", "3,000", "30,000", "Growth"]);
+    heading("Ten times the tickets; medians of 7", &["Job", "Measure", "3,000", "30,000", "Growth"]);
     for (name, tool, arguments) in jobs {
         let run = |world: &World| {
             let mut server = world.mcp(&[]);
@@ -49,7 +55,7 @@ fn more_tickets() {
             let waited = milliseconds(|| succeeded(&server.call(tool, arguments.clone())));
             [waited, processor_time(process) - before, peak_memory(process)]
         };
-        let runs = [(); 3].map(|()| worlds.each_ref().map(run));
+        let runs = [(); 7].map(|()| worlds.each_ref().map(run));
         for (index, measure) in
             ["ms waited", "ms of cellsh's processor time", "MiB at the peak"].into_iter().enumerate()
         {

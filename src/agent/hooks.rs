@@ -10,7 +10,7 @@ use regex::RegexSet;
 use serde_json::{Value, json};
 
 use super::conversation::Conversation;
-use crate::answer::{self, Answer, Failure};
+use crate::answer::{self, Done, Failure};
 use crate::cell::{Cell, Hook, Slot};
 use crate::dispatch::{self, Caller, Event};
 use crate::host::{Catalog, Core};
@@ -40,9 +40,9 @@ impl Hooks {
         parts.retain(|name, _| self.cells(Hook::Prompt).any(|cell| cell.name() == name));
         for cell in self.cells(Hook::Prompt) {
             let caller = self.caller.within(Some(PROMPT_TIME));
-            match dispatch::run(&self.core, &caller, cell, &Slot::Hook(Hook::Prompt), &[]) {
+            match dispatch::run(&self.core, &caller, cell, &Slot::Hook(Hook::Prompt), Vec::new()) {
                 Ok(part) => {
-                    parts.insert(cell.name().into(), part.data.as_str().unwrap_or_default().into());
+                    parts.insert(cell.name().into(), part.to_value().as_str().unwrap_or_default().into());
                 }
                 Err(failure) => self.warn(cell, "added nothing to the prompt", &failure),
             }
@@ -50,7 +50,7 @@ impl Hooks {
     }
 
     /// Hears of a call whose answer went to the model or to its eval.
-    pub fn witness(&self, name: &str, arguments: Option<&Value>, answer: &Answer) {
+    pub fn witness(&self, name: &str, arguments: Option<&Value>, answer: &Result<Done, Failure>) {
         let Ok((owner, tool)) = self.catalog.find_tool(name) else { return };
         for cell in self.cells(Hook::Evidence) {
             let call = json!({
@@ -115,8 +115,8 @@ impl Hooks {
     }
 
     fn run(&self, cell: &Arc<Cell>, hook: Hook, argument: Value) -> Result<Value, Failure> {
-        dispatch::run(&self.core, &self.caller, cell, &Slot::Hook(hook), &[&argument])
-            .map(|success| success.data)
+        Ok(dispatch::run(&self.core, &self.caller, cell, &Slot::Hook(hook), vec![argument.into()])?
+            .to_value())
     }
 
     fn warn(&self, cell: &Cell, what: &str, failure: &Failure) {

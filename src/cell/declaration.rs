@@ -188,7 +188,7 @@ impl Tool {
 }
 
 impl Table {
-    pub fn fits(&self, row: &Map<String, Value>) -> bool {
-        self.columns.iter().all(|column| row.contains_key(column))
+    pub fn fits(&self, has_column: impl Fn(&str) -> bool) -> bool {
+        self.columns.iter().all(|column| has_column(column))
     }
 }

@@ -52,7 +52,7 @@ fn rows(value: &Value, catalog: &Catalog) -> Option<String> {
     let rows = as_rows(value)?;
     let all = all_columns(rows);
     let declared =
-        catalog.tables().find(|table| rows.iter().filter_map(Value::as_object).all(|row| table.fits(row)));
+        catalog.tables().find(|table| table.fits(|column| rows.iter().all(|row| row.get(column).is_some())));
     let is_simple = |column: &&str| {
         all.len() <= MOST_COLUMNS || rows.iter().any(|row| row[column].is_string() || row[column].is_number())
     };

@@ -124,9 +124,9 @@ impl Shell {
     /// None for no value at all.
     fn rendered(&self, value: Evaluated, as_json: bool) -> Result<Option<String>, Failure> {
         if as_json {
-            return Ok(Some(render::json(&value.json.map_err(Failure::failed)?)));
+            return Ok(Some(render::json(&value.json.map_err(Failure::failed)?.to_value())));
         }
-        Ok(value.written.or_else(|| render::value(&value.json.ok()?, &self.core().catalog())))
+        Ok(value.written.or_else(|| render::value(&value.json.ok()?.to_value(), &self.core().catalog())))
     }
 }
 

@@ -45,9 +45,9 @@ fn run_cells(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Re
     }
     let answer = shell.work("repl", |caller| dispatch::command(shell.core(), caller, name, argument));
     if catalog.commands().any(|command| command.name == name && command.asks_model) {
-        return chat::turn(shell, "agent", &Ask::of_command(name, answer?.data)?);
+        return chat::turn(shell, "agent", &Ask::of_command(name, answer?.to_value())?);
     }
-    if let Some(text) = answer.as_ref().ok().and_then(|success| render::value(&success.data, catalog)) {
+    if let Some(text) = answer.as_ref().ok().and_then(|data| render::value(&data.to_value(), catalog)) {
         print(&text);
     }
     shell.answers_delivered();

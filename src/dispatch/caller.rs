@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::Question;
-use crate::answer::{Answer, Failure};
+use crate::answer::{Done, Failure};
 use crate::limits::LONGEST_RETRY_WAIT;
 
 /// The person behind the calls, as the host reaches them.
@@ -82,7 +82,7 @@ pub struct Caller {
 }
 
 /// Is given a tool's or a verb's name, its arguments if they could be read, and its answer.
-type Witness = dyn Fn(&str, Option<&Value>, &Answer) + Send + Sync;
+type Witness = dyn Fn(&str, Option<&Value>, &Result<Done, Failure>) + Send + Sync;
 
 /// The names that the person has been asked about in this piece of work, and those allowed until its end.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use super::watchdog::Watchdog;
 use super::{Caller, Event, Nobody, VerbCall};
-use crate::answer::{Answer, Failure};
+use crate::answer::{Done, Failure};
 use crate::cell::{Cell, Engine, Slot};
 use crate::host::Core;
 use crate::limits::LOAD_TIME;
@@ -135,7 +135,7 @@ impl Frame {
         self.while_waiting(work)
     }
 
-    pub fn call_verb(&self, call: VerbCall) -> Answer {
+    pub fn call_verb(&self, call: VerbCall) -> Result<Done, Failure> {
         let owner = call.verb.split(':').next().unwrap_or_default();
         if owner != self.cell.name() && !self.cell.grant.reach.cells.iter().any(|cell| cell == owner) {
             return Err(Failure::failed(format!(

@@ -10,7 +10,7 @@ use super::ruling::{Ruling, refuse_if_barred, rule};
 use super::turn::Turn;
 use super::write::Write;
 use super::{Call, Frame, Question, consent, json_of};
-use crate::answer::{Answer, Failure};
+use crate::answer::{Done, Failure};
 use crate::cell::{Effect, Part};
 use crate::{json, text};
 
@@ -25,13 +25,13 @@ struct Consent {
     by: String,
 }
 
-pub(super) fn pass(call: &Call, arguments: Value) -> Answer {
+pub(super) fn pass(call: &Call, arguments: Value) -> Result<Done, Failure> {
     let called_at = Timestamp::now();
     // What is refused whatever its arguments is refused before the cell sends anything for it.
     let tool = call.tool();
     refuse_if_barred(call, &tool.name, tool.can_only_write())?;
     let arguments = match call.consult(Part::Prepare, &arguments)? {
-        Some(prepared) => json_of(prepared)?,
+        Some(prepared) => json_of(prepared)?.to_value(),
         None => arguments,
     };
     let mut gate = Gate { call, arguments: &arguments, consent: None, questions: 0 };
@@ -117,8 +117,8 @@ impl Gate<'_> {
     /// The question, and a hash of all that consent to it would cover.
     fn question(&self, ruling: &Ruling, warnings: &[String]) -> Result<(Question, String), Failure> {
         let (grant, vault) = (&self.call.cell.grant, &self.call.core.vault);
-        let mut preview =
-            self.call.consult(Part::Preview, self.arguments)?.map(json_of).transpose()?.unwrap_or_default();
+        let preview = self.call.consult(Part::Preview, self.arguments)?.map(json_of).transpose()?;
+        let mut preview = preview.unwrap_or_default().to_value();
         let digest = text::digest([
             grant.account(),
             grant.keys_fingerprint(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::{Value, json};
 
 use super::{Call, Frame, gate, json_of};
-use crate::answer::{Answer, Failure, State, Success};
+use crate::answer::{Done, Failure, State};
 use crate::cell::{Cell, Hook, Slot};
 use crate::primitives::Args;
 use crate::scheme::Vm;
@@ -19,7 +19,7 @@ enum Next {
     Withdrawn,
 }
 
-pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -> Answer {
+pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -> Result<Done, Failure> {
     let Some(cell) = hooked.pop() else { return gate::pass(&call, arguments) };
     let _under_way = cell.pool.enter();
     let op = json!({
@@ -48,14 +48,14 @@ pub(super) fn around(call: Call, mut hooked: Vec<Arc<Cell>>, arguments: Value) -
     match outcome {
         // A hook can't make a success of a failure.
         Next::Used(Err(failure)) => Err(failure),
-        Next::Used(Ok(reconciled)) => Ok(Success { data: json_of(returned.map_err(blame)?)?, reconciled }),
+        Next::Used(Ok(reconciled)) => Ok(Done { data: json_of(returned.map_err(blame)?)?, reconciled }),
         _ => {
             Err(blame(returned.err().unwrap_or_else(|| Failure::new(State::Denied, "it didn't pass it on"))))
         }
     }
 }
 
-fn pass_on(next: &Mutex<Next>, op: &Value) -> Answer {
+fn pass_on(next: &Mutex<Next>, op: &Value) -> Result<Done, Failure> {
     let taken = std::mem::replace(&mut *next.lock().unwrap(), Next::Withdrawn);
     let Next::Unused(call, hooked) = taken else {
         *next.lock().unwrap() = taken;

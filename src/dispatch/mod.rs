@@ -24,10 +24,10 @@ pub use question::Question;
 pub use receipt::Receipt;
 pub use verb::VerbCall;
 
-use crate::answer::{Answer, Failure, State, Success};
+use crate::answer::{Done, Failure, State};
 use crate::cell::{Cell, Part, Slot, Tool};
 use crate::host::Core;
-use crate::json;
+use crate::json::{self, Shared};
 use crate::limits::{self, ARGUMENT_BYTES, JSON_DEPTH, NESTED_CALLS};
 use crate::scheme::Datum;
 
@@ -41,29 +41,35 @@ struct Call {
 }
 
 /// Calls a tool by its name.
-pub fn call(core: &Arc<Core>, caller: &Caller, name: &str, arguments: Value) -> Answer {
+pub fn call(core: &Arc<Core>, caller: &Caller, name: &str, arguments: Value) -> Result<Done, Failure> {
     enter(core, caller, name, |_| Ok(arguments))
 }
 
 /// Calls a tool as Scheme does: by its verb, with one object or with keywords.
-pub fn call_verb(core: &Arc<Core>, caller: &Caller, call: VerbCall) -> Answer {
+pub fn call_verb(core: &Arc<Core>, caller: &Caller, call: VerbCall) -> Result<Done, Failure> {
     enter(core, caller, &call.verb.clone(), |tool| call.bind(&tool.contract))
 }
 
 /// Runs a cell's slash command.
-pub fn command(core: &Arc<Core>, caller: &Caller, name: &str, text: &str) -> Answer {
+pub fn command(core: &Arc<Core>, caller: &Caller, name: &str, text: &str) -> Result<Shared, Failure> {
     let cell = core.catalog_for(caller).find_command(name)?;
-    run(core, caller, &cell, &Slot::Command(name.to_owned()), &[&text.into()])
+    run(core, caller, &cell, &Slot::Command(name.to_owned()), vec![Shared::Text(text.into())])
 }
 
 /// Runs one of a cell's functions that isn't a tool's. By itself it can only read.
-pub fn run(core: &Arc<Core>, caller: &Caller, cell: &Arc<Cell>, slot: &Slot, arguments: &[&Value]) -> Answer {
-    guarded(core, caller, |caller| {
+pub fn run(
+    core: &Arc<Core>,
+    caller: &Caller,
+    cell: &Arc<Cell>,
+    slot: &Slot,
+    arguments: Vec<Shared>,
+) -> Result<Shared, Failure> {
+    let done = guarded(core, caller, |caller| {
         let _under_way = cell.pool.enter();
-        let arguments = arguments.iter().copied().map(Datum::from).collect();
-        let answer = Frame::new(core, cell, caller.clone()).run(slot, arguments)?;
-        Ok(json_of(answer)?.into())
-    })
+        let arguments = arguments.into_iter().map(Datum::from).collect();
+        Ok(json_of(Frame::new(core, cell, caller.clone()).run(slot, arguments)?)?.into())
+    });
+    Ok(done?.data)
 }
 
 /// Has a cell test its connection. The verdict has `ok` and `message`, and whatever the cell adds.
@@ -81,8 +87,9 @@ pub fn run_doctor(core: &Arc<Core>, caller: &Caller, cell: &Arc<Cell>) -> Value 
     if !cell.declaration.has_doctor {
         return json!({ "ok": true, "message": "it has no connection test" });
     }
-    let problem = match run(core, &caller.reading_only(), cell, &Slot::Doctor, &[]) {
-        Ok(Success { data, .. }) if data["ok"].is_boolean() && data["message"].is_string() => return data,
+    let verdict = run(core, &caller.reading_only(), cell, &Slot::Doctor, Vec::new());
+    let problem = match verdict.map(|verdict| verdict.to_value()) {
+        Ok(verdict) if verdict["ok"].is_boolean() && verdict["message"].is_string() => return verdict,
         Ok(_) => r#"its :doctor must return an object with "ok" and "message""#.to_owned(),
         Err(failure) => failure.error,
     };
@@ -94,7 +101,7 @@ fn enter(
     caller: &Caller,
     name: &str,
     arguments: impl FnOnce(&Tool) -> Result<Value, Failure>,
-) -> Answer {
+) -> Result<Done, Failure> {
     let (witness, mut witnessed) = (caller.witness.as_ref(), None);
     let answer = guarded(core, caller, |caller| {
         let catalog = core.catalog_for(caller);
@@ -113,7 +120,11 @@ fn enter(
 
 /// What holds for every way in: the nesting is bounded, a failure owns up to the writes that
 /// were made on the way to it, and no key gets out.
-fn guarded(core: &Core, caller: &Caller, work: impl FnOnce(&Caller) -> Answer) -> Answer {
+fn guarded(
+    core: &Core,
+    caller: &Caller,
+    work: impl FnOnce(&Caller) -> Result<Done, Failure>,
+) -> Result<Done, Failure> {
     let caller = caller.entering();
     if caller.chain.depth > NESTED_CALLS {
         return Err(Failure::failed(format!(
@@ -122,10 +133,7 @@ fn guarded(core: &Core, caller: &Caller, work: impl FnOnce(&Caller) -> Answer) -
     }
     let writes_before = caller.writes_made();
     match work(&caller) {
-        Ok(mut success) => {
-            core.vault.mask_json(&mut success.data);
-            Ok(success)
-        }
+        Ok(done) => Ok(Done { data: core.vault.mask_shared(done.data), ..done }),
         Err(mut failure) => {
             if caller.writes_made() > writes_before && failure.retry_safe() {
                 failure.state = State::WriteMayHaveSucceeded;
@@ -174,6 +182,6 @@ impl Call {
     }
 }
 
-fn json_of(result: Datum) -> Result<Value, Failure> {
-    result.to_json().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
+fn json_of(result: Datum) -> Result<Shared, Failure> {
+    result.to_shared().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
 }

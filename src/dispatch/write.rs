@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::ruling::Ruling;
 use super::{Call, Event, Frame, json_of};
-use crate::answer::{Answer, Failure, State, Success};
+use crate::answer::{Done, Failure, State};
 use crate::cell::Part;
+use crate::json::{self, Shared};
 use crate::net::{Ledger, Sent};
 use crate::store::{Earlier, Intent, Outcome};
-use crate::{json, text};
+use crate::text;
 
 /// A write that got a 429, and isn't there after the wait, is sent once more.
 const SENDS_WHEN_THROTTLED: usize = 2;
@@ -32,7 +33,7 @@ struct Entry {
 }
 
 enum Attempt {
-    Settled(Answer),
+    Settled(Result<Done, Failure>),
     /// For this cause.
     Unclear(String),
     /// It got a 429, with this time to wait.
@@ -40,7 +41,7 @@ enum Attempt {
 }
 
 enum Looked {
-    Found(Value),
+    Found(Shared),
     Absent,
     /// Why it couldn't be looked for.
     Unable(String),
@@ -78,7 +79,7 @@ impl<'a> Write<'a> {
     }
 
     /// Looks for the same write, if it was sent before and nobody was told that it succeeded.
-    pub fn find_earlier(&self, earlier: &[Earlier]) -> Result<Option<Success>, Failure> {
+    pub fn find_earlier(&self, earlier: &[Earlier]) -> Result<Option<Done>, Failure> {
         let open: Vec<&Earlier> = earlier.iter().filter(|write| write.is_same && write.is_open).collect();
         let (Some(first), Some(last)) = (open.first(), open.last()) else { return Ok(None) };
         let Looked::Found(record) = self.look_up(Entry { id: last.id, sent_at: first.sent_at }) else {
@@ -123,7 +124,7 @@ impl<'a> Write<'a> {
     }
 
     /// Returns nothing if another write has come into the journal, so that the gate must look again.
-    pub fn send(&self, approved_by: &str, despite: &[i64]) -> Result<Option<Answer>, Failure> {
+    pub fn send(&self, approved_by: &str, despite: &[i64]) -> Result<Option<Result<Done, Failure>>, Failure> {
         let Some((id, sent_at)) = self.call.core.store.begin_write(&self.intent, approved_by, despite)?
         else {
             return Ok(None);
@@ -133,7 +134,7 @@ impl<'a> Write<'a> {
         Ok(Some(answer))
     }
 
-    fn run(&self, entry: Entry) -> Answer {
+    fn run(&self, entry: Entry) -> Result<Done, Failure> {
         let throttled = "the service answered 429 Too Many Requests";
         for _ in 0..SENDS_WHEN_THROTTLED {
             let wait = match self.attempt() {
@@ -186,7 +187,7 @@ impl<'a> Write<'a> {
         }
     }
 
-    fn conclude(&self, looked: Looked, cause: &str) -> Answer {
+    fn conclude(&self, looked: Looked, cause: &str) -> Result<Done, Failure> {
         match looked {
             Looked::Found(record) => Ok(self.reconciled(record)),
             Looked::Absent => Err(unknown(cause, "It wasn't found, but may still arrive.")),
@@ -194,12 +195,12 @@ impl<'a> Write<'a> {
         }
     }
 
-    fn reconciled(&self, data: Value) -> Success {
+    fn reconciled(&self, data: Shared) -> Done {
         self.call.caller.tell(Event::Note(format!(
             "{} had an unclear outcome. It was found at the service, and not sent again.",
             self.intent.tool
         )));
-        Success { data, reconciled: true }
+        Done { data, reconciled: true }
     }
 
     fn look_up(&self, entry: Entry) -> Looked {
@@ -209,7 +210,7 @@ impl<'a> Write<'a> {
         }
     }
 
-    fn ask_cell_for(&self, entry: Entry) -> Result<Option<Value>, Box<dyn std::error::Error>> {
+    fn ask_cell_for(&self, entry: Entry) -> Result<Option<Shared>, Box<dyn std::error::Error>> {
         if !self.call.tool().has(Part::LookUp) {
             return Err("this tool has no way to".into());
         }
@@ -218,16 +219,16 @@ impl<'a> Write<'a> {
         frame.claimed_records = claimed.clone();
         let arguments = vec![self.arguments.into(), entry.sent_at.to_string().into()];
         let found = json_of(frame.run(&self.call.slot(Part::LookUp), arguments)?)?;
-        let is_nothing = found.is_null() || found == false || found.as_array().is_some_and(Vec::is_empty);
+        let is_nothing = [Shared::Null, Shared::Bool(false), Shared::List([].into())].contains(&found);
         // A look-up that only compares words would take an earlier write's record for this one's.
         let is_anothers = record_id(&found).is_some_and(|id| claimed.contains(&id));
         Ok((!is_nothing && !is_anothers).then_some(found))
     }
 
-    fn settle(&self, id: i64, answer: &Answer, despite: &[i64]) {
+    fn settle(&self, id: i64, answer: &Result<Done, Failure>, despite: &[i64]) {
         let (outcome, record) = match answer {
-            Ok(Success { data, reconciled: true }) => (Outcome::Reconciled, record_id(data)),
-            Ok(Success { data, .. }) => (Outcome::Succeeded, record_id(data)),
+            Ok(Done { data, reconciled: true }) => (Outcome::Reconciled, record_id(data)),
+            Ok(Done { data, .. }) => (Outcome::Succeeded, record_id(data)),
             Err(failure) if !failure.retry_safe() => {
                 (Outcome::Unknown, failure.details.get("created_id").map(json::plain))
             }
@@ -256,11 +257,12 @@ fn unknown(cause: &str, search: &str) -> Failure {
 }
 
 /// The record's `id`. An answer that only wraps one object, such as `{text, structured}`, has that object's.
-fn record_id(record: &Value) -> Option<String> {
+fn record_id(record: &Shared) -> Option<String> {
+    let record = record.as_object()?;
     if let Some(id) = record.get("id") {
-        return (!id.is_null()).then(|| json::plain(id));
+        return (*id != Shared::Null).then(|| json::plain(&id.to_value()));
     }
-    let mut wrapped = record.as_object()?.values().filter_map(record_id);
+    let mut wrapped = record.members().filter_map(|(_, member)| record_id(&member));
     wrapped.next().filter(|_| wrapped.next().is_none())
 }
 

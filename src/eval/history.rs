@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use crate::answer::Failure;
 use crate::dispatch::VerbCall;
@@ -35,8 +34,8 @@ pub struct Step {
 }
 
 pub struct Exchange {
-    call: VerbCall,
-    answer: Result<Shared, Failure>,
+    pub call: VerbCall,
+    pub answer: Result<Shared, Failure>,
 }
 
 impl History {
@@ -104,22 +103,17 @@ fn mutates(name: &str) -> bool {
     name.contains('!') || name.contains("-port") || name.starts_with("open-") || name == "make-parameter"
 }
 
-impl Exchange {
-    pub fn new(call: VerbCall, answer: &Result<Value, Failure>) -> Self {
-        Self { call, answer: answer.as_ref().map(Shared::from).map_err(Clone::clone) }
-    }
-}
-
 impl Step {
     pub fn new(source: &str) -> Self {
         Self { source: source.to_owned(), now: Timestamp::now().as_second(), exchanges: Vec::new() }
     }
+
     /// Answers each call as it was answered the first time, and sends nothing.
-    pub fn replay(&self) -> impl FnMut(VerbCall) -> Result<Value, Failure> {
+    pub fn replay(&self) -> impl FnMut(VerbCall) -> Result<Shared, Failure> {
         let mut unused: Vec<&Exchange> = self.exchanges.iter().collect();
         // A walk over a hash map can come in another order in another process.
         move |call| match unused.iter().position(|exchange| exchange.call == call) {
-            Some(index) => unused.remove(index).answer.clone().map(|data| data.to_value()),
+            Some(index) => unused.remove(index).answer.clone(),
             None => {
                 Err(Failure::failed("this call wasn't made the first time, so it isn't made in a replay"))
             }

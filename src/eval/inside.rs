@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::confine;
 use super::protocol::{self, Evaluated, Order, Report};
@@ -78,7 +77,7 @@ fn listen(input: Box<dyn Read + Send>) -> Receiver<Vec<u8>> {
 }
 
 impl Host {
-    fn next_order(&self) -> Order<Shared> {
+    fn next_order(&self) -> Order {
         let line = self.orders.recv().unwrap_or_else(|_| die("the host is gone"));
         protocol::parse(&line).unwrap_or_else(|problem| die(&problem))
     }
@@ -109,10 +108,13 @@ fn bind_verb(vm: &mut Vm, host: &Arc<Mutex<Host>>, verb: String) {
 }
 
 fn show(value: &Datum) -> Evaluated {
-    fn has_object(value: &Value) -> bool {
-        value.is_object() || value.as_array().is_some_and(|items| items.iter().any(has_object))
+    fn has_object(json: &Shared) -> bool {
+        match json {
+            Shared::List(items) => items.iter().any(has_object),
+            other => other.as_object().is_some(),
+        }
     }
-    let json = value.to_json();
+    let json = value.to_shared();
     let reads_as_json = value.is_void() || value.as_str().is_some() || json.as_ref().is_ok_and(has_object);
     Evaluated { written: (!reads_as_json).then(|| value.written()), json }
 }

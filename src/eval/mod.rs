@@ -28,9 +28,10 @@ pub use worker::{Launcher, Worker};
 use crate::answer::Failure;
 use crate::dispatch::{self, Caller, Event, VerbCall};
 use crate::host::Core;
+use crate::json::{self, Shared};
 use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
-use crate::{json, text};
+use crate::text;
 use history::{Exchange, History, Step};
 use run::Run;
 use session::Session;
@@ -129,7 +130,7 @@ impl Evaluator {
                 calls.push((call.verb.clone(), failure.map(|failure| failure.state)));
             }
             unclear = failure.filter(|failure| !failure.retry_safe()).cloned();
-            exchanges.extend(is_kept.then(|| Exchange::new(call, &answer)));
+            exchanges.extend(is_kept.then(|| Exchange { call, answer: answer.clone() }));
             answer
         });
         run.calls.extend(calls);
@@ -143,22 +144,26 @@ impl Evaluator {
         result
     }
 
-    fn answer(&self, caller: &Caller, call: VerbCall) -> Result<Value, Failure> {
+    fn answer(&self, caller: &Caller, call: VerbCall) -> Result<Shared, Failure> {
         let (core, subject) = (&self.core, || call.positional.first().map(json::plain));
         match (call.verb.as_str(), &self.offered) {
-            ("help", _) => core.catalog_for(caller).help(subject().as_deref()).map(Value::from),
+            ("help", _) => {
+                core.catalog_for(caller).help(subject().as_deref()).map(|page| Shared::Text(page.into()))
+            }
             ("result", _) => self.results.get(call.positional.first().and_then(Value::as_u64)),
             ("restart-cells", _) => {
                 let catalog = core.restart_cells(subject().as_deref(), caller)?;
                 for warning in &catalog.warnings {
                     caller.tell(Event::Note(warning.clone()));
                 }
-                Ok(catalog.states())
+                Ok(catalog.states().into())
             }
-            (name, Some((offered, answer))) if name == *offered => answer(caller, &call.positional),
+            (name, Some((offered, answer))) if name == *offered => {
+                answer(caller, &call.positional).map(Shared::from)
+            }
             (verb, _) => {
                 caller.tell(Event::Progress { message: verb.to_owned(), steps: None });
-                dispatch::call_verb(core, caller, call).map(|success| success.data)
+                dispatch::call_verb(core, caller, call).map(|done| done.data)
             }
         }
     }

@@ -5,21 +5,19 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::answer::Failure;
 use crate::cell::{Settings, Source};
 use crate::dispatch::VerbCall;
-use crate::json;
+use crate::json::{self, Shared};
 use crate::limits::{JSON_DEPTH, WORKER_MEMORY_BYTES};
 use crate::secrets::Vault;
 
 /// Room for a message's own brackets around a value of the greatest depth.
 const ENVELOPE_DEPTH: usize = 16;
 
-/// The host sends data as it has it, and a worker reads it as Scheme will hold it.
 #[derive(Serialize, Deserialize)]
-pub enum Order<Data = Value> {
+pub enum Order {
     Eval {
         source: String,
         now: i64,
@@ -27,7 +25,7 @@ pub enum Order<Data = Value> {
         wants_value: bool,
     },
     /// To the call that the worker has just reported.
-    Answer(Result<Data, Failure>),
+    Answer(Result<Shared, Failure>),
     /// Loads a cell, to learn what it declares.
     Load(Arc<Source>),
     /// Runs the loaded cell's `:settings` and `:reach`.
@@ -42,27 +40,26 @@ pub enum Report {
 }
 
 /// A form's value.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Evaluated {
     /// The value as JSON, or why it can't be had as that.
-    pub json: Result<Value, String>,
+    pub json: Result<Shared, String>,
     /// The value as Scheme writes it, where that reads better than JSON does.
     pub written: Option<String>,
 }
 
 impl Default for Evaluated {
     fn default() -> Self {
-        Self { json: Ok(Value::Null), written: None }
+        Self { json: Ok(Shared::Null), written: None }
     }
 }
 
 impl Evaluated {
-    pub(super) fn masked(mut self, vault: &Vault) -> Self {
-        if let Ok(value) = &mut self.json {
-            vault.mask_json(value);
+    pub(super) fn masked(self, vault: &Vault) -> Self {
+        Self {
+            json: self.json.map(|json| vault.mask_shared(json)),
+            written: self.written.map(|text| vault.mask(&text).into_owned()),
         }
-        self.written = self.written.map(|text| vault.mask(&text).into_owned());
-        self
     }
 }
 

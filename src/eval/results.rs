@@ -3,23 +3,22 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use serde_json::Value;
-
 use crate::answer::Failure;
-use crate::limits::MIB;
+use crate::json::{self, Shared};
+use crate::limits::{JSON_DEPTH, MIB};
 
 /// The oldest results go once there are more than this, or more bytes. The newest always stays.
 const MOST_RESULTS: usize = 32;
 const MOST_BYTES: usize = 64 * MIB;
 
-/// Results are kept as text, which takes a fifth of the memory.
+/// Results are kept as text, which takes less memory, and whose size is known.
 #[derive(Default)]
 pub struct Results(Mutex<VecDeque<(u64, String)>>);
 
 impl Results {
     /// Returns its number.
-    pub fn keep(&self, json: &Value) -> u64 {
-        let text = serde_json::to_string(json).expect("a value can be written");
+    pub fn keep(&self, json: &Shared) -> u64 {
+        let text = serde_json::to_string(json).expect("JSON can be written");
         let mut kept = self.0.lock().unwrap();
         let number = kept.back().map_or(1, |(last, _)| last + 1);
         kept.push_back((number, text));
@@ -31,12 +30,12 @@ impl Results {
         number
     }
 
-    pub fn get(&self, number: Option<u64>) -> Result<Value, Failure> {
+    pub fn get(&self, number: Option<u64>) -> Result<Shared, Failure> {
         let kept = self.0.lock().unwrap();
         let found = kept
             .iter()
             .find(|(kept, _)| Some(*kept) == number)
-            .and_then(|(_, json)| crate::json::parse(json.as_bytes()).ok());
+            .and_then(|(_, json)| json::parse_within(json.as_bytes(), JSON_DEPTH).ok());
         found.ok_or_else(|| match kept.front().zip(kept.back()) {
             Some(((first, _), (last, _))) => {
                 Failure::invalid(format!("there is no such result; {first} to {last} are kept"))

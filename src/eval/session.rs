@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::history::Step;
 use super::protocol::{Evaluated, Order, Report};
 use super::run::Run;
@@ -12,6 +10,7 @@ use super::worker::{Death, Worker};
 use crate::answer::Failure;
 use crate::dispatch::VerbCall;
 use crate::host::{Catalog, Core};
+use crate::json::Shared;
 
 /// Steel keeps a kilobyte of every form that it has compiled, which only a new worker is rid of.
 const FORMS_PER_WORKER: usize = 1000;
@@ -46,7 +45,7 @@ impl Session {
         run: &mut Run,
         step: &Step,
         wants_value: bool,
-        mut answer: impl FnMut(VerbCall) -> Result<Value, Failure>,
+        mut answer: impl FnMut(VerbCall) -> Result<Shared, Failure>,
     ) -> Result<(Result<Evaluated, Failure>, String), Death> {
         let new_verbs = self.unbound_verbs(&core.catalog_for(run.caller), step);
         let mut order = Order::Eval { source: step.source.clone(), now: step.now, new_verbs, wants_value };

@@ -1,4 +1,5 @@
-//! JSON as Scheme holds it. It never changes, so taking it apart or building on it copies nothing.
+//! JSON as Scheme holds it and dispatch passes it on. It never changes, so taking it apart or building on it
+//! copies nothing.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,9 +10,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Number, Value};
 use smol_str::SmolStr;
 
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Shared {
+    #[default]
     Null,
     Bool(bool),
     Number(Number),
@@ -44,8 +46,17 @@ impl Shared {
         match self {
             Self::Text(text) => test(text),
             Self::List(items) => items.iter().any(|item| item.has_text(test)),
-            Self::Object(object) => object.members().any(|(key, member)| test(&key) || member.has_text(test)),
+            Self::Object(object) => {
+                object.0.by_key.iter().any(|(key, member)| test(key) || member.has_text(test))
+            }
             _ => false,
+        }
+    }
+
+    pub fn as_object(&self) -> Option<&Object> {
+        match self {
+            Self::Object(object) => Some(object),
+            _ => None,
         }
     }
 
@@ -63,7 +74,7 @@ impl Object {
         self.0.by_key.get(key)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = (SmolStr, Shared)> {
+    pub fn members(&self) -> impl ExactSizeIterator<Item = (SmolStr, Shared)> {
         self.0.by_key.iter().map(|(key, member)| (key.clone(), member.clone()))
     }
 
@@ -83,6 +94,12 @@ impl<K: Into<SmolStr>> FromIterator<(K, Shared)> for Object {
 impl From<&Value> for Shared {
     fn from(value: &Value) -> Self {
         Self::deserialize(value).expect("it takes any JSON")
+    }
+}
+
+impl From<Value> for Shared {
+    fn from(value: Value) -> Self {
+        Self::from(&value)
     }
 }
 

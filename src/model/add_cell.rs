@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::answer::{Answer, Failure};
+use crate::answer::Failure;
 use crate::cell::{Contract, Effect, Source, Tool};
 use crate::dispatch::{self, Caller, Question};
 use crate::host::reserved::ADD_CELL_TOOL;
@@ -26,7 +26,7 @@ pub fn is_of_use(core: &Core, catalog: &Catalog) -> bool {
         && catalog.entries.iter().any(|entry| entry.cell.source.is_shipped && !entry.is_started())
 }
 
-pub fn call(core: &Arc<Core>, caller: &Caller, arguments: &Value) -> Answer {
+pub fn call(core: &Arc<Core>, caller: &Caller, arguments: &Value) -> Result<Value, Failure> {
     if core.options.read_only {
         return Err(Failure::not_run(ADD_CELL_TOOL, "cellsh was started with --read-only"));
     }
@@ -52,5 +52,5 @@ pub fn call(core: &Arc<Core>, caller: &Caller, arguments: &Value) -> Answer {
         )
         .into();
     }
-    Ok(data.into())
+    Ok(data)
 }

@@ -5,9 +5,11 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::cell::Table;
+use crate::json::{self, Object, Shared};
 use crate::text;
 
 /// No text is made shorter than this while there are still rows to drop.
@@ -18,7 +20,7 @@ const GUESSED_COLUMNS: usize = 8;
 const MOST_NOTES: usize = 6;
 
 /// The JSON as text, if that is within the limit. A long one is given up on early.
-pub fn written_within(json: &Value, limit: usize) -> Option<String> {
+pub fn written_within(json: &impl Serialize, limit: usize) -> Option<String> {
     // The limit counts as UTF-16 does, and each of those units is at most three bytes.
     let mut room = io::Cursor::new(Box::<[u8]>::from(vec![0; 3 * limit]));
     serde_json::to_writer(&mut room, json).ok()?;
@@ -27,9 +29,10 @@ pub fn written_within(json: &Value, limit: usize) -> Option<String> {
 }
 
 /// For an answer that isn't within the limit, and whose whole is kept under `number`.
-pub fn shortened(answer: Value, limit: usize, tables: &[&Table], number: u64) -> String {
-    let mut fitting = Fitting { answer, tables, limit, number, thinned: BTreeSet::new() };
-    thin(&mut fitting.answer, "", tables, &mut fitting.thinned);
+pub fn shortened(answer: &Shared, limit: usize, tables: &[&Table], number: u64) -> String {
+    let mut thinned = BTreeSet::new();
+    let answer = thin(answer, "", tables, &mut thinned);
+    let fitting = Fitting { answer, tables, limit, number, thinned };
     fitting
         .attempt(usize::MAX, usize::MAX)
         .or_else(|| largest(LONG_TEXT, limit, |length| fitting.attempt(usize::MAX, length)))
@@ -72,14 +75,18 @@ impl Fitting<'_> {
     }
 
     fn cut(&self, value: &Value, path: &str, most: (usize, usize), notes: &mut BTreeSet<String>) -> Value {
-        let (rows, length) = most;
+        // That many rows can never fit, so more needn't be tried.
+        let (rows, length) = (most.0.min(self.limit), most.1);
         match value {
             Value::String(whole) if whole.len() > length && whole.chars().nth(length).is_some() => {
                 notes.insert(format!("{path}: text after the first {length} characters"));
                 text::excerpt(whole, length).into()
             }
             Value::Array(items) => {
-                let keeps_last = table_of(items, self.tables).is_some_and(|table| table.keeps_last);
+                let first = items.first().and_then(Value::as_object);
+                let table =
+                    first.and_then(|first| table_of(self.tables, |column| first.contains_key(column)));
+                let keeps_last = table.is_some_and(|table| table.keeps_last);
                 let (count, dropped) = (items.len(), items.len().saturating_sub(rows));
                 if dropped > 0 {
                     notes.insert(format!(
@@ -118,7 +125,7 @@ impl Fitting<'_> {
     fn last_resort(&self) -> String {
         let start = |(key, member): (&String, &Value)| match member {
             Value::Bool(_) | Value::Number(_) => (key.clone(), member.clone()),
-            _ => (key.clone(), text::excerpt(&crate::json::plain(member), self.limit / 128).into()),
+            _ => (key.clone(), text::excerpt(&json::plain(member), self.limit / 128).into()),
         };
         let answer: Value = self.answer.as_object().into_iter().flatten().take(8).map(start).collect();
         let note = "all but the start of each member, which is given as text";
@@ -126,54 +133,49 @@ impl Fitting<'_> {
     }
 }
 
-fn thin(value: &mut Value, path: &str, tables: &[&Table], notes: &mut BTreeSet<String>) {
+/// The value with only the telling columns of its rows.
+fn thin(value: &Shared, path: &str, tables: &[&Table], notes: &mut BTreeSet<String>) -> Value {
     match value {
-        Value::Object(members) => {
-            for (key, member) in members {
-                thin(member, &below(path, key), tables, notes);
-            }
-        }
-        Value::Array(rows) if rows.len() > 1 && rows.iter().all(Value::is_object) => {
-            let declared = table_of(rows, tables).map(|table| [&*table.columns, &*table.also].concat());
-            let columns = declared.unwrap_or_else(|| guess_columns(rows));
-            if !columns.is_empty() && keep_columns(rows, &columns) {
-                notes.insert(format!("{path}: all columns but {}", text::excerpt(&columns.join(", "), 200)));
-            }
-        }
-        Value::Array(items) => {
-            for item in items {
-                thin(item, &format!("{path}[]"), tables, notes);
-            }
-        }
-        _ => {}
+        Shared::Object(object) => object
+            .members()
+            .map(|(key, member)| (key.to_string(), thin(&member, &below(path, &key), tables, notes)))
+            .collect(),
+        Shared::List(items) => match items.iter().map(Shared::as_object).collect::<Option<Vec<_>>>() {
+            Some(rows) if rows.len() > 1 => thin_rows(&rows, path, tables, notes),
+            _ => items.iter().map(|item| thin(item, &format!("{path}[]"), tables, notes)).collect(),
+        },
+        _ => value.to_value(),
     }
 }
 
-/// Returns whether any row had others.
-fn keep_columns(rows: &mut [Value], columns: &[String]) -> bool {
-    let mut had_others = false;
-    for row in rows.iter_mut().filter_map(Value::as_object_mut) {
-        let kept: Map<_, _> = columns.iter().filter_map(|column| row.swap_remove_entry(column)).collect();
-        had_others |= !std::mem::replace(row, kept).is_empty();
+fn thin_rows(rows: &[&Object], path: &str, tables: &[&Table], notes: &mut BTreeSet<String>) -> Value {
+    let declared = table_of(tables, |column| rows[0].get(column).is_some());
+    let columns =
+        declared.map_or_else(|| guess_columns(rows[0]), |table| [&*table.columns, &*table.also].concat());
+    if columns.is_empty() {
+        return json!(rows);
     }
-    had_others
+    let kept = |row: &&Object| -> serde_json::Map<_, _> {
+        columns.iter().filter_map(|column| Some((column.clone(), row.get(column)?.to_value()))).collect()
+    };
+    let thinned: Vec<_> = rows.iter().map(kept).collect();
+    if rows.iter().zip(&thinned).any(|(row, thinned)| thinned.len() < row.members().len()) {
+        notes.insert(format!("{path}: all columns but {}", text::excerpt(&columns.join(", "), 200)));
+    }
+    thinned.into()
 }
 
-fn table_of<'a>(rows: &[Value], tables: &[&'a Table]) -> Option<&'a Table> {
-    let first = rows.first()?.as_object()?;
-    tables.iter().find(|table| table.fits(first)).copied()
+fn table_of<'a>(tables: &[&'a Table], has_column: impl Fn(&str) -> bool) -> Option<&'a Table> {
+    tables.iter().find(|table| table.fits(&has_column)).copied()
 }
 
 /// Few columns are all kept. Of many, the id and the first that hold a string or a number.
-fn guess_columns(rows: &[Value]) -> Vec<String> {
-    let Some(first) = rows[0].as_object().filter(|first| first.len() > GUESSED_COLUMNS) else {
+fn guess_columns(first: &Object) -> Vec<String> {
+    if first.members().len() <= GUESSED_COLUMNS {
         return Vec::new();
-    };
-    let mut columns: Vec<String> = first
-        .iter()
-        .filter(|(_, member)| member.is_string() || member.is_number())
-        .map(|(key, _)| key.clone())
-        .collect();
+    }
+    let short = first.members().filter(|(_, member)| matches!(member, Shared::Text(_) | Shared::Number(_)));
+    let mut columns: Vec<String> = short.map(|(key, _)| key.to_string()).collect();
     columns.sort_by_key(|column| column != "id");
     columns.truncate(GUESSED_COLUMNS);
     columns

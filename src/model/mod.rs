@@ -22,6 +22,7 @@ use crate::dispatch::{self, Caller};
 use crate::eval::{Evaluation, Evaluator, Results};
 use crate::host::reserved::{ADD_CELL_TOOL, EVAL_TOOL, HELP_TOOL};
 use crate::host::{Catalog, Core};
+use crate::json::Shared;
 use crate::scheme::SourceFile;
 use reply::Draft;
 use turns::Turns;
@@ -66,7 +67,7 @@ impl Toolbox {
     pub fn command(&self, caller: &Caller, name: &str, text: &str) -> Reply {
         let answer = dispatch::command(&self.core, caller, name, text);
         let cells = Vec::from_iter(self.core.catalog().find_command(name).ok());
-        self.reply(Draft { cells, ..answer.into() })
+        self.reply(Draft { cells, ..Draft::of(answer) })
     }
 
     /// The tools as MCP objects, in a stable order.
@@ -77,7 +78,7 @@ impl Toolbox {
 
     /// Blocks until the call has ended. Calls may run side by side; evals take turns.
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
-        self.reply(self.run(caller, name, arguments).unwrap_or_else(|failure| Err(failure).into()))
+        self.reply(self.run(caller, name, arguments).unwrap_or_else(|failure| Draft::of(Err(failure))))
     }
 
     fn run(&self, caller: &Caller, name: &str, arguments: Value) -> Result<Draft, Failure> {
@@ -90,18 +91,18 @@ impl Toolbox {
             }
             HELP_TOOL => {
                 let arguments = own_tools::admit(core, caller, &own_tools::help(), arguments)?;
-                Ok(Value::from(catalog.help(arguments["topic"].as_str())?).into()).into()
+                Draft::of(catalog.help(arguments["topic"].as_str()).map(|page| Shared::Text(page.into())))
             }
             ADD_CELL_TOOL => {
                 let arguments = own_tools::admit(core, caller, &add_cell::tool(), arguments)?;
-                add_cell::call(core, caller, &arguments).into()
+                Draft::of(add_cell::call(core, caller, &arguments).map(Shared::from))
             }
             _ => {
                 let answer = dispatch::call(core, caller, name, arguments);
                 let cell = catalog.cell_of(name);
                 let view =
                     cell.as_ref().and_then(|cell| self.view(caller, cell, &answer.as_ref().ok()?.data));
-                Draft { view, cells: Vec::from_iter(cell), ..answer.into() }
+                Draft { answer, view, cells: Vec::from_iter(cell), printed: None }
             }
         })
     }
@@ -110,7 +111,8 @@ impl Toolbox {
         let Evaluation { result, printed, verbs } =
             self.evaluator.eval(caller, &SourceFile::new("the form", form));
         Draft {
-            answer: result.map(|value| value.json.unwrap_or_else(|_| value.written.into()).into()),
+            answer: result
+                .map(|value| value.json.unwrap_or_else(|_| Value::from(value.written).into()).into()),
             cells: verbs.iter().filter_map(|verb| catalog.cell_of(verb)).collect(),
             view: None,
             printed: Some(printed),
@@ -118,11 +120,11 @@ impl Toolbox {
     }
 
     /// A view that fails hides nothing: the model then gets the data itself.
-    fn view(&self, caller: &Caller, cell: &Arc<Cell>, data: &Value) -> Option<Value> {
+    fn view(&self, caller: &Caller, cell: &Arc<Cell>, data: &Shared) -> Option<Shared> {
         if !cell.declaration.for_model.has_view {
             return None;
         }
-        Some(dispatch::run(&self.core, &caller.reading_only(), cell, &Slot::ModelView, &[data]).ok()?.data)
+        dispatch::run(&self.core, &caller.reading_only(), cell, &Slot::ModelView, vec![data.clone()]).ok()
     }
 }
 

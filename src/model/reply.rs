@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{SESSION_ARGUMENT, Toolbox, fit};
-use crate::answer::{self, Answer, Failure, State};
+use crate::answer::{Done, Failure, State, Success};
 use crate::cell::Cell;
+use crate::json::Shared;
 use crate::limits::MODEL_CHARACTERS;
 
 /// An answer as a model reads it.
@@ -28,46 +29,48 @@ impl From<Failure> for Reply {
 
 /// What a call came to, before it is put to a model.
 pub(super) struct Draft {
-    pub answer: Answer,
+    pub answer: Result<Done, Failure>,
     /// The cells that it came from.
     pub cells: Vec<Arc<Cell>>,
     /// What the model is shown in place of the data.
-    pub view: Option<Value>,
+    pub view: Option<Shared>,
     /// What was printed, if it is an eval's.
     pub printed: Option<String>,
 }
 
-impl From<Answer> for Draft {
-    fn from(answer: Answer) -> Self {
-        Self { answer, cells: Vec::new(), view: None, printed: None }
+impl Draft {
+    pub fn of(data: Result<Shared, Failure>) -> Self {
+        Self { answer: data.map(Done::from), cells: Vec::new(), view: None, printed: None }
     }
 }
 
 impl Toolbox {
     pub(super) fn reply(&self, Draft { answer, cells, view, printed }: Draft) -> Reply {
         let (is_eval, failure) = (printed.is_some(), answer.as_ref().err().map(|failure| failure.state));
-        let mut whole = answer::into_json(answer);
-        // The data goes back in last, so that the marks are read first.
-        let data = whole.as_object_mut().and_then(|members| members.shift_remove("data"));
+        let (mut head, data) = match answer {
+            Ok(Done { data, reconciled }) => (Success::head(reconciled), Some(data)),
+            Err(failure) => (failure.into_json(), None),
+        };
         if let Some(mark) = self.untrusted_mark(&cells, is_eval).filter(|_| failure.is_none() || is_eval) {
-            whole["untrusted"] = mark.into();
+            head["untrusted"] = mark.into();
         }
         if let Some(printed) = printed {
-            self.name_session_in(&mut whole);
+            self.name_session_in(&mut head);
             if !printed.is_empty() {
-                whole["printed"] = printed.into();
+                head["printed"] = printed.into();
             }
         }
-        let (shown, unviewed) = if view.is_some() { (view, data) } else { (data, None) };
-        if let Some(shown) = shown {
-            whole["data"] = shown;
-        }
-
+        let shown = view.or(data.clone());
         let limits = cells.iter().filter_map(|cell| cell.declaration.for_model.limit);
         let limit = limits.fold(MODEL_CHARACTERS, usize::min);
-        let text = fit::written_within(&whole, limit).unwrap_or_else(|| {
-            let number = self.keep_whole(&mut whole, unviewed.as_ref());
-            fit::shortened(whole, limit, &self.core.catalog().tables().collect::<Vec<_>>(), number)
+        let text = fit::written_within(&joined(&head, &shown), limit).unwrap_or_else(|| {
+            let number = self.keep_whole(&mut head, data);
+            fit::shortened(
+                &joined(&head, &shown),
+                limit,
+                &self.core.catalog().tables().collect::<Vec<_>>(),
+                number,
+            )
         });
         Reply { text, failure }
     }
@@ -85,13 +88,13 @@ impl Toolbox {
     }
 
     /// Keeps the data of an answer that must be shortened, and returns its number for `(result N)`.
-    fn keep_whole(&self, answer: &mut Value, unviewed: Option<&Value>) -> u64 {
-        self.name_session_in(answer);
-        let data = unviewed.or(answer.get("data"));
-        let number = self.results.keep(data.unwrap_or(answer));
+    fn keep_whole(&self, head: &mut Value, data: Option<Shared>) -> u64 {
+        self.name_session_in(head);
+        let Some(data) = data else { return self.results.keep(&Shared::from(&*head)) };
+        let number = self.results.keep(&data);
         // What was printed may be the part that is cut, and it is no part of the data.
-        if let Some(printed) = data.and(answer.get("printed")) {
-            answer["whole_printed"] = fit::place_of(self.results.keep(printed)).into();
+        if let Some(printed) = head.get("printed") {
+            head["whole_printed"] = fit::place_of(self.results.keep(&printed.into())).into();
         }
         number
     }
@@ -101,4 +104,10 @@ impl Toolbox {
             answer[SESSION_ARGUMENT] = session.into();
         }
     }
+}
+
+/// The data comes last, so that the marks are read first.
+fn joined(head: &Value, data: &Option<Shared>) -> Shared {
+    let head = head.as_object().into_iter().flatten().map(|(key, member)| (key.as_str(), member.into()));
+    Shared::Object(head.chain(data.clone().map(|data| ("data", data))).collect())
 }

@@ -82,7 +82,7 @@ fn a_bad_request_changes_nothing() {
         ("GET", "freshdsk", "freshdesk"),
         ("PATCH", "permissions", r#"no cell "permissions""#),
         ("PATCH", "greet/live-query", r#"no cell "greet-agent""#),
-        ("POST", "nothing/test-connection", "no cell nothing"),
+        ("POST", "nothing/test-connection", r#"no cell "nothing""#),
     ] {
         assert_has(&route(&served, method, path, off, 404)["error"], &[problem]);
     }
