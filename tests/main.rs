@@ -19,6 +19,8 @@ mod journal;
 mod library;
 mod limits;
 mod mcp;
+#[cfg(target_os = "linux")]
+mod memory;
 mod network;
 mod properties;
 mod sandbox;

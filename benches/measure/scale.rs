@@ -14,6 +14,12 @@ pub fn load() {
     long_run("100,000 calls", 100_000, |server, step| {
         server.call("freshdesk_get_ticket", json!({"ticket_id": step % 300 + 1}))
     });
+    long_run("10,000 listings, searches and threads", 10_000, |server, step| match step % 4 {
+        0 => server.call("list_recent_tickets", json!({"days": 30})),
+        1 => server.call("search_tickets", json!({"query": format!("open labels {step}")})),
+        2 => server.call("get_ticket_details", json!({"ticket_id": step % 280 + 1})),
+        _ => server.call("frihet_mcp", json!({"operation": "list_invoices"})),
+    });
     long_run("10,000 different evals, with a listing held", 10_000, |server, step| {
         if step == 1 {
             succeeded(&server.eval(r#"(define held (nlk:json-ref (freshdesk:list-tickets) "tickets"))"#));

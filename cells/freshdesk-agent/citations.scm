@@ -83,12 +83,15 @@
 ;;; Tables
 
 (define (rewrite-tables text rewrite)
-  (let next ([lines (split-many text "\n")] [column #f] [done '()])
-    (let ([cells (and (pair? lines) (string-contains? (car lines) "|") (split-many (car lines) "|"))])
-      (cond
-        [(null? lines) (nlk:join (reverse done) "\n")]
-        [(and cells column) (next (cdr lines) column (cons (rewrite-row cells column rewrite) done))]
-        [else (next (cdr lines) (and cells (ticket-column cells)) (cons (car lines) done))]))))
+  (nlk:join (rewrite-lines (split-many text "\n") #f rewrite '()) "\n"))
+
+;; `column` is where the tickets stand, while the lines are a table's.
+(define (rewrite-lines lines column rewrite done)
+  (let ([cells (and (pair? lines) (string-contains? (car lines) "|") (split-many (car lines) "|"))])
+    (cond
+      [(null? lines) (reverse done)]
+      [(and cells column) (rewrite-lines (cdr lines) column rewrite (cons (rewrite-row cells column rewrite) done))]
+      [else (rewrite-lines (cdr lines) (and cells (ticket-column cells)) rewrite (cons (car lines) done))])))
 
 (define ticket-headings '("id" "ticket" "ticket id" "ticket no" "ticket number"))
 

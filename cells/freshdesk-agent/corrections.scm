@@ -7,12 +7,15 @@
 ;; What freshdesk:query-tickets finds, with `attempts` where a correction was tried.
 (define (query-with-corrections filters query)
   (let* ([terms (if query (custom-terms query) '())]
-         [try (lambda (attempt) (run-attempt filters attempt (pair? terms)))])
-    (let next ([tried (list (try (list query #f)))]
-               [attempts (if (pair? terms) (corrections query terms) '())])
-      (if (or (null? attempts) (pair? (list-of (car tried) "results")))
-          (outcome-of tried terms)
-          (next (cons (try (car attempts)) tried) (cdr attempts))))))
+         [try (lambda (attempt) (run-attempt filters attempt (pair? terms)))]
+         [as-asked (try (list query #f))])
+    (outcome-of (until-found try (if (pair? terms) (corrections query terms) '()) (list as-asked)) terms)))
+
+;; What each attempt found, the latest first.
+(define (until-found try attempts tried)
+  (if (or (null? attempts) (pair? (list-of (car tried) "results")))
+      tried
+      (until-found try (cdr attempts) (cons (try (car attempts)) tried))))
 
 ;; An attempt is (query check), where check picks the true hits out of those of a wider query.
 (define (run-attempt filters attempt may-be-refused)

@@ -34,13 +34,12 @@
 (define (refresh!)
   (let* ([since (nlk:json-ref (scan-state) "fresh_at")]
          [changes (nlk:json-object "updated_since" since "order_by" "updated_at")]
-         [as-of #f]
          [add-changes! (lambda (number page)
                          (index! (nlk:json-ref page "tickets"))
-                         (set! as-of (or as-of (nlk:json-ref page "as_of"))))]
+                         (nlk:json-ref page "as_of"))]
          [ending (and since (each-page changes 1 add-changes!))])
     (when (and ending (not (nlk:json-ref ending "partial")))
-      (if (nlk:json-ref ending "more") (forget-scan!) (note-scan! "fresh_at" as-of)))
+      (if (nlk:json-ref ending "more") (forget-scan!) (note-scan! "fresh_at" (nlk:json-ref ending "taken" 0))))
     (nlk:json-ref ending "partial")))
 
 (define (forget-scan!)

@@ -46,14 +46,16 @@
 
 ;; {details, partial}: the first few of the tickets in full, as far as the time allows.
 (define (auto-fetch tickets names)
-  (let next ([tickets (take tickets (setting :freshdesk-auto-fetch-count))] [details '()])
-    (let ([fetched (and (pair? tickets)
-                        (rescuing any-problem
-                                  (lambda () (in-full (nlk:json-ref (car tickets) "id") #t names))
-                                  (lambda (reason) reason)))])
-      (if (nlk:json-object? fetched)
-          (next (cdr tickets) (cons fetched details))
-          (nlk:json-present "details" (reverse details) "partial" fetched)))))
+  (fetch-in-turn (take tickets (setting :freshdesk-auto-fetch-count)) names '()))
+
+(define (fetch-in-turn tickets names details)
+  (let ([fetched (and (pair? tickets)
+                      (rescuing any-problem
+                                (lambda () (in-full (nlk:json-ref (car tickets) "id") #t names))
+                                (lambda (reason) reason)))])
+    (if (nlk:json-object? fetched)
+        (fetch-in-turn (cdr tickets) names (cons fetched details))
+        (nlk:json-present "details" (reverse details) "partial" fetched))))
 
 (define (most-urgent-first tickets)
   (reverse (nlk:sort-by (lambda (ticket) (list (or (nlk:json-ref ticket "priority") 0) (text-of ticket "created_at")))

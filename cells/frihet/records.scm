@@ -89,16 +89,18 @@
 
 ;; The first thing that (pick rows) finds on a page of the list, or #f once the list has ended.
 (define (scan lister arguments pick)
-  (let more ([offset 0] [pages 1])
-    (let* ([page (fetch lister (page-request lister arguments offset))]
-           [rows (or (first-of page '("data" "messages"))
-                     (nlk:fail :failed (nlk:text lister " answered without rows")))]
-           [seen (+ offset (length rows))])
-      (cond
-        [(pick rows)]
-        [(or (null? rows) (not (more-rows? page seen))) #f]
-        [(and (< pages most-pages) (takes? lister "offset")) (more seen (+ pages 1))]
-        [else (nlk:fail :failed (nlk:text "it isn't among the first " seen " rows of " lister))]))))
+  (scan-from 0 1 lister arguments pick))
+
+(define (scan-from offset pages lister arguments pick)
+  (let* ([page (fetch lister (page-request lister arguments offset))]
+         [rows (or (first-of page '("data" "messages"))
+                   (nlk:fail :failed (nlk:text lister " answered without rows")))]
+         [seen (+ offset (length rows))])
+    (cond
+      [(pick rows)]
+      [(or (null? rows) (not (more-rows? page seen))) #f]
+      [(and (< pages most-pages) (takes? lister "offset")) (scan-from seen (+ pages 1) lister arguments pick)]
+      [else (nlk:fail :failed (nlk:text "it isn't among the first " seen " rows of " lister))])))
 
 (define (page-request lister arguments offset)
   (let ([wanted (nlk:json-set (apply nlk:json-pick arguments owner-members) "limit" 100 "offset" offset)])

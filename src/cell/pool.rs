@@ -60,7 +60,7 @@ impl Pool {
 
     pub fn give_back(&self, engine: Engine) {
         let mut idle = self.idle.lock().unwrap();
-        if !engine.vm.is_broken() && idle.len() < ENGINES_PER_CELL {
+        if !engine.vm.is_broken() && !engine.wear.is_worn_out() && idle.len() < ENGINES_PER_CELL {
             idle.push(engine);
         }
     }

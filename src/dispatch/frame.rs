@@ -14,7 +14,7 @@ use crate::cell::{Cell, Engine, Slot};
 use crate::host::Core;
 use crate::limits::LOAD_TIME;
 use crate::net::Link;
-use crate::scheme::{self, Datum, Function, Outcome};
+use crate::scheme::{self, Datum, Function, Outcome, Wear};
 use crate::secrets::Vault;
 
 thread_local! {
@@ -29,6 +29,8 @@ pub struct Frame {
     /// In a look-up, the records that other writes are known to have made.
     pub claimed_records: Vec<String>,
     waiting: Arc<AtomicBool>,
+    /// From what its primitives have returned.
+    wear: RefCell<Wear>,
     turn: RefCell<Option<OwnedSemaphorePermit>>,
     /// The cell's queues at whose head this call stands until it ends.
     queues: RefCell<Vec<OwnedMutexGuard<()>>>,
@@ -45,6 +47,7 @@ impl Frame {
             cell: cell.clone(),
             claimed_records: Vec::new(),
             waiting: Arc::default(),
+            wear: RefCell::default(),
             turn: RefCell::default(),
             queues: RefCell::default(),
             stoppers: None,
@@ -54,7 +57,8 @@ impl Frame {
     pub fn with_current(primitive: &str, work: impl FnOnce(&Self) -> Outcome) -> Outcome {
         let frame = CURRENT.with_borrow(Clone::clone);
         let outside = || format!("{primitive} works only inside a call, and not while the cell loads");
-        work(&*frame.ok_or_else(outside)?)
+        let frame = frame.ok_or_else(outside)?;
+        work(&frame).inspect(|result| frame.wear.borrow_mut().add(result.size()))
     }
 
     pub(super) fn run(self, slot: &Slot, arguments: Vec<Datum>) -> Result<Datum, Failure> {
@@ -88,6 +92,7 @@ impl Frame {
         let outer = CURRENT.replace(Some(self.clone()));
         let result = work(&mut engine);
         CURRENT.set(outer);
+        engine.wear.add_all(self.wear.take());
         self.pass_on_printed();
         match watchdog.dismiss() {
             Some(reason) if caller.cancel.is_cancelled() => (None, result.or(Err(reason))),

@@ -11,6 +11,7 @@ use crate::answer::Failure;
 use crate::dispatch::VerbCall;
 use crate::host::{Catalog, Core};
 use crate::json::Shared;
+use crate::scheme::Wear;
 
 /// Steel keeps a kilobyte of every form that it has compiled, which only a new worker is rid of.
 const FORMS_PER_WORKER: usize = 1000;
@@ -22,12 +23,14 @@ pub struct Session {
     bound: HashSet<String>,
     /// How many forms it has run since it had all the earlier definitions. None until it has them.
     pub forms_run: Option<usize>,
+    /// Since then, too.
+    wear: Wear,
 }
 
 impl Session {
     pub fn start(core: &Core, host_functions: Vec<&'static str>) -> Result<Self, Failure> {
         let worker = core.options.launcher.launch().map_err(Failure::failed)?;
-        Ok(Self { worker, host_functions, bound: HashSet::new(), forms_run: None })
+        Ok(Self { worker, host_functions, bound: HashSet::new(), forms_run: None, wear: Wear::default() })
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -35,7 +38,7 @@ impl Session {
     }
 
     pub fn is_bloated(&self) -> bool {
-        self.forms_run >= Some(FORMS_PER_WORKER)
+        self.forms_run >= Some(FORMS_PER_WORKER) || self.wear.is_worn_out()
     }
 
     /// Runs one form, and has `answer` deal with its calls. Returns its value and what it printed.
@@ -55,6 +58,9 @@ impl Session {
                 Report::Call(call) => Order::Answer(answer(call)),
                 Report::Done { result, printed } => return Ok((result, printed)),
             };
+            if let (Order::Answer(Ok(data)), Some(_)) = (&order, self.forms_run) {
+                self.wear.add(data.size());
+            }
         }
     }
 

@@ -29,6 +29,7 @@ pub struct Object(Arc<Members>);
 #[derive(PartialEq)]
 struct Members {
     depth: usize,
+    size: usize,
     by_key: IndexMap<SmolStr, Shared>,
 }
 
@@ -38,6 +39,16 @@ impl Shared {
             Self::List(items) => depth_around(items.iter()),
             Self::Object(object) => object.0.depth,
             _ => 0,
+        }
+    }
+
+    /// About how long it is as text.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::size).fold(0, usize::saturating_add),
+            Self::Object(object) => object.0.size,
+            _ => 8,
         }
     }
 
@@ -87,7 +98,9 @@ impl Object {
 impl<K: Into<SmolStr>> FromIterator<(K, Shared)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Shared)>>(members: I) -> Self {
         let by_key: IndexMap<_, _> = members.into_iter().map(|(key, member)| (key.into(), member)).collect();
-        Self(Arc::new(Members { depth: depth_around(by_key.values()), by_key }))
+        let sizes = by_key.iter().flat_map(|(key, member)| [key.len(), member.size()]);
+        let size = sizes.fold(0, usize::saturating_add);
+        Self(Arc::new(Members { depth: depth_around(by_key.values()), size, by_key }))
     }
 }
 

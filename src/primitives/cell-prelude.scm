@@ -38,17 +38,19 @@
                            (nlk:excerpt (nlk:squeeze text) 80)))])))
 
 (define (nlk:pages get url max-pages)
-  (let more ([url url] [pages '()] [count 1])
-    (let* ([response (get url)]
-           [rows (nlk:response-json response)]
-           [next (nlk:json-ref response "next")])
-      (unless (list? rows)
-        (nlk:fail :failed "the service answered with something other than the array of rows that was expected"))
-      (cond
-        [(and next (< count max-pages))
-         (nlk:progress (nlk:text "reading page " (+ count 1)) count max-pages)
-         (more next (cons rows pages) (+ count 1))]
-        [else (nlk:json-object "rows" (#%join-pages (reverse (cons rows pages))) "truncated" (if next #t #f))]))))
+  (#%more-pages get url max-pages '()))
+
+(define (#%more-pages get url max-pages earlier)
+  (let* ([response (get url)]
+         [pages (cons (nlk:response-json response) earlier)]
+         [next (nlk:json-ref response "next")])
+    (unless (list? (car pages))
+      (nlk:fail :failed "the service answered with something other than the array of rows that was expected"))
+    (cond
+      [(and next (< (length pages) max-pages))
+       (nlk:progress (nlk:text "reading page " (+ (length pages) 1)) (length pages) max-pages)
+       (#%more-pages get next max-pages pages)]
+      [else (nlk:json-object "rows" (#%join-pages (reverse pages)) "truncated" (if next #t #f))])))
 
 ;; A row that arrives during a listing pushes another onto the next page as well.
 (define (#%join-pages pages)

@@ -41,6 +41,15 @@
     [(_ [test] more ...) (or test (cond more ...))]
     [(_ [test body ...] more ...) (if test (begin body ...) (cond more ...))]))
 
+;; Steel's own map leaves garbage at every call, which its heap grows to hold.
+(define (#%map-onto done function items)
+  (if (null? items) (reverse done) (#%map-onto (cons (function (car items)) done) function (cdr items))))
+
+(define map
+  (let ([map-many map])
+    (lambda (function items . others)
+      (if (null? others) (#%map-onto '() function items) (apply map-many function items others)))))
+
 (define (nlk:field . path)
   (lambda (value) (apply nlk:json-ref value path)))
 

@@ -184,6 +184,17 @@ impl Datum {
         }
     }
 
+    /// About how long the text and JSON in it are. It is for what the host made, whose depth is bounded.
+    pub fn size(&self) -> usize {
+        match &self.0 {
+            SteelVal::StringV(text) => text.len(),
+            SteelVal::ListV(items) => {
+                items.iter().map(|item| Self(item.clone()).size()).fold(0, usize::saturating_add)
+            }
+            _ => self.as_object().map_or(0, |object| Shared::Object(object).size()),
+        }
+    }
+
     pub fn to_json(&self) -> Result<Value, String> {
         self.to_shared().map(|json| json.to_value())
     }

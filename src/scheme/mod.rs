@@ -12,6 +12,7 @@ mod source;
 mod token;
 mod unit;
 mod vm;
+mod wear;
 
 pub use brackets::Brackets;
 pub use datum::{Datum, Function};
@@ -19,3 +20,4 @@ pub use output::{check_printed, take_printed};
 pub use source::SourceFile;
 pub use unit::Unit;
 pub use vm::{Fault, Interrupter, Outcome, Raise, Vm, is_running};
+pub use wear::Wear;

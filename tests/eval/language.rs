@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, assert_has, children_of, mebibytes};
+use crate::support::{World, assert_has, children_of};
 
 #[test]
 fn redefining_works_as_in_any_lisp() {
@@ -120,22 +120,4 @@ fn a_handler_gets_the_answer_and_may_raise_inside_another() {
         world.eval(nested),
         json!(["ticket_id: expected at least 1, got a number (0)", "invalid_arguments"])
     );
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn the_host_keeps_no_name_or_number_that_it_has_read() {
-    let world = World::bare();
-    let mut mcp = world.mcp(&[]);
-    let mut memory_after = |rounds: std::ops::Range<usize>| {
-        for round in rounds {
-            let words: String =
-                (0..3000).map(|n| format!("w{round}-{n} {round}{n:04} -{round}.{n} ")).collect();
-            assert_eq!(mcp.eval(&format!("#;({words}) 7"))["data"], 7);
-        }
-        mebibytes(mcp.child.id(), "VmRSS:")
-    };
-    let (before, after) = (memory_after(1..11), memory_after(11..61));
-    // Steel's lexer would have kept over 60 MiB.
-    assert!(before > 0.0 && after < before + 16.0, "{before} MiB, and then {after}");
 }
