@@ -38,19 +38,39 @@ fn a_shipped_cell_keeps_no_page_that_it_has_read() {
     assert!(grown < 16.0, "{grown} MiB, for pages of 32");
 }
 
-#[test]
-fn an_engine_or_a_worker_that_has_been_given_64_mib_is_replaced() {
+/// A cell whose tool fetches `page`, does `work`, and answers with how many calls its engine has had.
+fn world_with_pages(work: &str) -> World {
     let world = World::new();
-    let body = r#"(set! calls (+ calls 1))
-        (nlk:json-object "calls" calls "page" (nlk:response-json (nlk:http :get "https://cdn.freshdesk.com/page")))"#;
-    let source = cell("pages", body, r#"(:reach ("https://cdn.freshdesk.com/"))"#);
+    let body = format!(
+        r#"(set! calls (+ calls 1))
+           (let ([page (nlk:response-json (nlk:http :get "https://cdn.freshdesk.com/page"))])
+             (nlk:json-object "calls" calls "made" {work}))"#
+    );
+    let source = cell("pages", &body, r#"(:reach ("https://cdn.freshdesk.com/"))"#);
     world.add_cell("pages", &format!("(define calls 0) {source}"));
+    world.services.inject(Rule::answer(Answer::json(200, &json!("a".repeat(MIB)))).always());
+    world
+}
+
+#[test]
+fn an_engine_that_was_given_64_mib_is_replaced_only_if_it_kept_them() {
+    let keeps = "(let again ([times 2]) (if (= times 0) (string-length page) (again (- times 1))))";
+    for (work, calls) in [(keeps, 1), ("(string-length page)", 65)] {
+        let world = world_with_pages(work);
+        let mut mcp = world.mcp(&[]);
+        let last = (0..65).map(|_| mcp.call("pages_run", json!({}))).fold(json!(null), |_, answer| answer);
+        assert_eq!(last["data"], json!({"calls": calls, "made": MIB}));
+    }
+}
+
+#[test]
+fn a_worker_that_was_given_64_mib_is_replaced_and_its_definitions_last() {
+    let world = world_with_pages("page");
     let mut mcp = world.mcp(&[]);
-    mcp.eval(r#"(define (calls) (nlk:json-ref (pages:run) "calls"))"#);
+    mcp.eval(r#"(define (fetch _) (string-length (nlk:json-ref (pages:run) "made")))"#);
     let worker = children_of(mcp.child.id());
-    let seen = [(); 6].map(|()| {
-        world.services.inject(Rule::answer(Answer::json(200, &json!("a".repeat(13 * MIB)))));
-        (mcp.eval("(calls)")["data"].as_u64().unwrap(), children_of(mcp.child.id()) == worker)
-    });
-    assert_eq!(seen, [(1, true), (2, true), (3, true), (4, true), (5, true), (1, false)]);
+    for (pages, is_same) in [(60, true), (4, true), (1, false)] {
+        assert_eq!(mcp.eval(&format!("(apply + (map fetch (range {pages})))"))["data"], pages * MIB);
+        assert_eq!(children_of(mcp.child.id()) == worker, is_same);
+    }
 }

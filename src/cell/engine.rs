@@ -6,6 +6,7 @@ use std::sync::{Arc, RwLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::bloat::Bloat;
 use super::clauses::Clauses;
 use super::contract::Contract;
 use super::declaration::{Declaration, Slot};
@@ -16,12 +17,12 @@ use crate::answer::Failure;
 use crate::dispatch::{Frame, VerbCall};
 use crate::net::Reach;
 use crate::primitives::{self, Args};
-use crate::scheme::{Datum, Fault, Function, Outcome, Unit, Vm, Wear};
+use crate::scheme::{Datum, Fault, Function, Outcome, Unit, Vm};
 use crate::text;
 
 pub struct Engine {
     pub vm: Vm,
-    pub wear: Wear,
+    pub bloat: Bloat,
     functions: HashMap<Slot, Function>,
     /// The `:reach` clauses, and where each stands.
     reach: Vec<(Function, String)>,
@@ -67,7 +68,7 @@ impl Engine {
             Ok(serde_json::json!(contract).into())
         });
         primitives::add_cell_primitives(&mut vm);
-        Self { vm, wear: Wear::default(), functions: HashMap::new(), reach: Vec::new(), settings }
+        Self { vm, bloat: Bloat::default(), functions: HashMap::new(), reach: Vec::new(), settings }
     }
 
     pub fn set_settings(&mut self, settings: &Arc<Settings>) {
@@ -79,7 +80,7 @@ impl Engine {
             .functions
             .get(slot)
             .ok_or_else(|| Failure::failed("the cell declares other things each time it loads"))?;
-        self.wear.add_call(&arguments);
+        self.bloat.wear.add_call(&arguments);
         Ok(self.vm.call(function, arguments)?)
     }
 

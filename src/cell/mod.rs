@@ -2,6 +2,7 @@
 //!
 //! A [`Cell`] never changes. A restart makes a new one, and stopping is dropping it.
 
+mod bloat;
 mod cache;
 mod clauses;
 mod contract;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
+use super::bloat::Bloat;
 use super::{Engine, Settings, Source};
 use crate::answer::Failure;
 use crate::limits::ENGINES_PER_CELL;
@@ -48,20 +49,27 @@ impl Pool {
         if let Some(engine) = self.idle.lock().unwrap().pop() {
             return Ok(engine);
         }
-        let (mut engine, _) = Engine::load(source).map_err(Failure::failed)?;
-        engine.set_settings(settings);
-        Ok(engine)
+        let (engine, _) = Engine::load(source).map_err(Failure::failed)?;
+        Ok(ready_for_calls(engine, settings))
     }
 
-    pub fn adopt(&self, mut engine: Engine, settings: &Arc<Settings>) {
-        engine.set_settings(settings);
-        self.give_back(engine);
+    pub fn adopt(&self, engine: Engine, settings: &Arc<Settings>) {
+        self.give_back(ready_for_calls(engine, settings));
     }
 
-    pub fn give_back(&self, engine: Engine) {
+    pub fn give_back(&self, mut engine: Engine) {
+        if engine.vm.is_broken() || engine.bloat.is_likely() {
+            return;
+        }
         let mut idle = self.idle.lock().unwrap();
-        if !engine.vm.is_broken() && !engine.wear.is_worn_out() && idle.len() < ENGINES_PER_CELL {
+        if idle.len() < ENGINES_PER_CELL {
             idle.push(engine);
         }
     }
+}
+
+fn ready_for_calls(mut engine: Engine, settings: &Arc<Settings>) -> Engine {
+    engine.set_settings(settings);
+    engine.bloat = Bloat::from_now();
+    engine
 }

@@ -92,7 +92,7 @@ impl Frame {
         let outer = CURRENT.replace(Some(self.clone()));
         let result = work(&mut engine);
         CURRENT.set(outer);
-        engine.wear.add_all(self.wear.take());
+        engine.bloat.wear.add_all(self.wear.take());
         self.pass_on_printed();
         match watchdog.dismiss() {
             Some(reason) if caller.cancel.is_cancelled() => (None, result.or(Err(reason))),

@@ -1,4 +1,4 @@
-//! When an engine has been used enough to be replaced.
+//! How much an engine has been given, and so may still hold.
 //!
 //! What a named `let`, an inner `define` or an assigned variable refers to stays in Steel's heap, which
 //! doubles instead of freeing it. Only dropping the engine gives that back.
@@ -10,7 +10,7 @@ const MOST_BYTES: usize = 64 * MIB;
 /// What a call can leave behind though it was given nothing.
 const CALL_BYTES: usize = 8 * 1024;
 
-/// How much an engine has been given, and so may still hold.
+/// In bytes.
 #[derive(Clone, Copy, Default)]
 pub struct Wear(usize);
 
