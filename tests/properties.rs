@@ -14,11 +14,16 @@ fn cases<T: std::fmt::Debug>(strategy: impl Strategy<Value = T>) -> Vec<T> {
 
 /// What a Scheme function of `text` makes of each input.
 fn mapped(body: &str, inputs: &[String]) -> Vec<Value> {
+    evaluated(&format!("(map (lambda (text) {body}) {})", decoding(&json!(inputs))), inputs.len())
+}
+
+/// The list of `count` results that a program ends in.
+fn evaluated(program: &str, count: usize) -> Vec<Value> {
     let world = World::bare();
-    let file = world.write("cases.scm", format!("(map (lambda (text) {body}) {})", decoding(&json!(inputs))));
+    let file = world.write("cases.scm", program);
     let results: Vec<Value> =
         serde_json::from_value(world.run(&["run", "--json", file.to_str().unwrap()]).json()).unwrap();
-    assert_eq!(results.len(), inputs.len());
+    assert_eq!(results.len(), count);
     results
 }
 
@@ -104,5 +109,54 @@ fn a_value_put_into_a_url_or_a_file_name_stays_one_part_of_it() {
                 && result[2] == name,
             "{name:?}"
         );
+    }
+}
+
+/// One more list made of earlier ones, `a` and `b`: its Scheme, and what it should hold.
+fn derived_list(
+    way: usize,
+    cut: usize,
+    [(a, first), (b, second)]: [(String, &[u8]); 2],
+) -> (String, Vec<u8>) {
+    let cut = cut % (first.len() + 1);
+    match way {
+        0 => (format!("(cons 9 {a})"), [&[9], first].concat()),
+        1 => (format!("(append {a} {b})"), [first, second].concat()),
+        2 => (format!("(push-back {a} 9)"), [first, &[9]].concat()),
+        3 => (format!("(take {a} {cut})"), first[..cut].into()),
+        4 => (format!("(list-tail {a} {cut})"), first[cut..].into()),
+        5 => (format!("(apply list 8 9 {a})"), [&[8, 9], first].concat()),
+        6 => (format!("(reverse {a})"), first.iter().rev().copied().collect()),
+        _ => (format!("`(,@{a} 9 ,@{b})"), [first, &[9], second].concat()),
+    }
+}
+
+#[test]
+fn lists_made_of_other_lists_hold_their_own_items_and_are_equal_only_if_those_are() {
+    let steps = prop::collection::vec((0..8usize, 0..64usize, 0..8usize, 0..8usize), 1..5);
+    let (mut forms, mut expected) = (Vec::new(), Vec::new());
+    for (start, steps) in cases((prop::collection::vec(0..4u8, 0..20), steps)) {
+        let mut bindings = format!("[list0 {}]", decoding(&json!(start)));
+        let mut lists = vec![start];
+        for (way, cut, a, b) in steps {
+            let earlier = [a, b].map(|n| n % lists.len()).map(|n| (format!("list{n}"), &lists[n][..]));
+            let (form, items) = derived_list(way, cut, earlier);
+            bindings += &format!(" [list{} {form}]", lists.len());
+            lists.push(items);
+        }
+        let names: String = (0..lists.len()).map(|n| format!(" list{n}")).collect();
+        forms.push(format!("(let* ({bindings}) (observed{names}))"));
+        let observed = |list: &Vec<u8>| {
+            let same: Vec<bool> = lists.iter().map(|other| other == list).collect();
+            json!([list, list.last().unwrap_or(&0), same])
+        };
+        expected.push(Value::from_iter(lists.iter().map(observed)));
+    }
+    let observed = "(define (observed . lists)
+        (map (lambda (one) (list one (if (null? one) 0 (last one)) (map (lambda (other) (equal? one other)) lists)))
+             lists))";
+    let results = evaluated(&format!("{observed} (list {})", forms.join("\n")), forms.len());
+    for ((result, expected), form) in results.iter().zip(&expected).zip(&forms) {
+        assert_eq!(result, expected, "{form}");
     }
 }

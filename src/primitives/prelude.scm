@@ -41,6 +41,12 @@
     [(_ [test] more ...) (or test (cond more ...))]
     [(_ [test body ...] more ...) (if test (begin body ...) (cond more ...))]))
 
+;; Steel compiles a call of its own equal? into a faulty comparison. Defined anew, the mended function is called.
+(define equal? equal?)
+
+(define (assoc key pairs)
+  (findf (lambda (pair) (equal? (car pair) key)) pairs))
+
 ;; Steel's own map leaves garbage at every call, which its heap grows to hold.
 (define (#%map-onto done function items)
   (if (null? items) (reverse done) (#%map-onto (cons (function (car items)) done) function (cdr items))))

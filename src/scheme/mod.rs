@@ -4,6 +4,8 @@
 
 mod brackets;
 mod datum;
+mod equality;
+mod lists;
 mod numbers;
 mod output;
 pub mod reader;

@@ -13,6 +13,7 @@ use steel::steel_vm::builtin::BuiltInModule;
 use steel::steel_vm::engine::Engine;
 use steel::steel_vm::primitives::register_builtin_modules;
 
+use super::lists;
 use super::output::Collector;
 
 /// Modules that only compute.
@@ -94,7 +95,10 @@ fn stub_shared_modules() -> HashSet<String> {
                 "#%default-output-port" | "#%default-error-port" => {
                     SteelVal::FuncV(|_| Ok(SteelVal::new_dyn_writer_port(Collector)))
                 }
-                _ if allowed.contains(&name) => continue,
+                _ if allowed.contains(&name) => match lists::mended(&name, module.try_get_ref(&name)) {
+                    Some(mended) => mended,
+                    None => continue,
+                },
                 _ if module.try_get_ref(&name).is_some_and(|value| is_callable(&value)) => stub(&name),
                 _ => continue,
             };

@@ -121,3 +121,32 @@ fn a_handler_gets_the_answer_and_may_raise_inside_another() {
         json!(["ticket_id: expected at least 1, got a number (0)", "invalid_arguments"])
     );
 }
+
+#[test]
+fn equal_compares_every_member_even_one_that_it_has_met_before() {
+    let form = r#"
+        (define (compared make)
+          (let ([one (make 1)] [same (make 1)] [other (make 2)])
+            (list (equal? (list one one) (list same same))
+                  (equal? (list one one) (list other same))
+                  (equal? (list one one) (list same other))
+                  (and (member (list one one) (list (list other same))) #t)
+                  (and (assoc (list one one) (list (list (list other same)))) #t))))
+        (map compared (map (lambda (make) (lambda (n) (make n 5))) (list list cons vector immutable-vector hash hashset)))"#;
+    assert_eq!(World::bare().eval(form), json!(vec![[true, false, false, false, false]; 6]));
+}
+
+#[test]
+fn equal_ends_on_values_that_hold_themselves_or_double_at_every_level() {
+    let form = "(define (ring) (let ([items (vector 1 2)]) (vector-set! items 0 items) items))
+        (define (doubled) (foldl (lambda (_ half) (list half half)) '(1) (range 64)))
+        (list (equal? (ring) (ring)) (equal? (doubled) (doubled)))";
+    assert_eq!(World::bare().eval(form), json!([true, true]));
+}
+
+#[test]
+fn a_list_is_not_taken_for_a_longer_one_that_was_made_of_it() {
+    let form = "(let* ([short (range 8)] [long (append short short)])
+        (list (eq? short long) (eq? short (push-back short 1)) (eq? long (take long 8))))";
+    assert_eq!(World::bare().eval(form), json!([false, false, false]));
+}
