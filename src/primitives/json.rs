@@ -162,10 +162,12 @@ fn follow(args: &Args) -> Result<Option<Datum>, String> {
         if let Some(object) = value.as_object() {
             return Ok(within(&Shared::Object(object), &path[taken..]).cloned().map(Datum::from));
         }
-        value = match (step, value.as_items()) {
-            (Step::Index(index), Some(mut items)) if *index < items.len() => items.swap_remove(*index),
-            (Step::Index(_), Some(_)) => return Ok(None),
-            (Step::Key(key), Some(_)) => {
+        value = match step {
+            Step::Index(index) if let Some(item) = value.item(*index) => match item {
+                Some(item) => item,
+                None => return Ok(None),
+            },
+            Step::Key(key) if value.as_items().is_some() => {
                 return Err(format!("a list has no key {key:?}; use an index, or map over it"));
             }
             _ if value.is_false() || value.is_void() => return Ok(None),

@@ -137,6 +137,17 @@ impl Datum {
         }
     }
 
+    /// One of [`Self::as_items`], without copying the rest. It is `Some(None)` past the end.
+    pub fn item(&self, index: usize) -> Option<Option<Self>> {
+        let item = match &self.0 {
+            SteelVal::ListV(items) => items.get(index).cloned(),
+            SteelVal::VectorV(items) => items.get(index).cloned(),
+            SteelVal::MutableVector(items) => items.borrow(|items| items.get(index).cloned()),
+            _ => return None,
+        };
+        Some(item.map(Self))
+    }
+
     /// The setting that a secret handle stands for.
     pub fn as_secret(&self) -> Option<String> {
         self.downcast().map(|SecretHandle(setting)| setting)

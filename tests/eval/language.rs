@@ -150,3 +150,16 @@ fn a_list_is_not_taken_for_a_longer_one_that_was_made_of_it() {
         (list (eq? short long) (eq? short (push-back short 1)) (eq? long (take long 8))))";
     assert_eq!(World::bare().eval(form), json!([false, false, false]));
 }
+
+#[test]
+fn json_ref_takes_an_index_into_any_list_or_vector_and_no_key() {
+    let form = r#"(map (lambda (rows)
+                         (list (map (lambda (index) (nlk:json-ref rows index)) '(0 29 39 40))
+                               (with-handler error-object-message (nlk:json-ref rows "id"))))
+                       (list (range 40)
+                             (cdr (append '(99) (range 20) (range 20 40)))
+                             (apply vector (range 40))
+                             (apply immutable-vector (range 40))))"#;
+    let each = json!([[0, 29, 39, false], r#"a list has no key "id"; use an index, or map over it"#]);
+    assert_eq!(World::bare().eval(form), json!(vec![each; 4]));
+}
