@@ -14,6 +14,7 @@
 compile_error!("cellsh needs a Unix system, such as Linux or macOS, since its workers are forked");
 
 // A module imports only from those above it. tests/layers.rs reads this order.
+#[macro_use]
 mod base;
 
 mod call;

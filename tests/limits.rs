@@ -5,7 +5,7 @@ use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
 use cellsh::demo::{Answer, Rule};
 use serde_json::json;
 
-use crate::support::{World, assert_has};
+use crate::support::{World, assert_has, cell};
 
 /// More than the program may hold.
 const FLOOD: usize = 320 * 1024 * 1024;
@@ -88,4 +88,12 @@ fn each_limit_is_met_exactly_and_refused_one_past() {
     let output = world.pipe(&["call", "freshdesk_get_ticket", "-"], &" ".repeat(1024 * 1024 + 1));
     assert_eq!((output.code, &output.json()["state"]), (2, &json!("invalid_arguments")));
     assert!(world.services.requests().is_empty());
+}
+
+#[test]
+fn a_cell_that_prints_past_the_limit_in_pieces_is_refused() {
+    let world = World::new();
+    let piece = r#"(display (make-string 600000 #\a))"#;
+    world.add_cell("loud", &cell("loud", &format!(r#"{piece} (nlk:mask "") {piece} 1"#), ""));
+    assert_has(&world.call("loud_run", json!({}))["error"], &["printed more than the limit"]);
 }

@@ -69,15 +69,10 @@ impl Calls<'_> {
         }
         if names().all(|name| name != call.name) {
             let near = text::suggest(&call.name, names());
-            return Some(Failure::invalid(format!(
-                "there is no tool {} here.{near}",
-                text::excerpt(&call.name, 100)
-            )));
+            return Some(invalid!("there is no tool {} here.{near}", text::excerpt(&call.name, 100)));
         }
         let problem = json::parse(call.arguments.as_str()?.as_bytes()).err()?;
-        Some(Failure::invalid(format!(
-            "nothing was run, as the arguments aren't valid JSON: {problem}. Send one object"
-        )))
+        Some(invalid!("nothing was run, as the arguments aren't valid JSON: {problem}. Send one object"))
     }
 
     fn marked_if_repeated(&mut self, call: &Call, answer: String) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use derive_more::{Add, AddAssign, Sum, TryUnwrap};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -17,8 +18,9 @@ const NO_ROOM: &str =
     "This answer was dropped to make room. Ask for less if you still need it, but repeat no write.";
 const BLOCKED: &str = "This answer was dropped, as your provider refused to go on after it. Repeat no write.";
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, TryUnwrap)]
 #[serde(rename_all = "snake_case")]
+#[try_unwrap(ref, ref_mut)]
 pub enum Message {
     Person(String),
     Model(Said),
@@ -56,7 +58,7 @@ pub struct Call {
 }
 
 /// Tokens, as the providers counted them.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, Add, AddAssign, Sum)]
 pub struct Usage {
     pub requests: u64,
     pub input: u64,
@@ -87,15 +89,6 @@ pub struct Conversation {
     pub turns: Vec<Turn>,
     /// How many of the oldest turns a model is no longer sent.
     pub left_behind: usize,
-}
-
-impl Usage {
-    pub fn add(&mut self, other: Self) {
-        self.requests += other.requests;
-        self.input += other.input;
-        self.cached += other.cached;
-        self.output += other.output;
-    }
 }
 
 impl Said {
@@ -131,13 +124,8 @@ impl Said {
 impl Turn {
     /// Returns whether there was any.
     pub fn forget_reasoning(&mut self) -> bool {
-        let mut had_any = false;
-        for message in &mut self.messages {
-            if let Message::Model(said) = message {
-                had_any |= !std::mem::take(&mut said.parts).is_empty();
-            }
-        }
-        had_any
+        let said = self.messages.iter_mut().flat_map(Message::try_unwrap_model_mut);
+        said.map(|said| std::mem::take(&mut said.parts).len()).sum::<usize>() > 0
     }
 
     /// Drops the answers that a provider has just objected to, or it would refuse every later question too.
@@ -184,10 +172,11 @@ impl Conversation {
 
     /// All that the person has said, the oldest first.
     pub fn typed(&self) -> impl Iterator<Item = &str> {
-        self.turns.iter().flat_map(|turn| &turn.messages).filter_map(|message| match message {
-            Message::Person(words) => Some(words.as_str()),
-            _ => None,
-        })
+        self.messages().flat_map(Message::try_unwrap_person_ref).map(String::as_str)
+    }
+
+    fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.turns.iter().flat_map(|turn| &turn.messages)
     }
 
     pub fn bytes_in_context(&self) -> usize {
@@ -197,20 +186,13 @@ impl Conversation {
     /// The highest `(result N)` that the model has been told of.
     pub fn last_result(&self) -> u64 {
         let place = Regex::new(r"\(result ([0-9]{1,9})\)").expect("it is a pattern");
-        let answers = self.turns.iter().flat_map(|turn| &turn.messages).flat_map(|message| match message {
-            Message::Answers(answers) => answers.as_slice(),
-            _ => &[],
-        });
+        let answers = self.messages().flat_map(Message::try_unwrap_answers_ref).flatten();
         let places = answers.flat_map(|answer| place.captures_iter(answer));
         places.filter_map(|place| place[1].parse().ok()).max().unwrap_or(0)
     }
 
     pub fn usage(&self) -> Usage {
-        let mut total = Usage::default();
-        for turn in &self.turns {
-            total.add(turn.usage);
-        }
-        total
+        self.turns.iter().map(|turn| turn.usage).sum()
     }
 
     /// Leaves the oldest turns behind, whole, until the rest take no more than `room` bytes. If the
@@ -226,11 +208,7 @@ impl Conversation {
             bytes -= self.turns[self.left_behind].bytes();
             self.left_behind += 1;
         }
-        let answers = self.current().messages.iter_mut().flat_map(|message| match message {
-            Message::Answers(answers) => answers.as_mut_slice(),
-            _ => &mut [],
-        });
-        for answer in answers {
+        for answer in self.current().messages.iter_mut().flat_map(Message::try_unwrap_answers_mut).flatten() {
             let stub = left_out(answer, NO_ROOM);
             if bytes > room && stub.len() < answer.len() {
                 bytes -= answer.len() - stub.len();

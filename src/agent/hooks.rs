@@ -103,10 +103,7 @@ impl Hooks {
                 Ok(_) => "it must return the text".to_owned(),
                 Err(failure) => failure.error,
             };
-            Err(Failure::failed(format!(
-                "the answer is withheld, as the {} cell couldn't check it: {problem}",
-                cell.name()
-            )))
+            Err(failed!("the answer is withheld, as the {} cell couldn't check it: {problem}", cell.name()))
         })
     }
 
@@ -122,7 +119,7 @@ impl Hooks {
         told: Option<Value>,
     ) -> Result<Value, Failure> {
         let arguments = told.into_iter().map(Into::into).collect();
-        Ok(dispatch::run(&self.core.dispatcher, caller, cell, &Slot::Hook(hook), arguments)?.to_value())
+        Ok(dispatch::run(&self.core.dispatcher, caller, cell, &Slot::Hook(hook), arguments)?.data.to_value())
     }
 
     fn warn(&self, cell: &Cell, what: &str, failure: &Failure) {

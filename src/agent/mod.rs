@@ -77,8 +77,7 @@ impl Ask {
     }
 
     pub fn of_command(command: &str, returned: Value) -> Result<Self, Failure> {
-        let wrong =
-            |error| Failure::failed(format!("/{command} must return {{question, …}} for the model: {error}"));
+        let wrong = |error| failed!("/{command} must return {{question, …}} for the model: {error}");
         Ok(Self { command: Some(command.to_owned()), ..Self::deserialize(returned).map_err(wrong)? })
     }
 }
@@ -110,9 +109,8 @@ impl Agent {
 
     /// Takes up the conversation that was last added to. Returns how many turns it has.
     pub fn resume(&mut self) -> Result<usize, Failure> {
-        let unreadable = |error: &dyn std::fmt::Display| {
-            Failure::failed(format!("the conversation can't be resumed: {error}"))
-        };
+        let unreadable =
+            |error: &dyn std::fmt::Display| failed!("the conversation can't be resumed: {error}");
         let Some((row, stored)) = self.core.store.last_conversation().map_err(|error| unreadable(&error))?
         else {
             return Ok(0);
@@ -126,7 +124,7 @@ impl Agent {
         let turns = stored.into_iter().map(read).collect::<Result<_, Failure>>()?;
         self.conversation = Conversation { row: Some(row), turns, left_behind: 0 };
         // The results are gone, and their numbers mustn't come to mean other data.
-        self.toolbox.skip_results(self.conversation.last_result());
+        self.toolbox.results.skip_to(self.conversation.last_result());
         Ok(self.conversation.turns.len())
     }
 
@@ -153,13 +151,10 @@ impl Agent {
     /// Runs one turn. However it ends, the conversation can go on.
     pub fn turn(&mut self, caller: &Caller, ask: &Ask, listener: &dyn Listener) -> Result<(), Failure> {
         if ask.question.trim().is_empty() || ask.question.len() > SOURCE_BYTES {
-            return Err(Failure::invalid(format!(
-                "a question has some words, and up to {} MiB of them",
-                SOURCE_BYTES / MIB
-            )));
+            return Err(invalid!("a question has some words, and up to {} MiB of them", SOURCE_BYTES / MIB));
         }
         let catalog = self.core.catalog_for(caller);
-        let model = self.model().map_err(Failure::failed)?;
+        let model = self.model()?;
         let hooks = Arc::new(Hooks::new(&self.core, &catalog, caller));
         let (witness, mut caller) = (hooks.clone(), caller.within(ask.seconds.map(Duration::from_secs)));
         caller.witness =
@@ -172,18 +167,8 @@ impl Agent {
         });
         let prompt = self.prompt(&catalog, ask);
         let holds = hooks.holds().filter(|_| listener.streams() && ask.streams != Some(false));
-        let run = turn::Run {
-            ask,
-            model: &model,
-            catalog: &catalog,
-            caller: &caller,
-            hooks: &hooks,
-            listener,
-            holds,
-            prompt,
-            tools,
-        };
-
+        let (model, catalog, caller, hooks) = (&model, &*catalog, &caller, &*hooks);
+        let run = turn::Run { ask, model, catalog, caller, hooks, listener, holds, prompt, tools };
         let words = Message::Person(self.core.vault.mask(&ask.question).into_owned());
         self.conversation.turns.push(Turn {
             model: model.full_name.clone(),

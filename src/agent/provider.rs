@@ -103,7 +103,7 @@ impl Providers {
         let built_in = BUILT_IN.iter().find(|(name, ..)| *name == provider);
         if written.is_none() && built_in.is_none() {
             let near = text::suggest(provider, self.names());
-            return Err(format!("there is no provider {}.{near}", quotable(provider)));
+            bail!("there is no provider {}.{near}", quotable(provider));
         }
         let members = [
             json!({ "name": "sdk", "types": ["any"] }),
@@ -148,7 +148,7 @@ impl Providers {
         let variable =
             |name: &str| (Place::Variable(name.into()), format!("the variable {}", quotable(name)));
         let places = match (trimmed(&block["api_key_env"]), trimmed(&block["api_key_file"])) {
-            (Some(_), Some(_)) => return Err(format!("{path} takes api_key_env or api_key_file, not both")),
+            (Some(_), Some(_)) => bail!("{path} takes api_key_env or api_key_file, not both"),
             (Some(name), None) => vec![variable(name)],
             (None, Some(file)) => {
                 vec![(Place::File(self.home.resolve(file)), format!("the file in {path}.api_key_file"))]

@@ -21,14 +21,8 @@ pub struct Relay<'a> {
 
 impl<'a> Relay<'a> {
     pub fn new(listener: &'a dyn Listener, vault: &'a Vault, holds: Option<&'a RegexSet>) -> Self {
-        Self {
-            listener,
-            vault,
-            holds,
-            pending: String::new(),
-            shown: String::new(),
-            is_held: holds.is_none(),
-        }
+        let (pending, shown) = Default::default();
+        Self { listener, vault, holds, pending, shown, is_held: holds.is_none() }
     }
 
     pub fn push(&mut self, chunk: &str) {

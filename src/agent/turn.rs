@@ -94,8 +94,8 @@ impl Run<'_> {
             (Some(bound), true) => {
                 self.note(format!("The model was made to answer with what it had: {bound}."))
             }
-            (Some(bound), false) => return Err(Failure::failed(format!("the turn was stopped: {bound}"))),
-            (None, false) => return Err(Failure::failed("the model gave an empty answer. Ask again")),
+            (Some(bound), false) => bail!("the turn was stopped: {bound}"),
+            (None, false) => bail!("the model gave an empty answer. Ask again"),
         }
         Ok(())
     }
@@ -183,12 +183,12 @@ impl Run<'_> {
                     room = room.min(agent.conversation.bytes_in_context()) / 3 * 2;
                     if !self.make_room(agent, room) {
                         let repair = "Nothing more can be left out: use fewer words or a larger context";
-                        return Err(Failure::failed(format!("{}. {repair}", worded(&words))));
+                        bail!("{}. {repair}", worded(&words));
                     }
                 }
                 Miss::Passing(words, Some(wait)) if wait > LONGEST_RETRY_WAIT => {
                     let seconds = wait.as_secs_f64().ceil();
-                    return Err(Failure::failed(format!("{}. Try again in {seconds} s", worded(&words))));
+                    bail!("{}. Try again in {seconds} s", worded(&words));
                 }
                 Miss::Passing(words, wait) => {
                     let tries = || format!("{} (tried {} times)", worded(&words), BACKOFF.len() + 1);
@@ -221,7 +221,7 @@ impl Run<'_> {
 
 /// Counts a message's tokens, and masks any key in it.
 fn receive(agent: &mut Agent, Response { mut said, usage, is_cut }: Response) -> Said {
-    agent.conversation.current().usage.add(usage);
+    agent.conversation.current().usage += usage;
     let vault = &agent.core.vault;
     let mark = if is_cut { "\n[The model was cut short by its limit on length.]" } else { "" };
     said.reword(format!("{}{mark}", vault.mask(&said.text)));

@@ -7,11 +7,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use http::HeaderValue;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::{Regex, bytes};
+use regex::Regex;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -63,20 +64,13 @@ fn sensitive(value: &str) -> HeaderValue {
 }
 
 /// Somewhere outside the config that a setting's value comes from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
+    #[display("the variable {_0}")]
     Variable(String),
+    #[display("the file {}", _0.display())]
     File(PathBuf),
-}
-
-impl std::fmt::Display for Place {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Variable(name) => write!(f, "the variable {name}"),
-            Self::File(path) => write!(f, "the file {}", path.display()),
-        }
-    }
 }
 
 /// The environment, and every key that has been read.
@@ -90,7 +84,7 @@ pub struct Vault {
 #[derive(Default)]
 struct Masks {
     spellings: BTreeSet<String>,
-    pattern: OnceLock<Option<bytes::Regex>>,
+    pattern: OnceLock<AhoCorasick>,
 }
 
 impl Vault {
@@ -119,9 +113,7 @@ impl Vault {
             masks.pattern.take();
         }
         if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(
-                "it must hold the key alone, on one line, with no spaces or special characters".into()
-            );
+            bail!("it must hold the key alone, on one line, with no spaces or special characters");
         }
         Ok(Secret(Arc::new(key.into())))
     }
@@ -138,16 +130,13 @@ impl Vault {
         let key = files::read_text(path, MIB).map_err(|error| format!("it can't be read: {error}"))?;
         let secret = self.keep(&key)?;
         if path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
-            return Err(format!("others can read it. Mend that with: chmod 600 {}", shell_quoted(path)));
+            bail!("others can read it. Mend that with: chmod 600 {}", shell_quoted(path));
         }
         Ok(secret)
     }
 
     pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.masks.read().unwrap().pattern() {
-            Some(pattern) => masked(text, pattern).map_or(text.into(), Cow::Owned),
-            None => Cow::Borrowed(text),
-        }
+        masked(text, self.masks.read().unwrap().pattern()).map_or(text.into(), Cow::Owned)
     }
 
     /// Whether what a person typed has a known key in it, or a word that can hardly be anything else.
@@ -158,17 +147,15 @@ impl Vault {
     }
 
     pub fn mask_json(&self, value: &mut Value) {
-        if let Some(pattern) = self.masks.read().unwrap().pattern() {
-            mask_json(value, pattern);
-        }
+        mask_json(value, self.masks.read().unwrap().pattern());
     }
 
     pub fn mask_shared(&self, json: Shared) -> Shared {
         let masks = self.masks.read().unwrap();
-        let Some(pattern) = masks.pattern().filter(|pattern| json.may_hold(&|text| pattern.is_match(text)))
-        else {
+        let pattern = masks.pattern();
+        if !json.may_hold(&|text| pattern.is_match(text)) {
             return json;
-        };
+        }
         let mut value = json.to_value();
         mask_json(&mut value, pattern);
         Shared::from(&value)
@@ -176,25 +163,18 @@ impl Vault {
 }
 
 impl Masks {
-    fn pattern(&self) -> Option<&bytes::Regex> {
-        let build = || {
-            let mut literals: Vec<String> =
-                self.spellings.iter().map(|spelling| regex::escape(spelling)).collect();
-            literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
-            let pattern = || bytes::RegexBuilder::new(&literals.join("|")).size_limit(usize::MAX).build();
-            (!literals.is_empty()).then(|| pattern().expect("literals make a valid pattern"))
-        };
-        self.pattern.get_or_init(build).as_ref()
+    fn pattern(&self) -> &AhoCorasick {
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.spellings);
+        self.pattern.get_or_init(|| build().expect("keys are few and short"))
     }
 }
 
 /// None if the text holds no key.
-fn masked(text: &str, pattern: &bytes::Regex) -> Option<String> {
-    let Cow::Owned(masked) = pattern.replace_all(text.as_bytes(), MASK.as_bytes()) else { return None };
-    Some(String::from_utf8_lossy(&masked).into_owned())
+fn masked(text: &str, pattern: &AhoCorasick) -> Option<String> {
+    pattern.is_match(text).then(|| pattern.replace_all(text, &vec![MASK; pattern.patterns_len()]))
 }
 
-fn mask_json(value: &mut Value, pattern: &bytes::Regex) {
+fn mask_json(value: &mut Value, pattern: &AhoCorasick) {
     match value {
         Value::String(text) if let Some(masked) = masked(text, pattern) => *text = masked,
         Value::Array(items) => items.iter_mut().for_each(|item| mask_json(item, pattern)),
@@ -264,11 +244,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Has two or more of digits, small letters and capitals.
 fn is_random(word: &str) -> bool {
-    [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase]
-        .into_iter()
-        .filter(|class| word.as_bytes().iter().any(class))
-        .count()
-        > 1
+    let classes = [u8::is_ascii_digit, u8::is_ascii_lowercase, u8::is_ascii_uppercase];
+    classes.into_iter().filter(|class| word.as_bytes().iter().any(class)).count() > 1
 }
 
 /// A word from the config as a message may show it.

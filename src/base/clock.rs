@@ -3,6 +3,7 @@
 //! A look-up tells a write's record from an older one by time. Ours may be wrong, and may jump.
 
 use jiff::{SignedDuration, Timestamp};
+use rustix::time::{ClockId, clock_gettime};
 
 const SECOND: SignedDuration = SignedDuration::from_secs(1);
 /// Two readings of one clock can differ by this much through rounding and slow answers.
@@ -41,7 +42,7 @@ impl Skew {
 
 impl Departure {
     pub fn now(skew: Option<Skew>) -> Self {
-        Self { sent_at: Timestamp::now(), uptime: uptime(), skew: skew.map(|skew| skew.least) }
+        Self { sent_at: Timestamp::now(), uptime: Some(uptime()), skew: skew.map(|skew| skew.least) }
     }
 
     /// Whether the service made a record at `made` or later than this, or why that can't be told.
@@ -63,19 +64,16 @@ impl Departure {
     }
 
     fn clocks_were_steady(self, skew: Skew) -> bool {
-        let ours = || Some(Timestamp::now().duration_since(self.sent_at) - (uptime()? - self.uptime?));
+        let ours = || Some(Timestamp::now().duration_since(self.sent_at) - (uptime() - self.uptime?));
         ours().is_some_and(|drift| drift.abs() <= SLACK)
             && self.skew.is_none_or(|then| (then - skew.least).abs() <= SLACK)
     }
 }
 
-fn uptime() -> Option<SignedDuration> {
+fn uptime() -> SignedDuration {
     #[cfg(target_os = "linux")]
-    let clock = libc::CLOCK_BOOTTIME;
+    let time = clock_gettime(ClockId::Boottime);
     #[cfg(not(target_os = "linux"))]
-    let clock = libc::CLOCK_MONOTONIC;
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a value that outlives the call.
-    let status = unsafe { libc::clock_gettime(clock, &mut time) };
-    (status == 0).then(|| SignedDuration::new(time.tv_sec, time.tv_nsec as i32))
+    let time = clock_gettime(ClockId::Monotonic);
+    SignedDuration::new(time.tv_sec, time.tv_nsec as i32)
 }

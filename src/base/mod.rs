@@ -1,5 +1,8 @@
 //! What any part may use: limits, text, JSON, files and time. It knows nothing of cells, calls or keys.
 
+#[macro_use]
+mod macros;
+
 pub mod clock;
 pub mod compiled;
 pub mod files;

@@ -11,10 +11,10 @@ const WRITES_MADE: &str = "writes_made";
 pub type Answer = Result<Success, Failure>;
 
 /// A call that did what was asked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Success {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Success<Data = Value> {
     /// What the tool returned.
-    pub data: Value,
+    pub data: Data,
     /// The write's outcome was unclear, and it was then found at the service.
     pub reconciled: bool,
     /// What the data lacks, in sentences. It is empty if the data is whole.
@@ -25,13 +25,7 @@ pub struct Success {
 }
 
 /// A [`Success`] while it is inside the host, where its data is passed on without a copy.
-#[derive(Clone, Default)]
-pub(crate) struct Done {
-    pub data: Shared,
-    pub reconciled: bool,
-    pub incomplete: Vec<String>,
-    pub before: Option<Value>,
-}
+pub(crate) type Done = Success<Shared>;
 
 /// A call that did not do what was asked, or may not have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -46,8 +40,9 @@ pub struct Failure {
 }
 
 /// What became of a call that did not succeed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum State {
     /// The arguments were refused before anything was sent.
     InvalidArguments,
@@ -66,14 +61,13 @@ pub enum State {
 impl State {
     /// The name that answers and the journal use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::InvalidArguments => "invalid_arguments",
-            Self::NeedsApproval => "needs_approval",
-            Self::Denied => "denied",
-            Self::Rejected => "rejected",
-            Self::Failed => "failed",
-            Self::WriteMayHaveSucceeded => "write_may_have_succeeded",
-        }
+        self.into()
+    }
+}
+
+impl From<String> for Failure {
+    fn from(error: String) -> Self {
+        Self::failed(error)
     }
 }
 
@@ -92,16 +86,15 @@ impl From<Done> for Success {
 impl Success {
     /// The answer as `cellsh call` prints it.
     pub fn into_json(self) -> Value {
-        let Self { data, reconciled, incomplete, before } = self;
-        let mut answer = Done { reconciled, incomplete, before, ..Done::default() }.head();
-        answer["data"] = data;
+        let mut answer = self.head();
+        answer["data"] = self.data;
         answer
     }
 }
 
-impl Done {
+impl<Data> Success<Data> {
     /// All of the answer but its data.
-    pub fn head(&self) -> Value {
+    pub(crate) fn head(&self) -> Value {
         let members = [
             ("success", Some(true.into())),
             ("incomplete", (!self.incomplete.is_empty()).then(|| json!(self.incomplete))),

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// What a call does at its service.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Effect {
     /// Changes nothing.
     Read,
@@ -13,16 +14,6 @@ pub enum Effect {
     /// Reaches a customer or an authority, moves money, deletes, or changes access.
     Irreversible,
     /// Nobody knows.
+    #[default]
     Unclassified,
-}
-
-impl Effect {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Write => "write",
-            Self::Irreversible => "irreversible",
-            Self::Unclassified => "unclassified",
-        }
-    }
 }

@@ -10,7 +10,7 @@ use crate::base::text;
 
 /// A call that waits for a person. Its `Display` shows all of it, with nothing that a terminal would act on,
 /// in lines of 72 columns. Give another width as in `format!("{question:120}")`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Question {
     /// The name that `permissions` knows the call by.
@@ -27,22 +27,6 @@ pub struct Question {
     pub warnings: Vec<String>,
     /// Whether [`Decision::AllowForNow`](crate::Decision::AllowForNow) is on offer.
     pub offers_bulk: bool,
-}
-
-impl Question {
-    /// A question with no account, preview or warning yet.
-    pub(crate) fn about(name: &str, effect: Effect, arguments: &Value) -> Self {
-        let (name, arguments) = (name.to_owned(), arguments.clone());
-        Self {
-            name,
-            effect,
-            arguments,
-            account: String::new(),
-            preview: Vec::new(),
-            warnings: Vec::new(),
-            offers_bulk: false,
-        }
-    }
 }
 
 /// Arguments longer than this would push the preview off a small screen.
@@ -66,6 +50,11 @@ impl fmt::Display for Question {
 }
 
 impl Question {
+    /// A question with no account, preview or warning yet.
+    pub(crate) fn about(name: &str, effect: Effect, arguments: &Value) -> Self {
+        Self { name: name.to_owned(), effect, arguments: arguments.clone(), ..Self::default() }
+    }
+
     fn summary(&self, width: usize) -> String {
         let effect = match self.effect {
             Effect::Read => "only reads",

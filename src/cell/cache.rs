@@ -2,6 +2,7 @@
 //!
 //! A file holds its own checksum, so one that is damaged is made again and never believed.
 
+use std::fs::DirEntry;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -46,13 +47,7 @@ pub fn kept_or<T: Serialize + DeserializeOwned>(
 }
 
 fn sweep(folder: &Path) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry
-            .metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > LIFE))
-        {
-            let _ = std::fs::remove_file(entry.path());
-        }
-    }
+    let age = |entry: &DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| age(entry) > Some(LIFE)).for_each(|old| _ = std::fs::remove_file(old.path()));
 }

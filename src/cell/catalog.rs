@@ -61,7 +61,7 @@ impl Catalog {
 
     pub fn no_such_cell(&self, name: &str) -> Failure {
         let near = text::suggest(name, self.entries.iter().map(|entry| entry.cell.name()));
-        Failure::invalid(format!("there is no cell {}.{near}", crate::authority::secrets::quotable(name)))
+        invalid!("there is no cell {}.{near}", crate::authority::secrets::quotable(name))
     }
 
     /// Whether this very version of a cell is started.
@@ -130,10 +130,7 @@ impl Catalog {
                 if is_verb { tool.verbs.as_slice() } else { std::slice::from_ref(&tool.name) }
             });
             let near = text::did_you_mean(name, known.map(String::as_str));
-            Err(Failure::invalid(format!(
-                "there is no tool {}.{near} `cellsh tools` lists them",
-                text::excerpt(name, 100)
-            )))
+            Err(invalid!("there is no tool {}.{near} `cellsh tools` lists them", text::excerpt(name, 100)))
         })
     }
 
@@ -146,7 +143,7 @@ impl Catalog {
             let command = cell.declaration.commands.iter().find(|command| command.name == name)?;
             Some(((), command.always))
         };
-        let unknown = || Failure::invalid(format!("there is no command /{name}"));
+        let unknown = || invalid!("there is no command /{name}");
         self.find(name, declared).ok_or_else(unknown)?.map(|(cell, ())| cell)
     }
 
@@ -169,7 +166,7 @@ impl Catalog {
                     || (entry.cell.declaration.tools.is_empty() && is_prefix(entry))
             };
             let entry = self.entries.iter().filter(|entry| !entry.is_started()).find(might_have_it)?;
-            Some(Err(Failure::failed(format!("{name} can't be used, because {}", entry.describe()))))
+            Some(Err(failed!("{name} can't be used, because {}", entry.describe())))
         })
     }
 

@@ -40,8 +40,8 @@ impl Cell {
             }
             Err(problem) => return Self::without_last_layer(loader, &cell.source, section, problem),
         };
-        let obstacle = if is_off { Some(Status::Off.into()) } else { cell.configure(loader, &digest).err() };
-        let Some(Obstacle { status, need }) = obstacle else {
+        let off = is_off.then_some(Obstacle { status: Status::Off, need: Need::Nothing });
+        let Some(Obstacle { status, need }) = off.or_else(|| cell.configure(loader, &digest).err()) else {
             return Self { status: Status::Started, ..cell };
         };
         cell.pool.unload();
@@ -92,14 +92,15 @@ impl Cell {
         }
         let inputs = [digest, &serde_json::json!(self.settings).to_string()];
         let resolved = kept_or(&home.declarations(), &inputs, || self.pool.resolve(&self.settings));
-        let Resolved { derived, reach } = resolved.map_err(Obstacle::failed)?.map_err(Obstacle::refused)?;
+        let failed = |problem| Obstacle { status: Status::Failed(problem), need: Need::Nothing };
+        let Resolved { derived, reach } = resolved.map_err(failed)??;
         Arc::make_mut(&mut self.settings).values.extend(derived);
         check_folders(&reach, home)?;
         self.keep_within_grant(Want::in_reach(&reach), home)?;
         for credential in reach.addresses.iter().filter_map(|address| address.credential.as_ref()) {
             reading.require(&credential.setting)?;
         }
-        self.grant = Grant::new(reach, |setting| reading.secret(setting)).map_err(Obstacle::refused)?.into();
+        self.grant = Grant::new(reach, |setting| reading.secret(setting))?.into();
         Ok(())
     }
 
@@ -108,7 +109,7 @@ impl Cell {
         if self.source.is_shipped {
             return Ok(());
         }
-        let installed = Installed::read(home, self.name()).map_err(Obstacle::refused)?;
+        let installed = Installed::read(home, self.name())?;
         let more =
             installed.map(|record| record.excess(wanted, self.section.as_ref(), home)).unwrap_or_default();
         if more.is_empty() {
@@ -126,10 +127,10 @@ impl Cell {
 fn check_folders(reach: &Reach, home: &Home) -> Result<(), Obstacle> {
     for folder in &reach.folders {
         if let Some(why) = home.objection_to(folder) {
-            return Err(Obstacle::refused(format!(
+            bail!(
                 "it can't create files in {}, {why}. Take the folder from a :directory setting that names one of its own",
                 folder.display()
-            )));
+            );
         }
     }
     Ok(())

@@ -109,11 +109,8 @@ impl Pool {
     ) -> Result<Result<T, String>, String> {
         // Shipped code is known to end, however busy the machine is.
         let time = if self.source.is_trusted() { RUNNING_TIME } else { LOAD_TIME };
-        match worker.exchange(
-            (order, Vec::new()),
-            &mut Allowance { time, cancel: Default::default() },
-            &mut NoEffects,
-        ) {
+        let mut allowance = Allowance { time, cancel: Default::default() };
+        match worker.exchange((order, Vec::new()), &mut allowance, &mut NoEffects) {
             Ok(result) => Ok(result.map(|(result, _)| result).map_err(|failure| failure.error)),
             Err(Death::Overran) => Err(format!(
                 "it didn't finish loading within {} s. Does it loop outside any function?",

@@ -47,13 +47,13 @@ impl<'a> Reading<'a> {
     pub fn read(&mut self) -> Result<(), Obstacle> {
         let Section { fields, groups } = self.declared;
         let problems: Vec<String> = fields.iter().filter_map(|field| self.read_field(field).err()).collect();
-        self.check_shape().map_err(Obstacle::refused)?;
+        self.check_shape()?;
         if let Some(problem) = problems.into_iter().next() {
-            return Err(Obstacle::refused(problem));
+            return Err(problem.into());
         }
         for group in groups.iter().filter(|group| group.only_one) {
             if group.names.iter().filter(|name| self.is_given(name)).count() > 1 {
-                return Err(Obstacle::refused(format!("its section must have {group}, and has more")));
+                bail!("its section must have {group}, and has more");
             }
         }
         let required = fields.iter().filter(|field| field.required).map(|field| slice::from_ref(&field.name));
@@ -88,7 +88,7 @@ impl<'a> Reading<'a> {
             .as_object()
             .ok_or_else(|| format!("its section must be an object, and is {}", json::kind(written)))?;
         if given(self.written, "enabled").is_some_and(|enabled| !enabled.is_boolean()) {
-            return Err("enabled must be true or false, without quotes".into());
+            bail!("enabled must be true or false, without quotes");
         }
         let known = self.declared.names();
         let Some((unknown, value)) = written.iter().find(|(name, _)| !known.contains(&name.as_str())) else {
@@ -149,10 +149,10 @@ impl<'a> Reading<'a> {
         };
         if secret.is_none() && looks_like_key(text) {
             let _ = self.vault.keep(text);
-            return Err(format!(
+            bail!(
                 "{name} holds what looks like a key. It takes the name of a variable: \
                  put the key in that, and take it out of the config"
-            ));
+            );
         }
         let Some(secret) = secret else {
             self.unset.insert(name.to_owned(), text.to_owned());

@@ -26,7 +26,7 @@ impl State {
         let old_size = self.versions.get(key).map_or(0, |version| size_of(&self.entries[version].1));
         let size = self.size + size_of(&value) - old_size;
         if size > STATE_BYTES {
-            return Err(format!("the cell's state would be {}", limits::over(STATE_BYTES)));
+            bail!("the cell's state would be {}", limits::over(STATE_BYTES));
         }
         self.removed += if value == REMOVED { 1 + key.len() / 1024 } else { 0 };
         (self.size, self.version) = (size, self.version + 1);

@@ -2,7 +2,8 @@
 
 use super::Want;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     Started,
     Off,
@@ -16,13 +17,7 @@ pub enum Status {
 
 impl Status {
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Started => "started",
-            Self::Off => "off",
-            Self::Unconfigured(_) => "unconfigured",
-            Self::Refused(_) => "refused",
-            Self::Failed(_) => "failed",
-        }
+        self.into()
     }
 
     pub fn reason(&self) -> Option<&str> {
@@ -59,18 +54,9 @@ pub(super) struct Obstacle {
     pub need: Need,
 }
 
-impl Obstacle {
-    pub fn refused(reason: String) -> Self {
-        Status::Refused(reason).into()
-    }
-
-    pub fn failed(reason: String) -> Self {
-        Status::Failed(reason).into()
-    }
-}
-
-impl From<Status> for Obstacle {
-    fn from(status: Status) -> Self {
-        Self { status, need: Need::Nothing }
+/// Unless it says otherwise, a problem is with the cell's settings.
+impl From<String> for Obstacle {
+    fn from(reason: String) -> Self {
+        Self { status: Status::Refused(reason), need: Need::Nothing }
     }
 }

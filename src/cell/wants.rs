@@ -16,19 +16,25 @@ use crate::base::limits::MIB;
 use crate::manifest::places::stand_in;
 use crate::manifest::{Declaration, Hook, Place, Slot};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Want {
-    Address {
-        pattern: String,
-        key: Option<String>,
-        reads_by_post: bool,
-    },
+    #[display(
+        "call {pattern}{}{}",
+        key.as_ref().map(|key| format!(", with the key of its setting {key}")).unwrap_or_default(),
+        if *reads_by_post { ", and POST there unasked" } else { "" }
+    )]
+    Address { pattern: String, key: Option<String>, reads_by_post: bool },
+    #[display("read {_0}")]
     Reads(Place),
+    #[display("create files in {}", _0.display())]
     Folder(PathBuf),
+    #[display("call the verbs of the {_0} cell")]
     Cell(String),
+    #[display("hook every call of every cell: see it and its answer, rewrite or refuse it")]
     Hook,
     /// Any of the hooks on the agent's turns, or a command that starts one.
+    #[display("steer the shell's agent: instruct it, see what its calls return, rewrite its answers")]
     Agent,
 }
 
@@ -87,30 +93,6 @@ impl Want {
                     || granted.iter().any(fills_in)
             }
             _ => false,
-        }
-    }
-}
-
-impl std::fmt::Display for Want {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Address { pattern, key, reads_by_post } => {
-                let key = key.as_ref().map(|key| format!(", with the key of its setting {key}"));
-                let post = if *reads_by_post { ", and POST there unasked" } else { "" };
-                write!(f, "call {pattern}{}{post}", key.unwrap_or_default())
-            }
-            Self::Reads(place) => write!(f, "read {place}"),
-            Self::Folder(folder) => write!(f, "create files in {}", folder.display()),
-            Self::Cell(name) => write!(f, "call the verbs of the {name} cell"),
-            Self::Hook => {
-                write!(f, "hook every call of every cell: see it and its answer, rewrite or refuse it")
-            }
-            Self::Agent => {
-                write!(
-                    f,
-                    "steer the shell's agent: instruct it, see what its calls return, rewrite its answers"
-                )
-            }
         }
     }
 }

@@ -16,7 +16,7 @@ pub fn list(shell: &Shell) -> Result<(), Failure> {
         let about: Vec<&str> = question.preview.iter().map(|(_, value)| value.as_str()).collect();
         let about = if about.is_empty() { question.arguments.to_string() } else { about.join(" · ") };
         let since = changed_at.strftime("%T UTC").to_string();
-        json!({ "id": id, "state": verdict.name(), "since": since, "call": question.name, "about": about })
+        json!({ "id": id, "state": verdict.to_string(), "since": since, "call": question.name, "about": about })
     };
     let rows: Vec<_> = shell.core().store.approvals().map_err(unusable)?.into_iter().map(row).collect();
     if rows.is_empty() {
@@ -62,10 +62,10 @@ fn decide(shell: &Shell, id: &str, verdict: Verdict) -> Result<(), Failure> {
 }
 
 fn gone(id: &str) -> Failure {
-    Failure::failed(format!(
+    failed!(
         "no call is waiting as {}: it may have run or expired. `cellsh approvals` lists those that wait",
         text::excerpt(id, 40)
-    ))
+    )
 }
 
 pub fn unusable(error: StoreError) -> Failure {

@@ -72,21 +72,13 @@ pub enum Command {
         words: Vec<String>,
     },
     /// List the tools
-    Tools {
-        /// Print an array of MCP tool objects
-        #[arg(long)]
-        json: bool,
-    },
+    Tools(Listing),
     /// Be an MCP server on stdin and stdout
     Mcp,
     /// Serve MCP and the connector routes over HTTP, behind the token in CELLSH_TOKEN or a stored one
     Serve(super::hosting::Serving),
     /// Show each cell's state, and the reason for it
-    Cells {
-        /// Print them as JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Cells(Listing),
     #[command(flatten)]
     Manage(super::manage::Manage),
     /// Print a script that completes cellsh's commands in your shell
@@ -114,11 +106,14 @@ pub enum Command {
         outcome: super::settle::Found,
     },
     /// List every write, those with an unknown outcome first
-    Journal {
-        /// Print them as JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Journal(Listing),
+}
+
+#[derive(clap::Args)]
+pub struct Listing {
+    /// Print them as JSON; tools as MCP lists them
+    #[arg(long)]
+    pub json: bool,
 }
 
 /// The script that completes this command line in a shell.

@@ -23,7 +23,7 @@ pub fn turn(shell: &Shell, source: &str, ask: &Ask) -> Result<(), Failure> {
 }
 
 pub fn ask(shell: &Shell, words: &[String]) -> Result<(), Failure> {
-    let unreadable = |error| Failure::invalid(format!("the question on stdin can't be read: {error}"));
+    let unreadable = |error| invalid!("the question on stdin can't be read: {error}");
     let question = match words {
         [dash] if dash == "-" => {
             files::read_text_from(std::io::stdin(), limits::SOURCE_BYTES).map_err(unreadable)?
@@ -49,13 +49,11 @@ pub fn clear(shell: &Shell) {
 pub fn model(shell: &Shell, name: &str) -> Result<(), Failure> {
     let (core, mut agent) = (shell.core(), shell.agent.lock().unwrap());
     if name.is_empty() {
-        let model = agent.model().map_err(Failure::failed)?;
+        let model = agent.model()?;
         print(&format!("{}, at {}", model.full_name, model.base_url));
         return Ok(());
     }
-    Providers::read(core)
-        .and_then(|providers| providers.model(name, &core.vault))
-        .map_err(Failure::failed)?;
+    Providers::read(core).and_then(|providers| providers.model(name, &core.vault))?;
     agent.chosen_model = Some(name.to_owned());
     if core.is_demo {
         say(&format!("The model is {name}, until the demo ends."));
@@ -63,9 +61,8 @@ pub fn model(shell: &Shell, name: &str) -> Result<(), Failure> {
     }
     let default =
         name.split_once('/').map(|(provider, model)| json!({ "provider": provider, "model": model }));
-    config::set(&core.home, &["general", "default_model"], default.into()).map_err(|problem| {
-        Failure::failed(format!("the model is {name} in this shell alone, as {problem}"))
-    })?;
+    config::set(&core.home, &["general", "default_model"], default.into())
+        .map_err(|problem| failed!("the model is {name} in this shell alone, as {problem}"))?;
     say(&format!("The model is {name}, now and by default."));
     Ok(())
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use rustyline::completion::Completer;
-use rustyline::highlight::Highlighter;
-use rustyline::hint::Hinter;
+
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
-use rustyline::{Context, Helper};
+use rustyline::{Context, Helper, Highlighter, Hinter};
 
 use super::input::Input;
 use super::slash;
 use crate::cell::Catalog;
 use crate::scheme::{Brackets, reader};
 
+#[derive(Helper, Highlighter, Hinter)]
 pub struct Completion {
     pub catalog: Arc<Catalog>,
     /// The names that the person has defined.
@@ -26,12 +26,10 @@ impl Completion {
         match Input::of(before) {
             Input::Nothing => slash::all(&self.catalog).iter().map(|(name, _)| format!("/{name}")).collect(),
             Input::Command { name: "help", .. } => topics(),
-            Input::Command { name, argument: "" } => self
-                .catalog
-                .commands()
-                .filter(|command| command.name == name)
-                .flat_map(|command| command.completions.clone())
-                .collect(),
+            Input::Command { name, argument: "" } => {
+                let command = self.catalog.commands().find(|command| command.name == name);
+                command.map(|command| command.completions.clone()).unwrap_or_default()
+            }
             Input::Scheme(_) => {
                 let head = open_call(before);
                 let tool = head.and_then(|head| self.catalog.callable().find(|tool| tool.is_named(head)));
@@ -43,7 +41,7 @@ impl Completion {
                     _ => topics()
                         .into_iter()
                         .filter(|name| !name.starts_with(':'))
-                        .chain(self.defined.iter().cloned())
+                        .chain(self.defined.clone())
                         .collect(),
                 }
             }
@@ -90,11 +88,3 @@ impl Validator for Completion {
         })
     }
 }
-
-impl Hinter for Completion {
-    type Hint = String;
-}
-
-impl Highlighter for Completion {}
-
-impl Helper for Completion {}

@@ -35,16 +35,15 @@ fn bare_name(name: &str) -> Result<String, &'static str> {
 pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Failure> {
     let core = shell.core();
     let listen = listen.parse::<u16>().map_or(listen, |port| format!("127.0.0.1:{port}"));
-    let unusable = |error| {
-        Failure::failed(format!("can't listen on {listen}: {error}. Give another ADDRESS:PORT with --listen"))
-    };
+    let unusable =
+        |error| failed!("can't listen on {listen}: {error}. Give another ADDRESS:PORT with --listen");
     core.warm_up();
     core.block_on(async {
         let listener = TcpListener::bind(&listen).await.map_err(unusable)?;
         let (address, stop) = (listener.local_addr().map_err(unusable)?, told_to_stop().map_err(unusable)?);
         let is_loopback = address.ip().is_loopback();
         let token = Token::find(core, std::env::var_os(TOKEN_VARIABLE), is_loopback);
-        let token = token.map_err(Failure::failed)?;
+        let token = token?;
         if !is_loopback {
             say(IN_CLEAR);
         }
@@ -55,7 +54,7 @@ pub fn serve(shell: &Shell, Serving { listen, hosts }: Serving) -> Result<(), Fa
 }
 
 pub fn mcp(shell: &Shell) -> Result<(), Failure> {
-    let unservable = |error| Failure::failed(format!("stdin and stdout can't be served: {error}"));
+    let unservable = |error| failed!("stdin and stdout can't be served: {error}");
     let own = |stream: BorrowedFd| stream.try_clone_to_owned().map(File::from).map_err(unservable);
     let (input, output) = (own(std::io::stdin().as_fd())?, own(std::io::stdout().as_fd())?);
     let server = Server::start(shell.core(), "mcp", say);

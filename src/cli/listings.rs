@@ -72,12 +72,8 @@ pub fn journal(shell: &Shell, as_json: bool) -> Result<(), Failure> {
 /// For a host in which no cell has started.
 pub fn how_to_start(shell: &Shell) -> String {
     let catalog = shell.core().catalog();
-    let needs: String = catalog
-        .entries
-        .iter()
-        .filter(|entry| !entry.status.is_broken())
-        .map(|entry| format!("\n  {}", entry.describe()))
-        .collect();
+    let waiting = catalog.entries.iter().filter(|entry| !entry.status.is_broken());
+    let needs: String = waiting.map(|entry| format!("\n  {}", entry.describe())).collect();
     format!(
         "No cell is running yet. To look around with no account, run `cellsh --demo`.{needs}\nSettings can also go in {}.",
         shell.core().home.config_file().display()

@@ -4,6 +4,7 @@ use clap::Subcommand;
 
 use super::shell::Shell;
 use super::{print, render, say, settings};
+use crate::base::text;
 use crate::call::Failure;
 use crate::cell::Installed;
 use crate::manage::{self, Finding, Offer, Origin};
@@ -56,11 +57,7 @@ pub enum Manage {
         words: Vec<String>,
     },
     /// Check the config, the cells and their connections, and say how to mend each problem
-    Doctor {
-        /// Print the findings as JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Doctor(super::Listing),
 }
 
 pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
@@ -71,7 +68,7 @@ pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
         Manage::New { name, from } => new(shell, &name, from.as_deref()),
         Manage::Test { cell } => test(shell, &cell),
         Manage::Settings { words } => settings::run(shell, &words.join(" ")),
-        Manage::Doctor { json } => doctor(shell, json),
+        Manage::Doctor(listing) => doctor(shell, listing.json),
     }
 }
 
@@ -89,7 +86,7 @@ pub fn add(shell: &Shell, source: &str, yes: bool) -> Result<(), Failure> {
         } else {
             format!("To replace it with this one, run `cellsh remove {}` first", offer.name)
         };
-        return Err(Failure::failed(format!("{} is there already. {way}", folder.display())));
+        bail!("{} is there already. {way}", folder.display());
     }
     install(shell, &offer, "Install it?", yes)
 }
@@ -99,22 +96,19 @@ fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     let (name, revision) =
         name.split_once('@').map_or((name, None), |(name, revision)| (name, Some(revision)));
     let is_shipped = is_shipped(shell, name)?;
-    let installed = Installed::read(&shell.core().home, name).map_err(Failure::failed)?.ok_or_else(|| {
+    let installed = Installed::read(&shell.core().home, name)?.ok_or_else(|| {
         let why = if is_shipped {
             "is shipped, and is updated with cellsh"
         } else {
             "is your own, and has no source"
         };
-        Failure::failed(format!("the {name} cell {why}"))
+        failed!("the {name} cell {why}")
     })?;
     let offer = fetch(shell, &Origin::of(&installed, revision).map_err(Failure::invalid)?);
     // What the installed version wants can be agreed to even when its source is out of reach.
     let offer = offer.or_else(|failure| settings::agree(shell, name, yes).and(Err(failure)))?;
     if offer.name != name {
-        return Err(Failure::failed(format!(
-            "its source now holds the cell {}, so nothing was changed",
-            offer.name
-        )));
+        bail!("its source now holds the cell {}, so nothing was changed", offer.name);
     }
     install(shell, &offer, "Update it?", yes)
 }
@@ -191,7 +185,7 @@ fn test(shell: &Shell, cell: &str) -> Result<(), Failure> {
     let outcomes = shell.work("test", |caller| testkit::run(shell.core(), caller, cell, show))?;
     let failed = outcomes.iter().filter(|outcome| outcome.problem.is_some()).count();
     print(&format!("{} passed, {failed} failed", outcomes.len() - failed));
-    if failed == 0 { Ok(()) } else { Err(Failure::failed(format!("the tests of {cell} didn't all pass"))) }
+    if failed == 0 { Ok(()) } else { Err(failed!("the tests of {cell} didn't all pass")) }
 }
 
 pub fn doctor(shell: &Shell, as_json: bool) -> Result<(), Failure> {
@@ -210,13 +204,8 @@ pub fn doctor(shell: &Shell, as_json: bool) -> Result<(), Failure> {
         findings.iter().map(line).collect::<Vec<_>>().join("\n")
     };
     print(&shell.core().vault.mask(&report));
-    match findings.iter().filter(|finding| !finding.ok).count() {
-        0 => Ok(()),
-        problems => Err(Failure::failed(format!(
-            "the doctor found {}",
-            crate::base::text::count(problems, "problem")
-        ))),
-    }
+    let problems = findings.iter().filter(|finding| !finding.ok).count();
+    if problems == 0 { Ok(()) } else { Err(failed!("the doctor found {}", text::count(problems, "problem"))) }
 }
 
 pub fn revert(shell: &Shell) -> Result<(), Failure> {

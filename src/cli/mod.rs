@@ -27,7 +27,7 @@ use crate::base::{files, json, limits, text};
 use crate::call::{self, Failure, State};
 use crate::dispatch;
 use crate::scheme::SourceFile;
-use args::{Arguments, Command};
+use args::{Arguments, Command, Listing};
 use shell::Shell;
 
 pub fn main() -> ExitCode {
@@ -45,7 +45,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         chat::resume(&shell)?;
     }
     let Some(command) = arguments.command else { return repl::run(&shell) };
-    if !matches!(command, Command::Cells { .. } | Command::Manage(_)) {
+    if !matches!(command, Command::Cells(_) | Command::Manage(_)) {
         shell.show_notices();
     }
     match command {
@@ -53,15 +53,15 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
             return Ok(shell.eval("eval", &SourceFile::new("the expression", expression), json));
         }
         Command::Run { file, json } => {
-            return Ok(shell.eval("run", &*SourceFile::read(&file).map_err(Failure::failed)?, json));
+            return Ok(shell.eval("run", &*SourceFile::read(&file)?, json));
         }
         Command::Call { tool, arguments } => return Ok(call(&shell, &tool, &arguments)),
         Command::Ask { words } => chat::ask(&shell, &words)?,
-        Command::Tools { json } => listings::tools(&shell, json),
+        Command::Tools(Listing { json }) => listings::tools(&shell, json),
         Command::Serve(serving) => hosting::serve(&shell, serving)?,
         Command::Mcp => hosting::mcp(&shell)?,
-        Command::Cells { json } => listings::cells(&shell, json),
-        Command::Journal { json } => listings::journal(&shell, json)?,
+        Command::Cells(Listing { json }) => listings::cells(&shell, json),
+        Command::Journal(Listing { json }) => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,
         Command::Completions { .. } => unreachable!("that was done above"),
         Command::Approvals => approvals::list(&shell)?,
@@ -92,11 +92,10 @@ fn read_arguments(argument: &str) -> Result<serde_json::Value, Failure> {
     } else {
         Ok(argument.to_owned())
     };
-    let text =
-        read.map_err(|error| Failure::invalid(format!("the arguments on stdin can't be read: {error}")))?;
+    let text = read.map_err(|error| invalid!("the arguments on stdin can't be read: {error}"))?;
     let repair = r#"Give one object, in single quotes for the shell: '{"name": 1}'"#;
     json::parse(text.as_bytes())
-        .map_err(|problem| Failure::invalid(format!("the arguments aren't valid JSON: {problem}. {repair}")))
+        .map_err(|problem| invalid!("the arguments aren't valid JSON: {problem}. {repair}"))
 }
 
 fn exit_code(failure: &Failure) -> u8 {

@@ -78,13 +78,8 @@ fn page(members: &Map<String, Value>, catalog: &Catalog) -> Option<String> {
     else {
         return None;
     };
-    Some(
-        rows(list, catalog)?
-            + &remarks
-                .iter()
-                .map(|(name, remark)| format!("\n{name}: {}", json::plain(remark)))
-                .collect::<String>(),
-    )
+    let remarks = remarks.iter().map(|(name, remark)| format!("\n{name}: {}", json::plain(remark)));
+    Some(rows(list, catalog)? + &remarks.collect::<String>())
 }
 
 fn as_rows(value: &Value) -> Option<&[Value]> {

@@ -15,7 +15,7 @@ use crate::agent::Ask;
 use crate::base::files;
 use crate::base::limits::{self, SOURCE_BYTES};
 use crate::call::Failure;
-use crate::host::reserved::Builtin;
+
 use crate::scheme::{Brackets, SourceFile};
 
 const HISTORY_LINES: usize = 2000;
@@ -31,11 +31,9 @@ pub fn run(shell: &Shell) -> Result<u8, Failure> {
     }
     shell.show_notices();
     if is_terminal {
-        converse(shell)
-            .map(|()| 0)
-            .map_err(|error| Failure::failed(format!("the terminal can't be read: {error}")))
+        converse(shell).map(|()| 0).map_err(|error| failed!("the terminal can't be read: {error}"))
     } else {
-        read_piped(shell).map_err(|error| Failure::failed(format!("the input can't be read: {error}")))
+        read_piped(shell).map_err(|error| failed!("the input can't be read: {error}"))
     }
 }
 
@@ -92,7 +90,7 @@ fn may_be_recorded(shell: &Shell, typed: &str) -> bool {
         let mut words =
             catalog.commands().filter(|command| command.name == name).flat_map(|command| &command.unrecorded);
         // What follows `/settings CELL` may be a key that was typed in the wrong place.
-        (Builtin::named(name) == Some(Builtin::Settings) && argument.contains(char::is_whitespace))
+        (name == "settings" && argument.contains(char::is_whitespace))
             || words.any(|word| argument.to_lowercase().starts_with(word))
     };
     let is_private_command =
@@ -130,8 +128,7 @@ fn act(shell: &Shell, typed: &str) -> Option<u8> {
     };
     let code = match input {
         Input::Nothing => 0,
-        Input::Command { name, .. } if Builtin::named(name) == Some(Builtin::Quit) => return None,
-        Input::Scheme("(exit)" | "(quit)") => return None,
+        Input::Command { name: "quit" | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => return None,
         Input::Scheme(source) => shell.eval("repl", &SourceFile::new("the input", source), false),
         Input::Command { name, argument } => {
             slash::run(shell, name, argument).err().map_or(0, |failure| report(&failure))

@@ -43,7 +43,7 @@ fn change(shell: &Shell, name: &str, setting: &str, value: &str) -> Result<(), F
     if asks { ask(shell, &mut draft, &[setting.to_owned()]) } else { draft.set(setting, value) }?;
     let cell = Arc::new(shell.work("settings", |_| draft.trial()));
     if let (Status::Refused(why), Need::Nothing, false) = (&cell.status, &cell.need, before.is_broken()) {
-        return Err(Failure::invalid(format!("nothing was changed: {why}")));
+        return Err(invalid!("nothing was changed: {why}"));
     }
     let has_new_key = is_key && cell.status == Status::Started;
     // A key can't be read back, so a slip mustn't cost the one that there is.
@@ -141,10 +141,7 @@ fn ask(shell: &Shell, draft: &mut Draft, choices: &[String]) -> Result<(), Failu
     let fields = choices.iter().map(|name| draft.field(name).cloned()).collect::<Result<Vec<_>, _>>()?;
     let field = fields.iter().find(|field| field.is_secret()).unwrap_or(&fields[0]);
     if !shell.terminal.can_ask {
-        return Err(Failure::failed(format!(
-            "{} can be asked for only at a terminal. Give its value after it",
-            field.name
-        )));
+        bail!("{} can be asked for only at a terminal. Give its value after it", field.name);
     }
     let stopped = || Failure::new(State::Denied, "no setting was changed");
     if !field.is_secret() {
@@ -177,9 +174,9 @@ fn test_connection(shell: &Shell, name: &str) -> Result<(), Failure> {
         Some("off" | "unconfigured") => _ = print(&format!("Note that {message}.")),
         Some("refused" | "failed") => return Err(Failure::failed(message)),
         _ => {
-            return Err(Failure::failed(format!(
+            bail!(
                 "the connection test of {name} failed: {message}.\n`cellsh settings {name}` lists its settings; name one after that to change it, or to enter the key again"
-            )));
+            );
         }
     }
     Ok(())

@@ -19,7 +19,7 @@ pub fn run(shell: &Shell, id: i64, found: Found) -> Result<(), Failure> {
     shell.require_person("settle a write")?;
     let store = &shell.core().store;
     let entry = store.journal().map_err(unusable)?.into_iter().find(|entry| entry.id == id);
-    let entry = entry.ok_or_else(|| Failure::failed(format!("the journal has no entry {id}")))?;
+    let entry = entry.ok_or_else(|| failed!("the journal has no entry {id}"))?;
     print(&render::json(&serde_json::json!(entry)));
     let question = match found {
         Found::Sent => "Have you seen this write at the service?",
@@ -29,7 +29,7 @@ pub fn run(shell: &Shell, id: i64, found: Found) -> Result<(), Failure> {
     };
     shell.confirm(question, false)?;
     if !store.settle_by_hand(id, found == Found::Sent).map_err(unusable)? {
-        return Err(Failure::failed(format!("entry {id} isn't in doubt, so nothing was changed")));
+        bail!("entry {id} isn't in doubt, so nothing was changed");
     }
     say("Settled.");
     Ok(())

@@ -94,11 +94,8 @@ impl Shell {
             return Ok(());
         }
         if !self.terminal.can_ask {
-            let way = "Run this at a terminal, or add --yes";
-            return Err(Failure::new(
-                State::NeedsApproval,
-                format!("{question} Nobody can be asked here. {way}"),
-            ));
+            let error = format!("{question} Nobody can be asked here. Run this at a terminal, or add --yes");
+            return Err(Failure::new(State::NeedsApproval, error));
         }
         match self.read_line(&format!("{question} [y/N] "), false).map(|line| line.to_lowercase()).as_deref()
         {
@@ -132,7 +129,7 @@ impl Shell {
     /// None for no value at all.
     fn rendered(&self, value: Evaluated, as_json: bool) -> Result<Option<String>, Failure> {
         if as_json {
-            return Ok(Some(render::json(&value.json.map_err(Failure::failed)?.to_value())));
+            return Ok(Some(render::json(&value.json?.to_value())));
         }
         Ok(value.written.or_else(|| render::value(&value.json.ok()?.to_value(), &self.core().catalog())))
     }

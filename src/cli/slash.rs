@@ -7,32 +7,30 @@ use crate::base::text;
 use crate::call::Failure;
 use crate::cell::Catalog;
 use crate::dispatch;
-use crate::host::reserved::{self, Builtin};
+use crate::host::reserved;
 
 /// Each command's name and description.
 pub fn all(catalog: &Catalog) -> Vec<(&str, &str)> {
     let cells = catalog.commands().map(|command| (command.name.as_str(), command.description.as_str()));
-    reserved::COMMANDS.iter().map(|(_, name, description)| (*name, *description)).chain(cells).collect()
+    reserved::COMMANDS.into_iter().chain(cells).collect()
 }
 
 pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
     let catalog = shell.work("repl", |caller| shell.core().catalog_for(caller));
-    let Some(builtin) = Builtin::named(name) else { return run_cells(shell, &catalog, name, argument) };
-    match builtin {
-        Builtin::Help => help(&catalog, argument)?,
-        Builtin::Cells => listings::cells(shell, false),
-        Builtin::Tools => listings::tools(shell, false),
-        Builtin::Journal => listings::journal(shell, false)?,
-        Builtin::Approvals => approvals::list(shell)?,
-        Builtin::Settings => settings::run(shell, argument)?,
-        Builtin::Doctor => manage::doctor(shell, false)?,
-        Builtin::Keep => manage::keep(shell)?,
-        Builtin::Revert => manage::revert(shell)?,
-        Builtin::Model => chat::model(shell, argument)?,
-        Builtin::Clear => chat::clear(shell),
-        Builtin::Usage => chat::usage(shell),
-        // The REPL acts on that one itself.
-        Builtin::Quit => {}
+    match name {
+        "help" => help(&catalog, argument)?,
+        "cells" => listings::cells(shell, false),
+        "tools" => listings::tools(shell, false),
+        "journal" => listings::journal(shell, false)?,
+        "approvals" => approvals::list(shell)?,
+        "settings" => settings::run(shell, argument)?,
+        "doctor" => manage::doctor(shell, false)?,
+        "keep" => manage::keep(shell)?,
+        "revert" => manage::revert(shell)?,
+        "model" => chat::model(shell, argument)?,
+        "clear" => chat::clear(shell),
+        "usage" => chat::usage(shell),
+        _ => run_cells(shell, &catalog, name, argument)?,
     }
     Ok(())
 }
@@ -42,7 +40,7 @@ fn run_cells(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Re
     if !declared.any(|command| command.name == name) {
         let known: Vec<String> = all(catalog).iter().map(|(name, _)| format!("/{name}")).collect();
         let near = text::did_you_mean(&format!("/{name}"), known.iter().map(String::as_str));
-        return Err(Failure::failed(format!("there is no such command.{near} /help lists them")));
+        bail!("there is no such command.{near} /help lists them");
     }
     let answer = shell.work("repl", |caller| {
         dispatch::command(shell.core().dispatcher_for(caller), caller, name, argument)

@@ -182,13 +182,11 @@ impl Screen {
         }
         let (message, steps) = match &self.activity {
             Some((Event::Progress { message, steps }, _)) => (message.clone(), *steps),
-            Some((Event::Waiting { reason, duration }, since)) if since.elapsed() < *duration => (
-                format!(
-                    "waiting {} s: {reason}",
-                    duration.saturating_sub(since.elapsed()).as_secs_f64().ceil()
-                ),
-                None,
-            ),
+            Some((Event::Waiting { reason, duration }, since))
+                if let Some(left) = duration.checked_sub(since.elapsed()) =>
+            {
+                (format!("waiting {} s: {reason}", left.as_secs_f64().ceil()), None)
+            }
             _ => ("working".to_owned(), None),
         };
         let template = if steps.is_some() { "{spinner} [{bar:20}] {msg}" } else { "{spinner} {msg}" };

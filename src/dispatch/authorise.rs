@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::consent::{self, Consent};
-use super::prepare::{Asking, Step};
+use super::prepare::Step;
 use crate::authority::store::Standing;
 use crate::call::{Failure, State};
 
@@ -42,7 +42,7 @@ impl Authoriser {
     }
 
     fn ask(&mut self, step: &Step, before_asking: impl FnOnce()) -> Result<Permit, Failure> {
-        let Asking { mut question, cover } = step.asking()?;
+        let (mut question, cover) = step.asking()?;
         match &self.consent {
             Some(consent) if consent.cover.digest != cover.digest => {
                 question.warnings.push("This has changed since it was approved.".into());
@@ -55,9 +55,7 @@ impl Authoriser {
         self.questions += 1;
         if self.questions > MOST_QUESTIONS {
             let name = &step.ruling.name;
-            return Err(Failure::failed(format!(
-                "{name} wasn't run: its preview changed after every approval"
-            )));
+            bail!("{name} wasn't run: its preview changed after every approval");
         }
         before_asking();
         let (asked, call) = (cover.digest.clone(), step.call);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::authorise::{Permit, in_view_of_doubt};
-use super::look_up::{Looked, Sought, record_id, unknown};
+use super::look_up::{Sought, record_id, unknown};
 use super::prepare::{Step, Write};
 use super::{Call, Frame};
 use crate::authority::store::Outcome;
@@ -17,12 +17,6 @@ use crate::manifest::Part;
 /// A write that got a 429, and isn't there after the wait, is sent once more.
 const SENDS_WHEN_THROTTLED: usize = 2;
 const PARTLY_DONE: &str = "partly_done";
-
-pub(super) enum Committed {
-    Done(Done),
-    /// Another write has come into the journal since the step was prepared, so nothing was sent.
-    Overtaken,
-}
 
 enum Attempt {
     Settled(Result<Done, Failure>),
@@ -37,26 +31,25 @@ pub(super) fn read(Step { call, ruling, .. }: &Step, permit: &Permit) -> Result<
     Ok(frame.run_body(&ruling.name, &call.slot(Part::Body), &permit.arguments)?.into())
 }
 
-pub(super) fn write(step: &Step, write: &Write, permit: &Permit) -> Result<Committed, Failure> {
+/// None if another write has come into the journal since the step was prepared, so that nothing was sent.
+pub(super) fn write(step: &Step, write: &Write, permit: &Permit) -> Result<Option<Done>, Failure> {
     let Call { dispatcher, cell, .. } = step.call;
     let before = step.call.consult_json(Part::Before, &step.arguments);
     let mut before = before.map_err(|failure| in_view_of_doubt(step, failure))?.filter(|old| old.is_object());
     before.iter_mut().for_each(|old| dispatcher.vault.mask_json(old));
     let despite: Vec<i64> = write.earlier.iter().map(|write| write.id).collect();
-    let departure = Departure::now(dispatcher.transport.skew(cell.grant.origin()));
+    let departure = Departure::now(dispatcher.transport.pacing.skew(cell.grant.origin()));
     let Some(id) =
         dispatcher.store.begin_write(&write.intent, &permit.by, &despite, departure, before.as_ref())?
     else {
-        return Ok(Committed::Overtaken);
+        return Ok(None);
     };
     let answer = send(&Sought { step, intent: &write.intent, id, departure, arguments: &step.arguments });
     settle(step.call, id, &answer, &despite);
     match answer {
-        Ok(done) => Ok(Committed::Done(Done { before, ..done })),
-        Err(failure) => Err(before
-            .filter(|_| !failure.retry_safe())
-            .into_iter()
-            .fold(failure, |failure, old| failure.with("before", old))),
+        Ok(done) => Ok(Some(Done { before, ..done })),
+        Err(failure) if !failure.retry_safe() && before.is_some() => Err(failure.with("before", before)),
+        Err(failure) => Err(failure),
     }
 }
 
@@ -77,11 +70,11 @@ fn send(write: &Sought) -> Result<Done, Failure> {
             });
         }
         match write.look() {
-            Looked::Absent => {}
+            Ok(None) => {}
             looked => return write.conclude(looked, throttled),
         }
     }
-    Err(Failure::failed(format!("{throttled} twice, and the write isn't there. Try again later")))
+    Err(failed!("{throttled} twice, and the write isn't there. Try again later"))
 }
 
 /// Runs the body once, and judges it by what it sent.
@@ -145,7 +138,7 @@ pub(super) fn settle(call: &Call, id: i64, answer: &Result<Done, Failure>, despi
         call.caller.count_write();
         call.caller.entries.lock().unwrap().push(id);
     }
-    let skew = call.dispatcher.transport.skew(call.cell.grant.origin()).map(|skew| skew.least);
+    let skew = call.dispatcher.transport.pacing.skew(call.cell.grant.origin()).map(|skew| skew.least);
     // The answer stands. The entry stays in flight, which errs towards asking.
     if let Err(error) = call.dispatcher.store.settle_write(id, outcome, record.as_deref(), skew, despite) {
         call.caller.tell(Event::Note(format!("The write's outcome wasn't recorded, because {error}.")));

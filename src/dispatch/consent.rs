@@ -42,11 +42,8 @@ pub(super) fn obtain(
     if let Some(Approval { id, question, cover, .. }) =
         if is_read { approval.unwrap_or(None) } else { approval? }
     {
-        return Ok(Consent {
-            by: format!("a person, by approval {id}"),
-            cover,
-            arguments: question.arguments,
-        });
+        let by = format!("a person, by approval {id}");
+        return Ok(Consent { by, cover, arguments: question.arguments });
     }
     let is_asked_again = !caller.bulk.lock().unwrap().asked.insert(question.name.clone());
     question.offers_bulk = is_asked_again && question.warnings.is_empty();

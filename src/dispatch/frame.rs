@@ -8,7 +8,7 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use super::{Dispatcher, VerbCall, effects};
 use crate::authority::net::Link;
-use crate::authority::secrets::Vault;
+
 use crate::base::clock::Departure;
 use crate::base::json::Shared;
 use crate::base::limits::{LOAD_TIME, RUNNING_TIME};
@@ -20,7 +20,9 @@ use crate::worker::{Allowance, Death, Effects, Order, Worker};
 
 type Next = dyn Fn(&[Datum]) -> Outcome;
 
+#[derive(derive_more::Deref)]
 pub struct Frame {
+    #[deref(forward)]
     pub dispatcher: Arc<Dispatcher>,
     pub cell: Arc<Cell>,
     pub link: Link,
@@ -58,37 +60,30 @@ impl Frame {
         if caller.is_outermost() {
             self.turn.replace(self.block_on(caller.unless_cancelled(async { Ok(cell.pool.turn().await) }))?);
         }
-        let mut worker = cell.pool.take(&cell.settings).map_err(Failure::failed)?;
+        let mut worker = cell.pool.take(&cell.settings)?;
         let mut allowance = Allowance { time: RUNNING_TIME, cancel: caller.cancel };
         let outcome = worker.exchange((Order::Call(slot.clone()), arguments), &mut allowance, &mut self);
         let result = outcome.map_err(|death| match death {
             Death::Stopped => Failure::cancelled(),
-            Death::Overran => Failure::failed(format!("the {} cell may be in a loop: {death}", cell.name())),
-            death => Failure::failed(format!("the {} cell stopped short: {death}", cell.name())),
+            Death::Overran => failed!("the {} cell may be in a loop: {death}", cell.name()),
+            death => failed!("the {} cell stopped short: {death}", cell.name()),
         })?;
         // A stop that came just as the work ended may hang up on the worker.
         if !allowance.cancel.is_cancelled() {
             cell.pool.give_back(worker, cell.state.lock().unwrap().size);
         }
+        scheme::check_printed(self.printed)?;
         result.map(|((), value)| value)
-    }
-
-    pub fn vault(&self) -> &Vault {
-        &self.dispatcher.vault
-    }
-
-    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
-        self.dispatcher.block_on(work)
     }
 
     fn call_verb(&self, call: VerbCall) -> Result<Shared, Failure> {
         let owner = call.verb.split(':').next().unwrap_or_default();
         if owner != self.cell.name() && !self.cell.grant.reach.cells.iter().any(|cell| cell == owner) {
-            return Err(Failure::failed(format!(
+            bail!(
                 "the {} cell can't call {}: its :reach has no (:cell \"{owner}\")",
                 self.cell.name(),
                 call.verb
-            )));
+            );
         }
         let done = super::call_verb(&self.dispatcher, &self.link.caller, call)?;
         self.link.caller.chain.lacks.lock().unwrap().extend(done.incomplete);
@@ -117,9 +112,7 @@ impl Frame {
             Some(name) => format!("the gate ruled on {name}"),
             None => "this isn't the body of a tool".to_owned(),
         };
-        Err(Failure::failed(format!(
-            "{operation} wasn't sent, as {why}. If it is a read, say so with :only-reads #t"
-        )))
+        Err(failed!("{operation} wasn't sent, as {why}. If it is a read, say so with :only-reads #t"))
     }
 
     /// The answer of a tool's body.
@@ -163,7 +156,7 @@ impl Effects for Frame {
     fn print(&mut self, text: &str) {
         self.printed += text.len();
         if !text.is_empty() && scheme::check_printed(self.printed).is_ok() {
-            let note = format!("{}: {}", self.cell.name(), self.vault().mask(text.trim_end()));
+            let note = format!("{}: {}", self.cell.name(), self.vault.mask(text.trim_end()));
             self.link.caller.tell(Event::Note(note));
         }
     }
@@ -178,7 +171,7 @@ pub fn start(dispatcher: &Arc<Dispatcher>, cell: &Arc<Cell>) -> Result<(), Failu
     if !cell.declaration.has(Slot::Start) {
         return Ok(());
     }
-    let mut worker = cell.pool.take(&cell.settings).map_err(Failure::failed)?;
+    let mut worker = cell.pool.take(&cell.settings)?;
     let started = unasked(dispatcher, cell, &mut worker, Slot::Start)?;
     *cell.pool.started.lock().unwrap() = Some(worker);
     started.inspect_err(|_| _ = stop(dispatcher, cell))
@@ -207,15 +200,12 @@ fn unasked(
         tokio::time::sleep(LOAD_TIME).await;
         cancel.cancel();
     });
-    let outcome = worker.exchange(
-        (Order::Call(slot), Vec::new()),
-        &mut allowance,
-        &mut Frame::new(dispatcher, cell, caller),
-    );
+    let mut frame = Frame::new(dispatcher, cell, caller);
+    let outcome = worker.exchange((Order::Call(slot), Vec::new()), &mut allowance, &mut frame);
     timer.abort();
     outcome.map(|result| result.map(|((), _)| ())).map_err(|death| match death {
         Death::Stopped | Death::Overran => {
-            Failure::failed(format!("it didn't finish within {} s", LOAD_TIME.as_secs()))
+            failed!("it didn't finish within {} s", LOAD_TIME.as_secs())
         }
         death => Failure::failed(death.to_string()),
     })

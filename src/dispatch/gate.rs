@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::authorise::Authoriser;
-use super::commit::{self, Committed};
+
 use super::prepare::{self, Step};
-use super::turn::Turn;
-use super::{Call, look_up};
+
+use super::{Call, commit, look_up, turn};
 use crate::call::{Done, Failure};
 
 pub(super) fn pass(call: &Call, given: Value) -> Result<Done, Failure> {
@@ -28,15 +28,15 @@ pub(super) fn pass(call: &Call, given: Value) -> Result<Done, Failure> {
         }
         let permit = authoriser.authorise(&step, || turn = None)?;
         if turn.is_none() {
-            turn = Some(Turn::take(call)?);
+            turn = Some(turn::take(call)?);
             if authoriser.has_consent() || step.may_be_outdated()? {
                 arguments = permit.arguments;
                 continue;
             }
         }
         match commit::write(&step, write, &permit)? {
-            Committed::Done(done) => return Ok(done),
-            Committed::Overtaken => arguments = permit.arguments,
+            Some(done) => return Ok(done),
+            None => arguments = permit.arguments,
         }
     }
 }

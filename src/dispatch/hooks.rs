@@ -60,7 +60,7 @@ fn pass_on(next: &RefCell<Next>, op: &Value) -> Result<Done, Failure> {
     let taken = next.replace(Next::Withdrawn);
     let Next::Unused(call, hooked) = taken else {
         next.replace(taken);
-        return Err(Failure::failed("a hook can pass a call on only once"));
+        bail!("a hook can pass a call on only once");
     };
     let answer = if op["tool"] == call.tool().name {
         call.check(op["arguments"].clone()).and_then(|arguments| around(call, hooked, arguments))

@@ -20,12 +20,8 @@ pub(super) struct Sought<'a> {
     pub arguments: &'a Value,
 }
 
-pub(super) enum Looked {
-    Found(Shared),
-    Absent,
-    /// Why it couldn't be looked for.
-    Unable(String),
-}
+/// The record if it is there, or why it couldn't be looked for.
+type Looked = Result<Option<Shared>, Box<dyn std::error::Error>>;
 
 /// Looks for the same write, if it was sent today and nobody was told that it succeeded.
 pub(super) fn earlier(step: &Step, write: &Write) -> Result<Option<Done>, Failure> {
@@ -38,25 +34,21 @@ pub(super) fn earlier(step: &Step, write: &Write) -> Result<Option<Done>, Failur
     }
     let arguments = last.arguments.as_ref().unwrap_or(&step.arguments);
     let sought = Sought { step, intent: &write.intent, id: last.id, departure: first.departure, arguments };
-    let Looked::Found(record) = sought.look() else { return Ok(None) };
+    let Ok(Some(record)) = sought.look() else { return Ok(None) };
     let answer = Ok(Done { before: last.before.clone(), ..sought.reconciled(record) });
     commit::settle(step.call, last.id, &answer, &[]);
     answer.map(Some)
 }
 
 impl Sought<'_> {
-    pub fn look(&self) -> Looked {
-        match self.ask_cell() {
-            Ok(record) => record.map_or(Looked::Absent, Looked::Found),
-            Err(problem) => Looked::Unable(problem.to_string().trim_end_matches('.').to_owned()),
-        }
-    }
-
     pub fn conclude(&self, looked: Looked, cause: &str) -> Result<Done, Failure> {
         match looked {
-            Looked::Found(record) => Ok(self.reconciled(record)),
-            Looked::Absent => Err(unknown(cause, "It wasn't found, but may still arrive.")),
-            Looked::Unable(why) => Err(unknown(cause, &format!("It couldn't be looked for: {why}."))),
+            Ok(Some(record)) => Ok(self.reconciled(record)),
+            Ok(None) => Err(unknown(cause, "It wasn't found, but may still arrive.")),
+            Err(why) => Err(unknown(
+                cause,
+                &format!("It couldn't be looked for: {}.", why.to_string().trim_end_matches('.')),
+            )),
         }
     }
 
@@ -68,10 +60,10 @@ impl Sought<'_> {
         Done { reconciled: true, ..data.into() }
     }
 
-    fn ask_cell(&self) -> Result<Option<Shared>, Box<dyn std::error::Error>> {
+    pub fn look(&self) -> Looked {
         let call = self.step.call;
         if !call.tool().has(Part::LookUp) {
-            return Err("this tool has no way to".into());
+            bail!("this tool has no way to");
         }
         let claimed = call.dispatcher.store.claimed_records(self.intent, self.id)?;
         let mut frame = call.reading_frame();

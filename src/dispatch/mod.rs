@@ -69,21 +69,11 @@ pub fn command(
     text: &str,
 ) -> Result<Done, Failure> {
     let cell = dispatcher.catalog().find_command(name)?;
-    answer_of(dispatcher, caller, &cell, &Slot::Command(name.to_owned()), vec![Shared::Text(text.into())])
+    run(dispatcher, caller, &cell, &Slot::Command(name.to_owned()), vec![Shared::Text(text.into())])
 }
 
 /// Runs one of a cell's functions that isn't a tool's. By itself it can only read.
 pub fn run(
-    dispatcher: &Arc<Dispatcher>,
-    caller: &Caller,
-    cell: &Arc<Cell>,
-    slot: &Slot,
-    arguments: Vec<Shared>,
-) -> Result<Shared, Failure> {
-    Ok(answer_of(dispatcher, caller, cell, slot, arguments)?.data)
-}
-
-fn answer_of(
     dispatcher: &Arc<Dispatcher>,
     caller: &Caller,
     cell: &Arc<Cell>,
@@ -113,7 +103,7 @@ pub fn run_doctor(dispatcher: &Arc<Dispatcher>, caller: &Caller, cell: &Arc<Cell
         return json!({ "ok": true, "message": "it has no connection test" });
     }
     let verdict = run(dispatcher, &caller.reading_only(), cell, &Slot::Doctor, Vec::new());
-    let problem = match verdict.map(|verdict| verdict.to_value()) {
+    let problem = match verdict.map(|verdict| verdict.data.to_value()) {
         Ok(verdict) if verdict["ok"].is_boolean() && verdict["message"].is_string() => return verdict,
         Ok(_) => r#"its :doctor must return an object with "ok" and "message""#.to_owned(),
         Err(failure) => failure.error,
@@ -132,14 +122,9 @@ fn enter(
     let answer = guarded(dispatcher, caller, |caller| {
         let catalog = dispatcher.catalog();
         let (cell, tool) = catalog.find_tool(name)?;
-        let call = Call {
-            dispatcher: dispatcher.clone(),
-            cell,
-            tool,
-            caller: caller.clone(),
-            writes: writes.clone(),
-        };
-        writes.store(call.tool().effect != Some(Effect::Read), Ordering::Relaxed);
+        let (dispatcher, writes) = (dispatcher.clone(), writes.clone());
+        let call = Call { dispatcher, cell, tool, caller: caller.clone(), writes };
+        call.writes.store(call.tool().effect != Some(Effect::Read), Ordering::Relaxed);
         let _under_way = call.cell.pool.enter();
         let arguments = call.check(arguments(call.tool())?)?;
         witnessed = witness.map(|_| arguments.clone());
@@ -164,9 +149,7 @@ fn guarded(
 ) -> Result<Done, Failure> {
     let caller = caller.entering();
     if caller.chain.depth > NESTED_CALLS {
-        return Err(Failure::failed(format!(
-            "cells have called each other {NESTED_CALLS} deep, which is the limit"
-        )));
+        bail!("cells have called each other {NESTED_CALLS} deep, which is the limit");
     }
     let writes_before = caller.writes_made();
     match work(&caller) {
@@ -197,10 +180,10 @@ impl Call {
 
     fn check(&self, arguments: Value) -> Result<Value, Failure> {
         if json::depth(&arguments) > JSON_DEPTH {
-            return Err(Failure::invalid(format!("the arguments are {}", json::too_deep())));
+            return Err(invalid!("the arguments are {}", json::too_deep()));
         }
         if arguments.to_string().len() > ARGUMENT_BYTES {
-            return Err(Failure::invalid(format!("the arguments are {}", limits::over(ARGUMENT_BYTES))));
+            return Err(invalid!("the arguments are {}", limits::over(ARGUMENT_BYTES)));
         }
         self.tool().contract.check(arguments)
     }
@@ -232,5 +215,5 @@ impl Call {
 }
 
 fn json_of(result: Datum) -> Result<Shared, Failure> {
-    result.to_shared().map_err(|problem| Failure::failed(format!("the cell's answer isn't data: {problem}")))
+    result.to_shared().map_err(|problem| failed!("the cell's answer isn't data: {problem}"))
 }

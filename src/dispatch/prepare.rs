@@ -26,12 +26,6 @@ pub(super) struct Write {
     pub earlier: Vec<Earlier>,
 }
 
-/// A question, and what a yes to it would cover.
-pub(super) struct Asking {
-    pub question: Question,
-    pub cover: store::Cover,
-}
-
 /// The arguments in the one form that the gate and the journal see.
 pub(super) fn arguments(call: &Call, checked: &Value) -> Result<Value, Failure> {
     // What is refused whatever its arguments is refused before the cell sends anything for it.
@@ -64,12 +58,12 @@ impl<'a> Step<'a> {
         self.write.as_ref().map_or(&[], |write| &write.earlier)
     }
 
-    /// Runs the cell's preview.
-    pub fn asking(&self) -> Result<Asking, Failure> {
+    /// The question, with the cell's preview, and what a yes to it would cover.
+    pub fn asking(&self) -> Result<(Question, store::Cover), Failure> {
         let (grant, name) = (&self.call.cell.grant, &self.ruling.name);
         let mut preview = self.call.consult_json(Part::Preview, &self.arguments)?.unwrap_or_default();
         let digest = |arguments: &str, preview: &str| {
-            text::digest([grant.account(), grant.keys_fingerprint(), name, arguments, preview])
+            text::digest([&grant.account, &grant.keys_fingerprint, name, arguments, preview])
         };
         let exact = digest(&json::canonical(&self.arguments), &preview.to_string());
         let alike = |write: &Write| digest(&write.intent.likeness, &store::as_read(&preview).to_string());
@@ -81,10 +75,10 @@ impl<'a> Step<'a> {
         let mut question = Question::about(name, self.ruling.effect, &self.arguments);
         self.call.dispatcher.vault.mask_json(&mut question.arguments);
         self.call.dispatcher.vault.mask_json(&mut preview);
-        question.account = grant.account().to_owned();
+        question.account = grant.account.clone();
         question.preview = rows_of(preview);
         question.warnings = self.earlier().iter().map(warning).collect();
-        Ok(Asking { question, cover })
+        Ok((question, cover))
     }
 }
 
@@ -107,9 +101,9 @@ impl Write {
         let essence = call.consult_json(Part::SameAs, arguments)?;
         let intent = Intent {
             fingerprints: [given, arguments]
-                .map(|spelt| store::fingerprint(grant.account(), &ruling.name, spelt)),
+                .map(|spelt| store::fingerprint(&grant.account, &ruling.name, spelt)),
             likeness: store::likeness(grant.origin(), &ruling.name, essence.as_ref().unwrap_or(arguments)),
-            account: grant.account().to_owned(),
+            account: grant.account.clone(),
             origin: grant.origin().to_owned(),
             tool: ruling.name.clone(),
             target: text::as_read(&vault.mask(&target.map(|target| target.displayed()).unwrap_or_default())),

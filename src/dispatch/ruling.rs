@@ -43,7 +43,7 @@ pub(super) fn rule(call: &Call, arguments: &Value) -> Result<Ruling, Failure> {
     let mut cells_default = None;
     if let Some(said) = call.consult(Part::Effect, arguments)? {
         cells_default = read_effect(&said, &mut ruling)
-            .map_err(|problem| Failure::failed(format!("the :effect of {} {problem}", tool.name)))?;
+            .map_err(|problem| failed!("the :effect of {} {problem}", tool.name))?;
     }
     // Setting a value twice is harmless only if setting it does nothing else.
     ruling.repeatable &= ruling.effect == Effect::Write;
@@ -70,7 +70,7 @@ fn read_effect(said: &Datum, ruling: &mut Ruling) -> Result<Option<(Permission, 
     if let Some(name) = options.text("name")? {
         // Otherwise a cell could run under a permission that was given to another's tool.
         if !name.starts_with(&format!("{}:", ruling.name)) {
-            return Err(format!("gave the name {name}, which must start with {}:", ruling.name));
+            bail!("gave the name {name}, which must start with {}:", ruling.name);
         }
         ruling.name = name;
     }

@@ -10,39 +10,31 @@ use crate::call::{Event, Failure};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
-/// A cell's turn to write. It is a lock on a file, so the system ends it if the process dies.
-pub(super) struct Turn {
-    _lock: Option<File>,
-}
-
-impl Turn {
-    pub fn take(call: &Call) -> Result<Self, Failure> {
-        let cell = call.cell.name();
-        if call.caller.chain.writing.iter().any(|writing| writing == cell) {
-            return Ok(Self { _lock: None });
-        }
-        let path = call.dispatcher.home.write_lock(cell);
-        let unusable = |error: io::Error| {
-            Failure::failed(format!("nothing was sent, because {} can't be used: {error}", path.display()))
-        };
-        let file = files::open_private(&path).map_err(unusable)?;
-        match file.try_lock() {
-            Ok(()) => return Ok(Self { _lock: Some(file) }),
-            Err(TryLockError::Error(error)) => return Err(unusable(error)),
-            Err(TryLockError::WouldBlock) => {}
-        }
-        call.caller
-            .tell(Event::Progress { message: format!("waiting for another write of {cell}"), steps: None });
-        // If this wait is given up, the thread drops the lock as soon as it has it.
-        let (sender, locked) = tokio::sync::oneshot::channel();
-        std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
-        let waited = async {
-            let busy = || {
-                Failure::failed(format!("nothing was sent, because another write of {cell} hasn't finished"))
-            };
-            tokio::time::timeout(LONGEST_WAIT, locked).await.ok().and_then(Result::ok).ok_or_else(busy)
-        };
-        let file = call.dispatcher.block_on(call.caller.unless_cancelled(waited))?.map_err(unusable)?;
-        Ok(Self { _lock: Some(file) })
+/// Takes the cell's turn to write, unless the caller has it. It is a lock on a file, so the system ends it
+/// if the process dies.
+pub(super) fn take(call: &Call) -> Result<Option<File>, Failure> {
+    let cell = call.cell.name();
+    if call.caller.chain.writing.iter().any(|writing| writing == cell) {
+        return Ok(None);
     }
+    let path = call.dispatcher.home.write_lock(cell);
+    let unusable =
+        |error: io::Error| failed!("nothing was sent, because {} can't be used: {error}", path.display());
+    let file = files::open_private(&path).map_err(unusable)?;
+    match file.try_lock() {
+        Ok(()) => return Ok(Some(file)),
+        Err(TryLockError::Error(error)) => return Err(unusable(error)),
+        Err(TryLockError::WouldBlock) => {}
+    }
+    call.caller
+        .tell(Event::Progress { message: format!("waiting for another write of {cell}"), steps: None });
+    // If this wait is given up, the thread drops the lock as soon as it has it.
+    let (sender, locked) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
+    let waited = async {
+        let busy = || failed!("nothing was sent, because another write of {cell} hasn't finished");
+        tokio::time::timeout(LONGEST_WAIT, locked).await.ok().and_then(Result::ok).ok_or_else(busy)
+    };
+    let file = call.dispatcher.block_on(call.caller.unless_cancelled(waited))?.map_err(unusable)?;
+    Ok(Some(file))
 }

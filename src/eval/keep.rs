@@ -17,14 +17,14 @@ impl Evaluator {
     pub fn keep(&mut self, caller: &Caller) -> Result<Vec<String>, Failure> {
         let core = self.core.clone();
         if core.is_demo || core.options.pristine {
-            return Err(Failure::failed("there is no layer with --demo or --pristine, so nothing was kept"));
+            bail!("there is no layer with --demo or --pristine, so nothing was kept");
         }
         let mut additions = changes_to_cells(&core)?;
         let mut report = self.add_definitions(caller, &mut additions)?;
         for (name, sources) in &additions {
             let path = core.home.layer_file(name);
             files::append(&path, &sources.join("\n\n"))
-                .map_err(|error| Failure::failed(format!("{} wasn't changed: {error}", path.display())))?;
+                .map_err(|error| failed!("{} wasn't changed: {error}", path.display()))?;
             report.push(format!("Kept {} in {}.", text::count(sources.len(), "change"), path.display()));
             if name == "eval" {
                 for definition in &mut self.layering.definitions {
@@ -91,9 +91,9 @@ fn changes_to_cells(core: &Core) -> Result<Additions, Failure> {
             continue;
         }
         if typed.iter().any(|text| core.vault.suspects(text)) {
-            return Err(Failure::failed(format!(
+            bail!(
                 "nothing was kept: a change to the {name} cell holds what looks like a key. /revert drops it"
-            )));
+            );
         }
         if let Some(problem) = core.load_afresh(name, catalog.config.block(name)).layer_problem {
             return Err(mend_first(name, &problem));
@@ -105,5 +105,5 @@ fn changes_to_cells(core: &Core) -> Result<Additions, Failure> {
 
 /// What is added to a file that is skipped would be skipped with it.
 fn mend_first(layer: &str, problem: &str) -> Failure {
-    Failure::failed(format!("nothing was kept: mend the layer of {layer} first, and /keep again: {problem}"))
+    failed!("nothing was kept: mend the layer of {layer} first, and /keep again: {problem}")
 }

@@ -81,14 +81,14 @@ impl Evaluator {
             return Ok(None);
         };
         match on_top {
-            _ if !self.layering.is_persons => Err(Failure::failed(format!(
+            _ if !self.layering.is_persons => Err(failed!(
                 "only a person can change the {} cell, at the shell or in its layer",
                 cell.name()
-            ))),
-            None => Err(Failure::failed(format!(
+            )),
+            None => Err(failed!(
                 "a change to the {} cell must be a form of its own, and not inside another",
                 cell.name()
-            ))),
+            )),
             cell => Ok(cell),
         }
     }
@@ -132,7 +132,7 @@ impl Evaluator {
     pub(super) fn run_quietly(&mut self, caller: &Caller, source: &SourceFile) -> Result<(), Failure> {
         let caller = caller.reading_only();
         let mut run = Run::new(&caller);
-        for form in source.forms().map_err(Failure::failed)? {
+        for form in source.forms()? {
             let outcome = self.eval_form(&mut run, source.text_of(&form), &form, false);
             outcome.map_err(|failure| Failure::failed(source.blame(&form, failure)))?;
         }

@@ -107,7 +107,7 @@ impl Evaluator {
     }
 
     fn eval_all(&mut self, run: &mut Run, source: &SourceFile) -> Result<Evaluated, Failure> {
-        let (forms, mut value) = (source.forms().map_err(Failure::failed)?, Evaluated::default());
+        let (forms, mut value) = (source.forms()?, Evaluated::default());
         for (index, form) in forms.iter().enumerate() {
             let outcome = self.eval_or_amend(run, source.text_of(form), form, index + 1 == forms.len());
             value = outcome.map_err(|failure| run.explain(failure, source, form, forms.len() > 1))?;
@@ -126,14 +126,15 @@ impl Evaluator {
         self.bind_verbs(&mut session, run.caller, form);
         let leaves_a_trace = self.definitions.may_leave_a_trace(form);
         let mut allowance = run.allowance();
-        let mut effects =
-            FormRun::new(run, self.definitions.lacks_behind(form), |caller, call| self.answer(caller, call));
+        let (lacks, answer) =
+            (self.definitions.lacks_behind(form), |caller: &_, call| self.answer(caller, call));
+        let mut effects = FormRun { run, answer, lacks, unclear: None, overflow: None };
         let outcome = session.run(text, is_last, leaves_a_trace, &mut allowance, &mut effects);
         let FormRun { lacks, unclear, overflow, .. } = effects;
         let kept = if session.is_usable() { ". Earlier definitions are kept" } else { "" };
         (self.session, run.time_left) = (Some(session), allowance.time);
         // Ctrl-C during a write ends as that write did, and not as a mere stop.
-        let died = |death: Death| unclear.unwrap_or_else(|| Failure::failed(format!("{death}{kept}")));
+        let died = |death: Death| unclear.unwrap_or_else(|| failed!("{death}{kept}"));
         let result = outcome.map_err(died)?;
         self.definitions.add(form, text, &lacks, result.is_ok());
         run.incomplete.extend(lacks);
@@ -197,8 +198,8 @@ impl Evaluator {
         let lost = earlier.all().filter(|(name, source)| !source.is_some_and(|source| remake(name, source)));
         let lost: Vec<&str> = lost.map(|(name, _)| name).collect();
         let loss = if lost.is_empty() { "no named value".to_owned() } else { lost.join(", ") };
-        Err(Failure::failed(format!(
+        Err(failed!(
             "this form wasn't run: eval's worker had filled up or been killed. A new one has the functions, and has lost {loss}"
-        )))
+        ))
     }
 }

@@ -47,7 +47,7 @@ impl Results {
         let found = kept.iter().find(|kept| Some(kept.number) == number).map(|kept| kept.done.clone());
         found.ok_or_else(|| match kept.front().zip(kept.back()) {
             Some((Kept { number: first, .. }, Kept { number: last, .. })) => {
-                Failure::invalid(format!("there is no such result; {first} to {last} are kept"))
+                invalid!("there is no such result; {first} to {last} are kept")
             }
             None => {
                 Failure::invalid("there is no result yet: one is kept, until cellsh ends, when an answer is too long for a model")

@@ -64,19 +64,13 @@ impl<'a> Run<'a> {
 
 /// The host's side of one form.
 pub struct FormRun<'r, 'a, F> {
-    run: &'r mut Run<'a>,
-    answer: F,
+    pub run: &'r mut Run<'a>,
+    pub answer: F,
     /// What the answers that it rests on lack.
     pub lacks: BTreeSet<String>,
     /// How its last call failed, if that was a write that may have succeeded.
     pub unclear: Option<Failure>,
     pub overflow: Option<Failure>,
-}
-
-impl<'r, 'a, F: Fn(&Caller, VerbCall) -> Result<Done, Failure>> FormRun<'r, 'a, F> {
-    pub fn new(run: &'r mut Run<'a>, lacks: BTreeSet<String>, answer: F) -> Self {
-        Self { run, answer, lacks, unclear: None, overflow: None }
-    }
 }
 
 impl<F: Fn(&Caller, VerbCall) -> Result<Done, Failure>> Effects for FormRun<'_, '_, F> {

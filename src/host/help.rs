@@ -8,7 +8,7 @@ use crate::call::Failure;
 use crate::cell::Catalog;
 use crate::dispatch::effects;
 use crate::manifest::{CLAUSES, Tool, Topic};
-use crate::primitives::{self, Group};
+use crate::primitives::{self, Group, Primitive, elsewhere};
 
 /// A group of primitives, as it is documented.
 pub(super) struct Page {
@@ -16,13 +16,7 @@ pub(super) struct Page {
     pub title: &'static str,
     pub in_eval: bool,
     /// Those that are meant to be called by name.
-    pub entries: Vec<Entry>,
-}
-
-pub(super) struct Entry {
-    name: &'static str,
-    pub usage: &'static str,
-    pub doc: &'static str,
+    pub entries: Vec<Primitive>,
 }
 
 pub(super) static PAGES: LazyLock<Vec<Page>> = LazyLock::new(|| {
@@ -32,18 +26,14 @@ pub(super) static PAGES: LazyLock<Vec<Page>> = LazyLock::new(|| {
 
 fn page<C>(&Group { topic, title, in_eval, primitives }: &Group<C>) -> Page {
     let documented = primitives.iter().filter(|primitive| !primitive.doc.is_empty());
-    let entries = documented.map(|it| Entry { name: it.name(), usage: it.usage, doc: it.doc }).collect();
+    let entries = documented.map(|it| elsewhere(it.usage, it.doc)).collect();
     Page { topic, title, in_eval, entries }
 }
 
 /// The primitives that eval doesn't have.
 pub fn names_for_cells() -> Vec<String> {
-    PAGES
-        .iter()
-        .filter(|page| !page.in_eval)
-        .flat_map(|page| &page.entries)
-        .map(|entry| entry.name.into())
-        .collect()
+    let entries = PAGES.iter().filter(|page| !page.in_eval).flat_map(|page| &page.entries);
+    entries.map(|entry| entry.name().into()).collect()
 }
 
 impl Catalog {
@@ -53,7 +43,7 @@ impl Catalog {
         };
         let group = || PAGES.iter().find(|group| group.topic == topic);
         let primitive =
-            || PAGES.iter().flat_map(|page| &page.entries).find(|primitive| primitive.name == topic);
+            || PAGES.iter().flat_map(|page| &page.entries).find(|primitive| primitive.name() == topic);
         let primer = self.declared_topics().find(|known| known.name == topic);
         let found = primer
             .map(|topic| topic.primer.clone())
@@ -64,10 +54,10 @@ impl Catalog {
             .or_else(|| (topic == "cells").then(cells_page));
         found.ok_or_else(|| {
             let topics = self.topics();
-            Failure::invalid(format!(
+            invalid!(
                 "there is no help on {topic}.{} (help) lists the topics",
                 text::did_you_mean(topic, topics.iter().map(String::as_str))
-            ))
+            )
         })
     }
 
@@ -76,7 +66,7 @@ impl Catalog {
         let primers = self.declared_topics().map(|topic| topic.name.as_str());
         let general = PAGES.iter().map(|group| group.topic).chain(["verbs", "cells"]);
         let primitives =
-            PAGES.iter().flat_map(|page| &page.entries).map(|primitive| primitive.name.to_owned());
+            PAGES.iter().flat_map(|page| &page.entries).map(|primitive| primitive.name().to_owned());
         primers
             .chain(general)
             .map(|topic| format!(":{topic}"))
@@ -107,7 +97,7 @@ impl Catalog {
         {
             let _ = writeln!(page, "{heading}");
             for group in PAGES.iter().filter(|group| group.in_eval == in_eval) {
-                let names: Vec<&str> = group.entries.iter().map(|entry| entry.name).collect();
+                let names: Vec<&str> = group.entries.iter().map(|entry| entry.name()).collect();
                 let _ = writeln!(page, "  (help :{})  {}", group.topic, names.join(" "));
             }
         }
@@ -115,7 +105,7 @@ impl Catalog {
     }
 }
 
-fn entry(primitive: &Entry) -> String {
+fn entry(primitive: &Primitive) -> String {
     format!("{}\n    {}", primitive.usage, primitive.doc)
 }
 

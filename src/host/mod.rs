@@ -9,10 +9,11 @@ pub mod reserved;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-use std::ops::Deref;
+
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Once, RwLock};
 
+use scopeguard::ScopeGuard;
 use tokio::runtime::Runtime;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -60,23 +61,18 @@ pub enum StartError {
     System(#[from] std::io::Error),
 }
 
+#[derive(derive_more::Deref)]
 pub struct Core {
     pub options: Options,
+    #[deref(forward)]
     pub dispatcher: Arc<Dispatcher>,
     pub template: Arc<Template>,
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
     warming: Once,
     room: Arc<Semaphore>,
-    _runtime: OwnRuntime,
-}
-
-impl Deref for Core {
-    type Target = Dispatcher;
-
-    fn deref(&self) -> &Dispatcher {
-        &self.dispatcher
-    }
+    /// Each host has its own, so it needs none from the program around it. An ordinary drop panics inside async code.
+    _runtime: ScopeGuard<Runtime, fn(Runtime)>,
 }
 
 /// Keeps a host's cells started for as long as it lives.
@@ -103,7 +99,8 @@ impl Core {
         let (network, temporary) = stand_in.map(|it| ((it.address, it.variables), it.temporary)).unzip();
         let ((address, variables), (folder, temporary)) = (network.unzip(), temporary.flatten().unzip());
         let home = folder.as_deref().map(Home::at).or(options.home.clone()).or_else(Home::of_user);
-        let dispatcher = |home: Home| Dispatcher {
+        let home = home.ok_or_else(|| std::io::Error::other("there is no home folder; set CELLSH_HOME"))?;
+        let dispatcher = Arc::new(Dispatcher {
             vault: Vault::new(variables),
             transport: Arc::new(Transport::new(address)),
             store: Store::at(home.store_file()),
@@ -113,11 +110,7 @@ impl Core {
             runtime: runtime.handle().clone(),
             catalog: RwLock::default(),
             home,
-        };
-        let dispatcher = home.map(dispatcher).map(Arc::new);
-        let _runtime = OwnRuntime(Some(runtime));
-        let dispatcher =
-            dispatcher.ok_or_else(|| std::io::Error::other("there is no home folder; set CELLSH_HOME"))?;
+        });
         let core = Arc::new(Self {
             config_stamp: Mutex::new(Stamp::of(&dispatcher.home.config_file())),
             warming: Once::new(),
@@ -125,7 +118,7 @@ impl Core {
             options,
             dispatcher,
             template,
-            _runtime,
+            _runtime: scopeguard::guard(runtime, Runtime::shutdown_background),
         });
         core.start_cells().map_err(StartError::Config)?;
         Ok(Running { core, _temporary: temporary.into() })
@@ -162,17 +155,5 @@ impl Core {
     /// The cells that a call should use.
     pub fn catalog_for(&self, caller: &Caller) -> Arc<Catalog> {
         self.dispatcher_for(caller).catalog()
-    }
-}
-
-/// Each host has its own runtime, so it needs none from the program around it.
-struct OwnRuntime(Option<Runtime>);
-
-impl Drop for OwnRuntime {
-    /// An ordinary drop panics inside async code.
-    fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
     }
 }

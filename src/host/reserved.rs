@@ -16,44 +16,20 @@ pub fn is_variable(name: &str) -> bool {
     variables.iter().any(|own| own.eq_ignore_ascii_case(name))
 }
 
-/// A slash command of the shell's own.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Builtin {
-    Help,
-    Cells,
-    Tools,
-    Journal,
-    Approvals,
-    Settings,
-    Doctor,
-    Keep,
-    Revert,
-    Model,
-    Clear,
-    Usage,
-    Quit,
-}
-
-/// Each with its name and its description.
-pub const COMMANDS: [(Builtin, &str, &str); 14] = [
-    (Builtin::Help, "help", "These commands; with a topic, as (help :topic)"),
-    (Builtin::Cells, "cells", "Each cell's state, and the reason for it"),
-    (Builtin::Tools, "tools", "The tools"),
-    (Builtin::Journal, "journal", "Every write, those with an unknown outcome first"),
-    (Builtin::Approvals, "approvals", "The calls that wait for a person"),
-    (Builtin::Settings, "settings", "[CELL [SETTING [VALUE]]]: show or set them; a key is typed unseen"),
-    (Builtin::Doctor, "doctor", "Test the connections, and list every problem with its fix"),
-    (Builtin::Keep, "keep", "Write your definitions, and your changes to cells, to the layer"),
-    (Builtin::Revert, "revert", "Drop the changes to cells that you haven't kept"),
-    (Builtin::Model, "model", "The model; with PROVIDER/MODEL, change it"),
-    (Builtin::Clear, "clear", "Start a new conversation"),
-    (Builtin::Usage, "usage", "The tokens that this conversation has used"),
-    (Builtin::Quit, "quit", "Leave; so does Ctrl-D"),
-    (Builtin::Quit, "exit", "The same"),
+/// The shell's own slash commands, and what each does.
+pub const COMMANDS: [(&str, &str); 14] = [
+    ("help", "These commands; with a topic, as (help :topic)"),
+    ("cells", "Each cell's state, and the reason for it"),
+    ("tools", "The tools"),
+    ("journal", "Every write, those with an unknown outcome first"),
+    ("approvals", "The calls that wait for a person"),
+    ("settings", "[CELL [SETTING [VALUE]]]: show or set them; a key is typed unseen"),
+    ("doctor", "Test the connections, and list every problem with its fix"),
+    ("keep", "Write your definitions, and your changes to cells, to the layer"),
+    ("revert", "Drop the changes to cells that you haven't kept"),
+    ("model", "The model; with PROVIDER/MODEL, change it"),
+    ("clear", "Start a new conversation"),
+    ("usage", "The tokens that this conversation has used"),
+    ("quit", "Leave; so does Ctrl-D"),
+    ("exit", "The same"),
 ];
-
-impl Builtin {
-    pub fn named(name: &str) -> Option<Self> {
-        COMMANDS.iter().find(|(_, known, _)| *known == name).map(|(builtin, ..)| *builtin)
-    }
-}

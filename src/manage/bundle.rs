@@ -39,7 +39,7 @@ impl Bundle {
     pub fn in_folder(folder: &Path) -> Result<Self, String> {
         let mut bundle = Self::default();
         if !folder.join("cell.scm").exists() {
-            return Err(format!("{} has no cell.scm, so it isn't a cell", folder.display()));
+            bail!("{} has no cell.scm, so it isn't a cell", folder.display());
         }
         for found in files::walk(folder, is_hidden) {
             let (path, entry) = found?;
@@ -63,14 +63,11 @@ impl Bundle {
     ) -> Result<(), String> {
         if path.split('/').any(str::is_empty) || path.contains(|c: char| c.is_control() || "\\:".contains(c))
         {
-            return Err(format!("{path:?} can't be the name of a file in a cell"));
+            bail!("{path:?} can't be the name of a file in a cell");
         }
         let bytes = self.files.values().map(Vec::len).sum::<usize>() as u64 + length;
         if self.files.len() == MOST_FILES || bytes > MOST_BYTES as u64 {
-            return Err(format!(
-                "it is over the limit of {MOST_FILES} files or {} MiB for a cell",
-                MOST_BYTES / MIB
-            ));
+            bail!("it is over the limit of {MOST_FILES} files or {} MiB for a cell", MOST_BYTES / MIB);
         }
         self.files.insert(path.to_owned(), read()?);
         Ok(())

@@ -34,10 +34,8 @@ pub fn examine(core: &Arc<Core>, caller: &Caller) -> Vec<Finding> {
     let mut findings: Vec<_> = catalog.warnings.iter().map(|warning| problem("config", warning)).collect();
     if findings.is_empty() {
         let path = core.home.config_file();
-        findings.push(fine(
-            "config",
-            format!("{}{}", path.display(), if path.exists() { "" } else { " (none yet)" }),
-        ));
+        let remark = if path.exists() { "" } else { " (none yet)" };
+        findings.push(fine("config", format!("{}{remark}", path.display())));
     }
     findings.extend(cells(core, caller, &catalog));
     findings.extend(stray_layers(core, &catalog));
@@ -50,11 +48,7 @@ fn cells(core: &Arc<Core>, caller: &Caller, catalog: &Catalog) -> Vec<Finding> {
     let mut findings = Vec::new();
     for entry in &catalog.entries {
         let name = entry.cell.name();
-        let add = if entry.cell.source.is_shipped {
-            format!("add nc://{name}")
-        } else {
-            format!("settings {name}")
-        };
+        let add = format!("{}{name}", if entry.cell.source.is_shipped { "add nc://" } else { "settings " });
         findings.push(match &entry.status {
             Status::Started => {
                 let verdict = dispatch::test_connection(core.dispatcher_for(caller), caller, name);

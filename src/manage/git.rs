@@ -3,7 +3,6 @@
 //! Nothing is ever checked out: files are read as blobs from a bare clone in a temporary folder.
 //! So no hook, filter or submodule can run, and no link can be made.
 
-use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -67,26 +66,16 @@ async fn run(
     command.envs(repository.map(|folder| ("GIT_DIR", folder)));
     command.env("GIT_ALLOW_PROTOCOL", "https:ssh:file:http").env("GIT_TERMINAL_PROMPT", "0");
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "transfer.fsckObjects=true"]).args(arguments);
-    finish(command, cancel).await.map_err(|error| match error.kind() {
-        std::io::ErrorKind::NotFound => {
-            "git isn't installed. Install it, or add the cell from a folder".into()
+    let output = cancel.run_until_cancelled(command.stdin(Stdio::null()).kill_on_drop(true).output());
+    match tokio::time::timeout(LONGEST_WAIT, output).await.ok().flatten() {
+        None => Err("git was stopped before it finished".into()),
+        Some(Ok(output)) if output.status.success() => Ok(output.stdout),
+        Some(Ok(output)) => {
+            Err(text::excerpt(&text::one_line(&String::from_utf8_lossy(&output.stderr)), 400))
         }
-        _ => error.to_string(),
-    })
-}
-
-/// Output goes to files, so that the wait can be given up without a pipe to drain.
-async fn finish(mut command: Command, cancel: &CancellationToken) -> std::io::Result<Vec<u8>> {
-    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    let mut child =
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
-    let ending = tokio::time::timeout(LONGEST_WAIT, cancel.run_until_cancelled(child.wait()));
-    let Ok(Some(Ok(status))) = ending.await else {
-        child.kill().await?;
-        return Err(std::io::Error::other("git was stopped before it finished"));
-    };
-    let (mut file, mut content) = (if status.success() { output } else { errors }, Vec::new());
-    file.rewind().and_then(|()| file.read_to_end(&mut content))?;
-    let complaint = |words: &[u8]| text::excerpt(&text::one_line(&String::from_utf8_lossy(words)), 400);
-    if status.success() { Ok(content) } else { Err(std::io::Error::other(complaint(&content))) }
+        Some(Err(error)) if error.kind() == std::io::ErrorKind::NotFound => {
+            Err("git isn't installed. Install it, or add the cell from a folder".into())
+        }
+        Some(Err(error)) => Err(error.to_string()),
+    }
 }

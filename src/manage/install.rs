@@ -36,18 +36,14 @@ impl Offer {
             let (declaration, wants, has_unknown_reach) =
                 Cell::inspect(&core.loader(), Arc::new(source), catalog.config.block(&name))?;
             let tools = declaration.tools.iter().map(|tool| {
-                format!(
-                    "{} {} ({})",
-                    if tool.is_listed { "tool" } else { "verb" },
-                    tool.name,
-                    tool.effect_name()
-                )
+                let kind = if tool.is_listed { "tool" } else { "verb" };
+                format!("{kind} {} ({})", tool.name, tool.effect_name())
             });
             let commands = declaration.commands.iter().map(|command| format!("command /{}", command.name));
             let start =
                 declaration.has(Slot::Start).then(|| "work at each start, which can only read".to_owned());
             let record = Installed {
-                from: origin.place(),
+                from: origin.to_string(),
                 commit,
                 granted: wants.into_iter().collect(),
                 tools: tools.chain(commands).chain(start).collect(),
@@ -58,7 +54,7 @@ impl Offer {
                 && earlier.as_ref().is_none_or(|earlier| earlier.from != record.from);
             Ok(Self { name, record, earlier, has_unknown_reach, inherits_section, bundle })
         };
-        read().map_err(|problem: String| Failure::failed(format!("nothing was installed: {problem}")))
+        read().map_err(|problem: String| failed!("nothing was installed: {problem}"))
     }
 
     /// Whether these very files are installed already, from this source.
@@ -149,8 +145,8 @@ fn changes<T: Ord + std::fmt::Display>(now: &BTreeSet<T>, before: Option<&BTreeS
 
 /// Records that the person has agreed to more.
 pub fn grant_more(home: &Home, name: &str, more: &[Want]) -> Result<(), Failure> {
-    let record = Installed::read(home, name).map_err(Failure::failed)?;
-    let mut record = record.ok_or_else(|| Failure::failed(format!("the {name} cell isn't installed")))?;
+    let record = Installed::read(home, name)?;
+    let mut record = record.ok_or_else(|| failed!("the {name} cell isn't installed"))?;
     record.granted.extend(more.iter().cloned());
     record.write(home, name).map_err(unwritable(&home.grant_file(name)))
 }

@@ -28,11 +28,11 @@ use crate::manifest::Source;
 pub fn shipped(name: &str) -> Result<&'static str, Failure> {
     let (names, name) = (Source::shipped_names(), Source::name_in_package(name.trim_start_matches("nc://")));
     names.iter().copied().find(|known| *known == name).ok_or_else(|| {
-        Failure::invalid(format!(
+        invalid!(
             "no cell named {} is shipped. The shipped ones are {}. Others come from a git URL or a folder, with `cellsh add`",
             crate::base::text::excerpt(name, 80),
             names.join(", ")
-        ))
+        )
     })
 }
 
@@ -51,13 +51,11 @@ fn undo_switching_off(core: &Core, name: &str) -> Result<(), Failure> {
 /// Cells of one's own don't load in these modes, so a change would seem to have no effect.
 pub fn refuse_without_home(core: &Core) -> Result<(), Failure> {
     if core.is_demo || core.options.pristine {
-        return Err(Failure::failed(
-            "with --demo or --pristine there are no cells of your own. Leave the flag out",
-        ));
+        bail!("with --demo or --pristine there are no cells of your own. Leave the flag out");
     }
     Ok(())
 }
 
 fn unwritable(path: &std::path::Path) -> impl Fn(std::io::Error) -> Failure {
-    move |error| Failure::failed(format!("{} couldn't be changed: {error}", path.display()))
+    move |error| failed!("{} couldn't be changed: {error}", path.display())
 }

@@ -9,9 +9,11 @@ use crate::authority::net;
 use crate::cell::Installed;
 use crate::host::Core;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, derive_more::Display)]
 pub enum Origin {
+    #[display("{url}")]
     Git { url: String, revision: Option<String> },
+    #[display("{}", _0.display())]
     Folder(PathBuf),
 }
 
@@ -55,13 +57,6 @@ impl Origin {
             Self::Folder(folder) => Ok((Bundle::in_folder(folder)?, None)),
             Self::Git { url, revision } => git::fetch(core, url, revision.as_deref(), cancel)
                 .map(|(bundle, commit)| (bundle, Some(commit))),
-        }
-    }
-
-    pub(super) fn place(&self) -> String {
-        match self {
-            Self::Folder(folder) => folder.to_string_lossy().into(),
-            Self::Git { url, .. } => url.clone(),
         }
     }
 }

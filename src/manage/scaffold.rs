@@ -20,22 +20,22 @@ const LONGEST_NAME: usize = 32;
 pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, Failure> {
     Source::check_name(name).map_err(Failure::invalid)?;
     if name.len() > LONGEST_NAME {
-        return Err(Failure::invalid(format!("give the cell a name of up to {LONGEST_NAME} characters")));
+        return Err(invalid!("give the cell a name of up to {LONGEST_NAME} characters"));
     }
     let from = from.map(super::shipped).transpose()?;
     if super::shipped(name).is_ok_and(|shipped| shipped == name) && from != Some(name) {
-        return Err(Failure::invalid(format!(
+        return Err(invalid!(
             "{name} is a shipped cell. Choose another name, or add `--from {name}` for a copy that takes its place"
-        )));
+        ));
     }
     let folder = core.home.cells().join(name);
     if folder.symlink_metadata().is_ok() {
-        return Err(Failure::failed(format!("{} is there already. Choose another name", folder.display())));
+        bail!("{} is there already. Choose another name", folder.display());
     }
     let mut bundle = from.and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
     let old_name = from.unwrap_or(TEMPLATE_NAME);
     let declared = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
-    let (declaration, ..) = declared.map_err(Failure::failed)?;
+    let (declaration, ..) = declared?;
     for content in bundle.files.values_mut() {
         if let Ok(text) = std::str::from_utf8(content)
             && old_name != name

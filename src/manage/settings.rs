@@ -31,7 +31,7 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn of(core: &'a Arc<Core>, name: &str) -> Result<Self, Failure> {
         core.catalog().known(name)?;
-        let config = config::Config::read(&core.home.config_file()).map_err(Failure::failed)?;
+        let config = config::Config::read(&core.home.config_file())?;
         let written = config.block(name).and_then(Value::as_object).cloned().unwrap_or_default();
         // A cell of the user's that is off isn't loaded, and so would seem to have no settings.
         let declared = core.load_afresh(name, None).declaration.section;
@@ -42,11 +42,7 @@ impl<'a> Draft<'a> {
     pub fn field(&self, name: &str) -> Result<&Field, Failure> {
         self.declared.field(&name.replace('-', "_")).ok_or_else(|| {
             let near = text::suggest(name, self.declared.names());
-            Failure::invalid(format!(
-                "the {} cell has no setting {}.{near}",
-                self.name,
-                secrets::quotable(name)
-            ))
+            invalid!("the {} cell has no setting {}.{near}", self.name, secrets::quotable(name))
         })
     }
 
@@ -88,10 +84,10 @@ impl<'a> Draft<'a> {
                 Kind::Env => "it takes the name of a variable, in capitals",
                 _ => "that looks like a key. If it isn't one, write it in the config yourself",
             };
-            return Err(Failure::invalid(format!(
+            return Err(invalid!(
                 "{0} wasn't set: {way}. To enter a key unseen, name its setting with no value after it",
                 field.name
-            )));
+            ));
         }
         self.put(&field.name, value);
         Ok(())
@@ -99,10 +95,7 @@ impl<'a> Draft<'a> {
 
     /// Takes a key, for a private file that the config will name.
     pub fn set_key(&mut self, setting: &str, key: &str) -> Result<(), Failure> {
-        self.core
-            .vault
-            .keep(key)
-            .map_err(|problem| Failure::invalid(format!("that can't be a key: {problem}")))?;
+        self.core.vault.keep(key).map_err(|problem| invalid!("that can't be a key: {problem}"))?;
         let is_file =
             |name: &&String| self.declared.field(name).is_some_and(|field| field.kind == Kind::SecretFile);
         let setting = self.field(setting)?.name.clone();
@@ -142,7 +135,7 @@ impl<'a> Draft<'a> {
             file.persist(&path).map_err(|error| unwritable(&path)(error.error))?;
             self.changes.insert(setting.clone(), self.naming(&setting, home.shortened(&path)));
         }
-        config::set_all(home, &[&self.name], self.changes).map_err(Failure::failed)?;
+        config::set_all(home, &[&self.name], self.changes)?;
         for path in self.unset.iter().map(|setting| key_file(setting)).filter(|path| path.exists()) {
             std::fs::remove_file(&path).map_err(unwritable(&path))?;
         }
@@ -177,7 +170,7 @@ pub fn delete_typed_keys(core: &Core, name: &str) -> Result<(), Failure> {
     let section = catalog.config.block(name).and_then(Value::as_object).into_iter().flatten();
     let unset =
         section.filter(|(_, value)| names_a_key(value)).map(|(setting, _)| (setting.clone(), Value::Null));
-    config::set_all(home, &[name], unset.collect()).map_err(Failure::failed)?;
+    config::set_all(home, &[name], unset.collect())?;
     std::fs::remove_dir_all(&folder).map_err(unwritable(&folder))
 }
 

@@ -136,7 +136,7 @@ impl<'a> Clauses<'a> {
         };
         let mut taken = self.declaration.tools.iter().flat_map(|other| &other.verbs);
         if let Some(verb) = taken.find(|verb| tool.verbs.contains(verb)) {
-            return Err(format!("the verb {verb} is declared twice"));
+            bail!("the verb {verb} is declared twice");
         }
         self.declaration.tools.push(tool);
         Ok(())

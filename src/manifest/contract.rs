@@ -31,9 +31,9 @@ impl Contract {
                     contract.doc = Datum::names(&parts[1..]).ok_or(":doc takes strings")?.join(" ")
                 }
                 (Some(other), _) => {
-                    return Err(format!(
+                    bail!(
                         ":{other} isn't part of a contract. Use :doc, :one-of, :any-of, or a member's name as a string"
-                    ));
+                    );
                 }
                 (None, _) => contract.members.push(Member::read(&parts)?),
             }
@@ -45,11 +45,8 @@ impl Contract {
 
     /// For one of the host's own tools.
     pub fn of_host(doc: &str, members: impl IntoIterator<Item = Value>) -> Self {
-        Self {
-            doc: doc.to_owned(),
-            members: members.into_iter().map(Member::of_host).collect(),
-            groups: Vec::new(),
-        }
+        let members = members.into_iter().map(Member::of_host).collect();
+        Self { doc: doc.to_owned(), members, groups: Vec::new() }
     }
 
     pub fn from_datum(value: &Datum) -> Option<Self> {
@@ -90,15 +87,15 @@ impl Contract {
 
     pub(super) fn check_at(&self, prefix: &str, value: Value) -> Result<Value, String> {
         let Value::Object(mut given) = value else {
-            return Err(format!("the arguments must be a JSON object, and are {}", json::describe(&value)));
+            bail!("the arguments must be a JSON object, and are {}", json::describe(&value));
         };
         let known = || self.members.iter().map(|member| member.name.as_str());
         if let Some(unknown) = given.keys().find(|key| known().all(|name| name != *key)) {
-            return Err(format!(
+            bail!(
                 "{prefix}{} isn't an argument.{}",
                 text::excerpt(unknown, 60),
                 text::suggest(unknown, known())
-            ));
+            );
         }
         let mut checked = Map::new();
         for member in &self.members {

@@ -146,7 +146,7 @@ impl Tool {
     }
 
     pub fn effect_name(&self) -> &'static str {
-        self.effect.map_or("by arguments", Effect::name)
+        self.effect.map_or("by arguments", Into::into)
     }
 
     /// The tool as MCP lists it. A hint promises only what holds for every call.

@@ -6,7 +6,8 @@ use crate::base::text;
 use crate::scheme::Datum;
 
 /// Names of which one at least must be given.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, derive_more::Display)]
+#[display("{} one of {}", if *only_one { "exactly" } else { "at least" }, names.join(", "))]
 pub struct Group {
     pub names: Vec<String>,
     pub only_one: bool,
@@ -25,7 +26,7 @@ impl Group {
         if let Some((_, twice)) =
             names.iter().enumerate().find(|(index, name)| names[..*index].contains(name))
         {
-            return Err(format!("{twice:?} is declared twice"));
+            bail!("{twice:?} is declared twice");
         }
         match groups.iter().flat_map(|group| &group.names).find(|name| !names.contains(&name.as_str())) {
             Some(name) => Err(format!(
@@ -43,11 +44,5 @@ impl Group {
     pub fn is_met(&self, is_given: impl Fn(&str) -> bool) -> bool {
         let given = self.names.iter().filter(|name| is_given(name)).count();
         given == 1 || (given > 1 && !self.only_one)
-    }
-}
-
-impl std::fmt::Display for Group {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} one of {}", if self.only_one { "exactly" } else { "at least" }, self.names.join(", "))
     }
 }

@@ -112,12 +112,8 @@ impl Member {
     }
 
     pub(super) fn schema(&self, types: Types) -> Value {
-        let all: Vec<&str> = self
-            .types
-            .iter()
-            .map(|kind| kind.meaning().schema_name)
-            .collect::<Option<_>>()
-            .unwrap_or_default();
+        let all: Option<Vec<&str>> = self.types.iter().map(|kind| kind.meaning().schema_name).collect();
+        let all = all.unwrap_or_default();
         let names = if types == Types::One { Vec::from_iter(widest(&all)) } else { all.clone() };
         let (least, most) = match names.first() {
             Some(&"string") => ("minLength", "maxLength"),
@@ -171,11 +167,7 @@ impl Member {
 
     fn check(&self, path: &str, value: Value) -> Result<Value, String> {
         if let Some(expected) = self.unmet_by(&value) {
-            return Err(format!(
-                "{path}: expected {expected}, got {}{}",
-                json::describe(&value),
-                self.hint()
-            ));
+            bail!("{path}: expected {expected}, got {}{}", json::describe(&value), self.hint());
         }
         match (value, &self.contract, &self.item) {
             (value @ Value::Object(_), Some(contract), _) => contract.check_at(&format!("{path}."), value),
@@ -263,7 +255,7 @@ pub(super) fn read_entry<T>(
     read: fn(&str, &Datum, &[Datum]) -> Result<T, String>,
 ) -> Result<T, String> {
     let (Some(name), Some(kind)) = (parts.first().and_then(Datum::as_str), parts.get(1)) else {
-        return Err(format!("a {noun} is its name as a string, a type, and then options: {example}"));
+        bail!("a {noun} is its name as a string, a type, and then options: {example}");
     };
     read(name, kind, &parts[2..]).map_err(|problem| format!("{name:?}: {problem}"))
 }

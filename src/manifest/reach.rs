@@ -22,7 +22,7 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
         Some("folder") => reach.folders.extend(names(rest)?.into_iter().map(Into::into)),
         Some("cell") => reach.cells.extend(names(rest)?),
         Some(other) => {
-            return Err(format!(":{other} isn't an entry of :reach. Use an address, :folder or :cell"));
+            bail!(":{other} isn't an entry of :reach. Use an address, :folder or :cell");
         }
         None => {
             let address = address(rest)?;
@@ -53,7 +53,7 @@ fn address(options: &[Datum]) -> Result<Address, String> {
             options.get(keyword, "the keyword of a setting that holds a key, or its handle", setting_of)?
             && credential.replace(Credential { scheme, setting }).is_some()
         {
-            return Err("an address takes one of :bearer, :basic and :key".into());
+            bail!("an address takes one of :bearer, :basic and :key");
         }
     }
     Ok(Address {

@@ -17,8 +17,9 @@ pub struct Section {
 }
 
 /// A setting is checked as any member is. Its kind says besides what the value stands for.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, derive_more::Deref)]
 pub struct Field {
+    #[deref]
     member: Member,
     pub kind: Kind,
     /// The variable that stands in for it while the section names no account or key of its own.
@@ -81,14 +82,6 @@ impl Section {
     }
 }
 
-impl std::ops::Deref for Field {
-    type Target = Member;
-
-    fn deref(&self) -> &Member {
-        &self.member
-    }
-}
-
 impl Field {
     fn read(name: &str, kind: &Datum, options: &[Datum]) -> Result<Self, String> {
         let types =
@@ -102,7 +95,7 @@ impl Field {
         }
         let field = Self { member, kind, from_env: options.text("from-env")? };
         if !field.is_secret() && field.from_env.as_deref().is_some_and(is_named_as_key) {
-            return Err("its :from-env names a key, which only an :env or a :secret may read".to_owned());
+            bail!("its :from-env names a key, which only an :env or a :secret may read");
         }
         if let Some(default) = &field.default {
             field.check(default).map_err(|problem| format!("its :default is wrong: {problem}"))?;

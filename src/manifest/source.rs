@@ -75,14 +75,10 @@ impl Source {
     pub fn check_name(name: &str) -> Result<(), String> {
         let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
         if !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.chars().all(is_plain) {
-            return Err(format!(
-                "{name:?} can't name a cell or its folder. Use lower-case letters, digits and dashes"
-            ));
+            bail!("{name:?} can't name a cell or its folder. Use lower-case letters, digits and dashes");
         }
         if crate::authority::config::HOST_BLOCKS.contains(&name) || matches!(name, "nlk" | "eval") {
-            return Err(format!(
-                "{name:?} can't name a cell, as cellsh uses that name itself. Choose another"
-            ));
+            bail!("{name:?} can't name a cell, as cellsh uses that name itself. Choose another");
         }
         Ok(())
     }
@@ -98,7 +94,7 @@ impl Source {
                 source.files.insert(path, file);
             }
             if bytes > SOURCE_BYTES {
-                return Err(format!("its source is {}", limits::over(SOURCE_BYTES)));
+                bail!("its source is {}", limits::over(SOURCE_BYTES));
             }
         }
         Ok(source)

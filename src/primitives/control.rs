@@ -80,15 +80,13 @@ fn fail(args: &Args) -> Outcome {
 
 /// Reads `state message [details]`.
 pub fn failure(args: &Args) -> Result<Failure, String> {
-    use State::*;
     let state = args.get(
         0,
         ":invalid-arguments, :denied, :rejected, :failed or :write-may-have-succeeded",
         |state| {
-            let name = state.as_name()?.replace('-', "_");
-            [InvalidArguments, Denied, Rejected, Failed, WriteMayHaveSucceeded]
-                .into_iter()
-                .find(|state| state.name() == name)
+            serde_json::from_value(state.as_name()?.replace('-', "_").into())
+                .ok()
+                .filter(|state| *state != State::NeedsApproval)
         },
     )?;
     let mut failure = Failure::new(state, args.text(1)?);

@@ -164,14 +164,11 @@ fn follow(args: &Args) -> Result<Option<Datum>, String> {
                 None => return Ok(None),
             },
             Step::Key(key) if value.as_items().is_some() => {
-                return Err(format!("a list has no key {key:?}; use an index, or map over it"));
+                bail!("a list has no key {key:?}; use an index, or map over it");
             }
             _ if value.is_false() || value.is_void() => return Ok(None),
             _ => {
-                return Err(format!(
-                    "nlk:json-ref needs a JSON object or a list, and got {}",
-                    value.describe()
-                ));
+                bail!("nlk:json-ref needs a JSON object or a list, and got {}", value.describe());
             }
         };
     }

@@ -79,7 +79,7 @@ fn format(args: &Args) -> Outcome {
             Some('s') => text += &value()?.written(),
             Some('%' | 'n') => text.push('\n'),
             Some('~') => text.push('~'),
-            _ => return Err("format: the only directives are ~a, ~s, ~% and ~~".into()),
+            _ => bail!("format: the only directives are ~a, ~s, ~% and ~~"),
         }
     }
     match value() {

@@ -61,7 +61,7 @@ fn build(args: &Args) -> Outcome {
             (part.as_str().is_some() || part.as_integer().is_some()).then(|| part.displayed())
         })?;
         if matches!(segment.as_str(), "" | "." | "..") {
-            return Err(Failure::invalid(format!("{segment:?} can't be part of a URL's path")).into());
+            return Err(invalid!("{segment:?} can't be part of a URL's path").into());
         }
         url = format!("{}/{}", url.trim_end_matches('/'), escape(&segment));
     }

@@ -16,7 +16,7 @@ impl<'a> Args<'a> {
     pub fn checked(usage: &'static str, values: &'a [Datum]) -> Result<Self, String> {
         let is_open = usage.contains('…') || usage.contains("[:");
         if !is_open && values.len() > usage.matches(' ').count() {
-            return Err(format!("{usage} was given {}", text::count(values.len(), "argument")));
+            bail!("{usage} was given {}", text::count(values.len(), "argument"));
         }
         Ok(Self { usage, values })
     }
@@ -90,13 +90,13 @@ impl<'a> Options<'a> {
                 .ok_or_else(|| format!("expected a keyword, and got {}", pair[0].describe()))?;
             if !known.contains(&keyword) {
                 let known: Vec<String> = known.iter().map(|known| format!(":{known}")).collect();
-                return Err(format!(
+                bail!(
                     ":{keyword} isn't an option here.{}",
                     text::suggest(keyword, known.iter().map(String::as_str))
-                ));
+                );
             }
             if options.any(keyword).is_some() {
-                return Err(format!(":{keyword} is given twice"));
+                bail!(":{keyword} is given twice");
             }
             options.0.push((keyword, pair.get(1).ok_or_else(|| format!(":{keyword} has no value"))?));
         }

@@ -208,11 +208,8 @@ impl Datum {
     pub fn displayed(&self) -> String {
         match &self.0 {
             SteelVal::CharV(character) => character.to_string(),
-            _ => self
-                .as_name()
-                .map(str::to_owned)
-                .or_else(|| Some(self.as_failure()?.error))
-                .unwrap_or_else(|| self.written()),
+            _ if let Some(name) = self.as_name() => name.to_owned(),
+            _ => self.as_failure().map_or_else(|| self.written(), |failure| failure.error),
         }
     }
 
@@ -289,52 +286,25 @@ impl From<Shared> for Datum {
     }
 }
 
-impl From<Object> for Datum {
-    fn from(object: Object) -> Self {
-        Self::custom(object)
-    }
+macro_rules! datum_from {
+    ($($source:ty => $convert:expr,)*) => {
+        $(impl From<$source> for Datum {
+            fn from(value: $source) -> Self {
+                $convert(value)
+            }
+        })*
+    };
 }
 
-impl From<&Value> for Datum {
-    fn from(value: &Value) -> Self {
-        Shared::from(value).into()
-    }
-}
-
-impl From<Value> for Datum {
-    fn from(value: Value) -> Self {
-        Self::from(&value)
-    }
-}
-
-impl From<bool> for Datum {
-    fn from(truth: bool) -> Self {
-        Self(SteelVal::BoolV(truth))
-    }
-}
-
-impl From<i64> for Datum {
-    fn from(number: i64) -> Self {
-        Self::custom(number)
-    }
-}
-
-impl From<f64> for Datum {
-    fn from(number: f64) -> Self {
-        Self(SteelVal::NumV(number))
-    }
-}
-
-impl From<&str> for Datum {
-    fn from(text: &str) -> Self {
-        Self(SteelVal::StringV(text.into()))
-    }
-}
-
-impl From<String> for Datum {
-    fn from(text: String) -> Self {
-        Self(SteelVal::StringV(text.into()))
-    }
+datum_from! {
+    Object => Self::custom,
+    &Value => |json| Shared::from(json).into(),
+    Value => |json| Shared::from(json).into(),
+    bool => Self::custom,
+    i64 => Self::custom,
+    f64 => Self::custom,
+    &str => |text: &str| Self(SteelVal::StringV(text.into())),
+    String => Self::custom,
 }
 
 /// Nothing is `#f`, as is usual in Scheme.

@@ -24,30 +24,14 @@ impl From<Fault> for Failure {
 }
 
 /// An error that a native function raises.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, derive_more::From)]
 pub enum Raise {
     /// The Scheme code is wrong.
+    #[from(String, &str)]
     Mistake(String),
     /// The code is right, and this is the answer of the call.
+    #[from]
     Failure(Failure),
-}
-
-impl From<String> for Raise {
-    fn from(message: String) -> Self {
-        Self::Mistake(message)
-    }
-}
-
-impl From<&str> for Raise {
-    fn from(message: &str) -> Self {
-        Self::Mistake(message.to_owned())
-    }
-}
-
-impl From<Failure> for Raise {
-    fn from(failure: Failure) -> Self {
-        Self::Failure(failure)
-    }
 }
 
 /// A Steel error holds only a string, so a failure travels through Scheme as its JSON.
@@ -64,10 +48,10 @@ pub(super) fn failure_of(error: &SteelErr) -> Failure {
     let message = message_of(error);
     let is_wrong_type = matches!(error.kind(), ErrorKind::TypeMismatch | ErrorKind::ConversionError);
     Failure::from_json(&message).unwrap_or_else(|| match message.split_once(": {\"") {
-        Some((problem, object)) if is_wrong_type => Failure::failed(format!(
+        Some((problem, object)) if is_wrong_type => failed!(
             "{problem}: {{\"{}. That is a JSON object: read a member with nlk:json-ref, or list them with nlk:json-keys",
             text::excerpt(object, 60)
-        )),
+        ),
         // A failed `hash-ref` prints the whole map.
         _ => Failure::failed(text::excerpt(&message, 1000)),
     })

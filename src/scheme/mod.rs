@@ -27,4 +27,4 @@ pub use error::{Fault, Raise};
 pub use output::{check_printed, take_printed};
 pub use source::SourceFile;
 pub use unit::Unit;
-pub use vm::{Outcome, Vm, is_running};
+pub use vm::{Outcome, Vm};

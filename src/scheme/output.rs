@@ -36,7 +36,7 @@ pub(super) fn overflow() -> Option<String> {
 
 pub fn check_printed(bytes: usize) -> Result<(), String> {
     if bytes > PRINTED_BYTES {
-        return Err(format!("printed more than the limit of {} MiB", PRINTED_BYTES / MIB));
+        bail!("printed more than the limit of {} MiB", PRINTED_BYTES / MIB);
     }
     Ok(())
 }

@@ -1,8 +1,7 @@
 //! One Steel engine: running units and functions in it, and turning its errors into failures.
 
-use std::cell::Cell;
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::sync::Arc;
 
 use steel::SteelVal;
@@ -20,15 +19,6 @@ use crate::call::Failure;
 const FROM_OTHER_LANGUAGES: [(&str, &str); 4] =
     [("true", "#t"), ("false", "#f"), ("null", "nlk:null"), ("nil", "#f or '()")];
 
-thread_local! {
-    static RUNNING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether this thread is inside an engine, where a panic is caught and reported as an error.
-pub fn is_running() -> bool {
-    RUNNING.get()
-}
-
 pub struct Vm {
     engine: Engine,
     /// Names with a slot of their own, which a definition assigns to.
@@ -37,7 +27,6 @@ pub struct Vm {
     own: HashSet<String>,
     /// Kept so that an error in one of their functions can be pointed at.
     loaded: Vec<Arc<Unit>>,
-    broken: bool,
 }
 
 /// What a native function returns to Scheme.
@@ -50,23 +39,11 @@ impl Vm {
         for name in ["help", "with-handler"] {
             engine.in_scope_macros_mut().remove(&name.into());
         }
-        Self { engine, declared: HashSet::new(), own: HashSet::new(), loaded: Vec::new(), broken: false }
-    }
-
-    /// Whether a panic has left the engine unfit for more work.
-    pub fn is_broken(&self) -> bool {
-        self.broken
+        Self { engine, declared: HashSet::new(), own: HashSet::new(), loaded: Vec::new() }
     }
 
     /// Binds `name` to a native function. Whoever already uses the name gets the new function.
     pub fn bind(&mut self, name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) {
-        let function = Self::native(name, native);
-        self.declare(name);
-        self.engine.update_value(name, function.0);
-    }
-
-    /// A native function as a value.
-    pub fn native(name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) -> Datum {
         let call = move |arguments: &[SteelVal]| {
             let arguments: Vec<Datum> = arguments.iter().cloned().map(Datum).collect();
             // It would otherwise be written into text, as if it were a value.
@@ -81,7 +58,8 @@ impl Vm {
         if let SteelVal::BoxedFunction(boxed) = &mut function {
             Gc::make_mut(boxed).name = Some(Arc::new(name.to_owned()));
         }
-        Datum(function)
+        self.declare(name);
+        self.engine.update_value(name, function);
     }
 
     /// Gives `name` a slot, so that code can mention it before it is defined.
@@ -137,7 +115,7 @@ impl Vm {
         let is_new = self.global(name).is_none() && !self.own.contains(name);
         let before = is_new.then(|| self.engine.environment_offset());
         let outcome = self.run(unit);
-        if let Some(before) = before.filter(|_| outcome.is_err() && !self.broken) {
+        if let Some(before) = before.filter(|_| outcome.is_err()) {
             let _ = self.engine.rollback_to_checkpoint(before);
             self.declared.remove(name);
             self.own.remove(name);
@@ -159,29 +137,12 @@ impl Vm {
         unit: Option<&Unit>,
         work: impl FnOnce(&mut Engine) -> Result<SteelVal, SteelErr>,
     ) -> Result<Datum, Fault> {
-        let was_running = RUNNING.replace(true);
-        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut self.engine)));
-        RUNNING.set(was_running);
+        let outcome = work(&mut self.engine);
         let no_key = check_no_key_written().map_err(|mistake| raise(mistake.into()));
-        match outcome.map(|result| result.and_then(|value| no_key.map(|()| value))) {
-            Ok(Ok(value)) => match Datum(value.clone()).downcast() {
-                Some(Undefined(name)) => Err(self.unbound(name, None)),
-                None => Ok(Datum(value)),
-            },
-            Ok(Err(error)) => Err(self.fault(&error, unit)),
-            Err(panic) => {
-                self.broken = true;
-                let reason = panic
-                    .downcast_ref::<String>()
-                    .map(String::as_str)
-                    .or(panic.downcast_ref::<&str>().copied());
-                let failure = Failure::failed(format!(
-                    "Scheme's engine broke down ({})",
-                    reason.unwrap_or("no reason given")
-                ));
-                Err(Fault { failure, place: None, unbound: None })
-            }
-        }
+        let value = Datum(
+            outcome.and_then(|value| no_key.map(|()| value)).map_err(|error| self.fault(&error, unit))?,
+        );
+        value.downcast().map_or(Ok(value), |Undefined(name)| Err(self.unbound(name, None)))
     }
 
     fn fault(&mut self, error: &SteelErr, unit: Option<&Unit>) -> Fault {
@@ -213,20 +174,13 @@ impl Vm {
             Some((_, ours)) => format!(" Write {ours}"),
             None => text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered)),
         };
-        Fault {
-            failure: Failure::failed(format!("{name} is not defined.{near}")),
-            place,
-            unbound: Some(name),
-        }
+        Fault { failure: failed!("{name} is not defined.{near}"), place, unbound: Some(name) }
     }
 
     /// The innermost place on the way to the error that is in the user's source.
     fn place(&self, error: &SteelErr, unit: Option<&Unit>) -> Option<String> {
-        let frames = error
-            .stack_trace()
-            .iter()
-            .flat_map(|trace| trace.trace().iter().rev())
-            .filter_map(|frame| *frame.span());
+        let frames = error.stack_trace().iter().flat_map(|trace| trace.trace().iter().rev());
+        let frames = frames.filter_map(|frame| *frame.span());
         error.span().into_iter().chain(frames.take(64)).find_map(|span| {
             let source = self.engine.get_source(&span.source_id?)?;
             let mut units = unit.into_iter().chain(self.loaded.iter().map(Arc::as_ref));

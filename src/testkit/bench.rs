@@ -66,8 +66,7 @@ impl Bench {
     /// The cell is off until a test needs it, since its `:start` may need stubs.
     pub fn new(user: &Core, bundle: &Bundle, source: Source) -> Result<Self, Failure> {
         let name = source.name.clone();
-        let (declaration, ..) =
-            Cell::inspect(&user.loader(), source.into(), None).map_err(Failure::failed)?;
+        let (declaration, ..) = Cell::inspect(&user.loader(), source.into(), None)?;
         let keys = declaration.section.fields.iter().filter(|field| field.is_secret());
         let variables = keys.flat_map(|field| field.places(&user.home)).filter_map(|place| match place {
             Place::Variable(name) => Some(name),
@@ -117,7 +116,7 @@ impl Bench {
         self.person.questions.lock().unwrap().clear();
         self.person.notes.lock().unwrap().clear();
         let _ = std::fs::remove_file(self.core().home.store_file());
-        self.core().transport.forget_pacing();
+        self.core().transport.pacing.clear();
         // A `:start` that failed may have lacked only its stubs.
         let has_failed = matches!(self.core().catalog().known(&self.name)?.status, Status::Failed(_));
         if has_failed || self.config() != setup.config {
@@ -170,8 +169,7 @@ impl Bench {
         let last = arguments.last().cloned().unwrap_or_default();
         let mut answer = match (word(0).unwrap_or_default(), word(1)) {
             ("stub", _) => {
-                let stub =
-                    Stub::read(last).map_err(|problem| Failure::failed(format!("in the stub: {problem}")))?;
+                let stub = Stub::read(last).map_err(|problem| failed!("in the stub: {problem}"))?;
                 self.traffic.lock().unwrap().stubs.push(stub);
                 Value::Null
             }
@@ -182,22 +180,18 @@ impl Bench {
                 self.person.says_yes.store(answer == "yes", Ordering::Relaxed);
                 Value::Null
             }
-            ("person-says", _) => return Err(Failure::failed("person-says takes :yes or :no")),
+            ("person-says", _) => bail!("person-says takes :yes or :no"),
             ("questions", _) => self.person.questions.lock().unwrap().clone().into(),
             ("requests", _) => self.traffic.lock().unwrap().requests.clone().into(),
-            ("command", Some(name)) => dispatch::command(
-                self.core().dispatcher_for(caller),
-                caller,
-                name,
-                word(2).unwrap_or_default(),
-            )?
-            .data
-            .to_value(),
+            ("command", Some(name)) => {
+                let (dispatcher, text) = (self.core().dispatcher_for(caller), word(2).unwrap_or_default());
+                dispatch::command(dispatcher, caller, name, text)?.data.to_value()
+            }
             ("doctor", _) => {
                 dispatch::test_connection(self.core().dispatcher_for(caller), caller, &self.name)?
             }
             (other, _) => {
-                return Err(Failure::failed(format!("the kit's {other} was given the wrong arguments")));
+                bail!("the kit's {other} was given the wrong arguments");
             }
         };
         self.core().vault.mask_json(&mut answer);
@@ -206,8 +200,8 @@ impl Bench {
 
     fn configure(&self, name: &str, section: Value, caller: &Caller) -> Result<(), Failure> {
         if self.core().catalog().entry(name).is_none() {
-            Source::check_name(name).map_err(Failure::failed)?;
-            let other = Bundle::in_folder(&self.users_home.cells().join(name)).map_err(Failure::failed)?;
+            Source::check_name(name)?;
+            let other = Bundle::in_folder(&self.users_home.cells().join(name))?;
             other
                 .write_into(&self.core().home.cells().join(name))
                 .map_err(|error| Failure::failed(error.to_string()))?;

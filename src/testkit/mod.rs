@@ -43,10 +43,10 @@ pub fn run(
     show: impl Fn(&Outcome),
 ) -> Result<Vec<Outcome>, Failure> {
     let bundle = find(core, cell)?;
-    let unloadable = |problem: String| Failure::failed(format!("{cell} doesn't load: {problem}"));
+    let unloadable = |problem: String| failed!("{cell} doesn't load: {problem}");
     let source = bundle.source().map_err(unloadable)?;
     let is_test = |path: &str| path.starts_with("test/") && path.ends_with(".scm");
-    let files = bundle.scheme_files(is_test).map_err(Failure::failed)?;
+    let files = bundle.scheme_files(is_test)?;
     let bench = Arc::new(Bench::new(core, &bundle, source).map_err(|failure| unloadable(failure.error))?);
     let mut tester = Caller::new("test", bench.person.clone());
     tester.cancel = caller.cancel.clone();
@@ -110,7 +110,7 @@ impl Runner<'_> {
         file: &SourceFile,
         files: &Files,
     ) -> Result<(), Failure> {
-        for form in file.forms().map_err(Failure::failed)? {
+        for form in file.forms()? {
             let place = |failure: Failure| {
                 let cause = failure.error.split("\n  in (").next().unwrap_or_default();
                 Failure::failed(file.blame(&form, cause))
@@ -144,9 +144,7 @@ impl Runner<'_> {
     fn run_test(&self, evaluator: &mut Evaluator, test: &SourceFile) -> (Option<Failure>, Vec<String>) {
         let evaluation = evaluator.eval(&self.caller, test);
         let stray = self.bench.traffic.lock().unwrap().strays.first().cloned();
-        let failure = stray
-            .map(|stray| Failure::failed(format!("no stub matches {stray}")))
-            .or(evaluation.result.err());
+        let failure = stray.map(|stray| failed!("no stub matches {stray}")).or(evaluation.result.err());
         let mut notes =
             if failure.is_some() { self.bench.person.notes.lock().unwrap().clone() } else { Vec::new() };
         notes.extend(Some(evaluation.printed).filter(|printed| !printed.is_empty()));

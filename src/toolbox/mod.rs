@@ -37,8 +37,8 @@ pub struct Toolbox {
     core: Arc<Core>,
     evaluator: Turns,
     /// The name that it goes by, where nothing else ties one call to the next.
-    session: Option<String>,
-    results: Arc<Results>,
+    pub session: Option<String>,
+    pub results: Arc<Results>,
     /// What outsiders have written that this model's eval may hold.
     untrusted: Mutex<BTreeSet<String>>,
 }
@@ -58,15 +58,6 @@ impl Toolbox {
     /// A toolbox whose name is given by each answer that leaves something in it.
     pub fn named(core: &Arc<Core>) -> Self {
         Self { session: Some(crate::authority::secrets::unguessable()), ..Self::new(core) }
-    }
-
-    pub fn session(&self) -> Option<&str> {
-        self.session.as_deref()
-    }
-
-    /// Numbers the next result after `last`.
-    pub fn skip_results(&self, last: u64) {
-        self.results.skip_to(last);
     }
 
     /// Runs a cell's slash command, for a model to read its answer.
@@ -105,7 +96,7 @@ impl Toolbox {
             names => format!("Did you mean {names}?"),
         };
         let name = text::excerpt(&self.core.vault.mask(name), 100);
-        Err(Failure::invalid(format!("there is no tool {name}. {advice}")))
+        Err(invalid!("there is no tool {name}. {advice}"))
     }
 
     /// Blocks until the call has ended. Calls may run side by side; evals take turns.
@@ -152,7 +143,7 @@ impl Toolbox {
     fn view(&self, caller: &Caller, cell: &Arc<Cell>, data: &Shared) -> Option<Shared> {
         let (dispatcher, caller) = (&self.core.dispatcher, caller.reading_only());
         let view = || dispatch::run(dispatcher, &caller, cell, &Slot::ModelView, vec![data.clone()]).ok();
-        cell.declaration.has(Slot::ModelView).then(view)?
+        cell.declaration.has(Slot::ModelView).then(view)?.map(|view| view.data)
     }
 }
 

@@ -66,11 +66,12 @@ impl Toolbox {
         let limit = limits.fold(MODEL_CHARACTERS, usize::min);
         let text = fit::written_within(&joined(&head, &shown), limit).unwrap_or_else(|| {
             let number = self.keep_whole(&mut head, data);
+            let catalog = self.core.catalog();
             fit::shortened(
                 &joined(&head, &shown),
                 arguments,
                 limit,
-                &self.core.catalog().tables().collect::<Vec<_>>(),
+                &Vec::from_iter(catalog.tables()),
                 number,
             )
         });
@@ -102,7 +103,7 @@ impl Toolbox {
     }
 
     fn name_session_in(&self, answer: &mut Value) {
-        if let Some(session) = self.session() {
+        if let Some(session) = self.session.as_deref() {
             answer[SESSION_ARGUMENT] = session.into();
         }
     }

@@ -50,20 +50,12 @@ struct Watched(Arc<dyn Operator>, watch::Sender<bool>);
 impl Operator for Watched {
     fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision {
         self.1.send_replace(true);
-        let _closes_it = Closing(&self.1);
+        // An operator may panic, and its question is closed even then.
+        scopeguard::defer!(_ = self.1.send_replace(false));
         self.0.ask(question, is_open)
     }
 
     fn tell(&self, event: Event) {
         self.0.tell(event);
-    }
-}
-
-/// An operator may panic, and its question is closed even then.
-struct Closing<'a>(&'a watch::Sender<bool>);
-
-impl Drop for Closing<'_> {
-    fn drop(&mut self) {
-        self.0.send_replace(false);
     }
 }

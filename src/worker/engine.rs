@@ -177,7 +177,7 @@ fn run(vm: &mut Vm, forms: &[Placed], ask: Ask) -> Result<(), String> {
     }
     match vm.load(Arc::new(unit)) {
         Ok(_) => Ok(()),
-        Err(fault) if fault.place.is_some() || vm.is_broken() => Err(Failure::from(fault).error),
+        Err(fault) if fault.place.is_some() => Err(Failure::from(fault).error),
         // An error from inside a macro has no place of its own, so find the form that gives it.
         Err(fault) => {
             let fails = |(file, form): &&Placed| vm.run(&Unit::of(file, std::slice::from_ref(form))).is_err();

@@ -21,7 +21,7 @@ thread_local! {
     static HOST: RefCell<Option<UnixStream>> = const { RefCell::new(None) };
 }
 
-/// Returns when the host hangs up, or when Steel is unfit for more work.
+/// Returns when the host hangs up.
 pub fn serve(host: UnixStream) {
     HOST.set(Some(host));
     let (mut vm, mut toplevel, mut cell) = (primitives::pure_vm(), Toplevel::default(), Engine::default());
@@ -40,22 +40,21 @@ pub fn serve(host: UnixStream) {
             }
             Order::Load { source, effects } => {
                 let declared = cell.load(&mut vm, &source, &effects, ask).map_err(Failure::failed);
-                finish(&vm, declared.map(|declaration| (declaration, Datum::VOID)))
-                    .inspect(|()| trim_memory())
+                finish(declared.map(|declaration| (declaration, Datum::VOID))).inspect(|()| trim_memory())
             }
             Order::Resolve(settings) => {
                 let resolved = cell.resolve(&mut vm, settings).map_err(Failure::failed);
-                finish(&vm, resolved.map(|resolved| (resolved, Datum::VOID)))
+                finish(resolved.map(|resolved| (resolved, Datum::VOID)))
             }
             Order::Call(slot) => {
                 let result = cell.call(&mut vm, &slot, values);
-                finish(&vm, result.map(|value| ((), value)))
+                finish(result.map(|value| ((), value)))
             }
             Order::Eval { source, wants_value, lasts } => {
                 primitives::freeze_clock();
                 let (began, value) = (Instant::now(), toplevel.evaluate(&mut vm, source));
                 let value = value.map(|value| if wants_value { value } else { Datum::VOID });
-                finish(&vm, value.map(|value| (as_scheme_writes(&value), value)))?;
+                finish(value.map(|value| (as_scheme_writes(&value), value)))?;
                 if lasts {
                     toplevel.sweep_when_due(&mut vm, began.elapsed());
                 }
@@ -102,14 +101,9 @@ fn say_ready() -> io::Result<()> {
     )
 }
 
-/// After a panic in Steel the worker only says why, and ends, so that no later form meets that engine.
-fn finish<T: Serialize>(vm: &Vm, result: Result<(T, Datum), Failure>) -> io::Result<()> {
+fn finish<T: Serialize>(result: Result<(T, Datum), Failure>) -> io::Result<()> {
     match result {
         Ok((result, value)) => report(News::Done(Ok(result)), &[value]),
-        Err(failure) if vm.is_broken() => {
-            with_host(|mut host| io::Write::write_all(&mut host, failure.error.as_bytes()))?;
-            Err(io::Error::other(failure))
-        }
         Err(failure) => report(News::<T>::Done(Err(failure)), &[]),
     }
 }

@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 
 use super::protocol::WORKER_ARGUMENT;
 use super::{confine, inside};
-use crate::scheme;
 
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
@@ -14,11 +13,8 @@ static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 /// first thing in `main`, before any thread or runtime exists: in a worker it never returns.
 pub fn init() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == WORKER_ARGUMENT) {
-        if let Err(error) = become_template() {
-            let _ = writeln!(io::stderr(), "it couldn't be confined: {error}");
-        }
-        // SAFETY: it only ends the process, without the work of taking Steel apart.
-        unsafe { libc::_exit(0) }
+        end(&become_template()
+            .map_or_else(|error| format!("it couldn't be confined: {error}"), |()| String::new()));
     }
     // On Linux this names the running program even after an upgrade has replaced its file.
     let running =
@@ -37,13 +33,16 @@ fn become_template() -> io::Result<()> {
     // SAFETY: the caller of `init` has promised that no other thread exists yet.
     // Without this variable Steel makes a folder in the user's home.
     unsafe { std::env::set_var("STEEL_HOME", "/nonexistent") };
-    // The panics that Scheme can cause are caught, and reported as errors.
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !scheme::is_running() {
-            usual(panic);
-        }
+    std::panic::set_hook(Box::new(|panic| {
+        let reason = panic.payload_as_str().unwrap_or("no reason given");
+        end(&format!("Scheme's engine broke down ({reason})"))
     }));
     inside::serve(confine::confine()?);
     Ok(())
+}
+
+fn end(last_words: &str) -> ! {
+    let _ = io::stderr().write_all(last_words.as_bytes());
+    // SAFETY: it only ends the process, without the work of taking Steel apart.
+    unsafe { libc::_exit(0) }
 }

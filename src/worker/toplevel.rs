@@ -36,7 +36,7 @@ impl Toplevel {
         self.waiting
             .retain(|name, unit| vm.run(unit).map_err(|fault| stand_in(vm, name, &explain(fault))).is_err());
         let file = SourceFile::new("form", source);
-        let forms = file.forms().map_err(Failure::failed)?;
+        let forms = file.forms()?;
         let (Some(form), unit) = (forms.first(), Unit::of(&file, &forms)) else { return Ok(Datum::VOID) };
         let outcome = match form.defined_name() {
             Some(name) => vm.run_definition(&unit, name),
@@ -67,13 +67,13 @@ fn stand_in(vm: &mut Vm, name: &str, cause: &Failure) -> Result<(), Failure> {
                (if (eq? {name} #%self) (error {error}) (apply {name} #%arguments)))]) #%self))"
         ),
     );
-    vm.run(&Unit::of(&file, &file.forms().map_err(Failure::failed)?)).map(drop).map_err(|fault| fault.failure)
+    vm.run(&Unit::of(&file, &file.forms()?)).map(drop).map_err(|fault| fault.failure)
 }
 
 fn explain(fault: Fault, for_cells: &[String]) -> Failure {
     match fault.unbound.filter(|name| for_cells.contains(name)) {
         Some(name) => {
-            Failure::failed(format!("{name} is for cells alone. Eval has their verbs: see (help :verbs)"))
+            failed!("{name} is for cells alone. Eval has their verbs: see (help :verbs)")
         }
         None => fault.failure,
     }

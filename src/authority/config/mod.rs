@@ -64,19 +64,17 @@ impl Config {
     }
 
     fn from_blocks(blocks: Map<String, Value>) -> Result<Self, String> {
-        if let Some(name) =
-            blocks.iter().find_map(|(name, block)| Permissions::is_misnamed(name, block).then_some(name))
-        {
-            return Err(format!(
+        if let Some((name, _)) = blocks.iter().find(|(name, block)| Permissions::is_misnamed(name, block)) {
+            bail!(
                 "{} seems to be meant as \"permissions\". Rename it, as its rules would be ignored",
                 quotable(name)
-            ));
+            );
         }
         if let Some((name, _)) = blocks.iter().find(|(_, block)| block.get("permissions").is_some()) {
-            return Err(format!(
+            bail!(
                 "\"permissions\" is inside {}, where it would be ignored. Move it to the top level",
                 quotable(name)
-            ));
+            );
         }
         let permissions = blocks.get("permissions").map(Permissions::read).transpose()?.unwrap_or_default();
         Ok(Self { blocks, permissions })
@@ -94,16 +92,10 @@ impl Config {
     pub fn unclaimed(&self, cells: &[&str]) -> Vec<String> {
         let known = || cells.iter().copied().chain(HOST_BLOCKS);
         let unclaimed = self.blocks.keys().filter(|name| known().all(|known| known != *name));
-        unclaimed
-            .filter(|name| self.blocks[*name]["enabled"] != false)
-            .map(|name| {
-                format!(
-                    "No cell claims the config's section {}.{}",
-                    quotable(name),
-                    text::suggest(name, known())
-                )
-            })
-            .collect()
+        let warning = |name: &String| {
+            format!("No cell claims the config's section {}.{}", quotable(name), text::suggest(name, known()))
+        };
+        unclaimed.filter(|name| self.blocks[*name]["enabled"] != false).map(warning).collect()
     }
 }
 
@@ -139,10 +131,7 @@ fn refuse_duplicates(value: &Ast, text: &str) -> Result<(), String> {
     for property in &object.properties {
         if !seen.insert(property.name.as_str()) {
             let line = text[..property.start()].matches('\n').count() + 1;
-            return Err(format!(
-                "line {line}: {} is given twice. Keep one",
-                quotable(property.name.as_str())
-            ));
+            bail!("line {line}: {} is given twice. Keep one", quotable(property.name.as_str()));
         }
         refuse_duplicates(&property.value, text)?;
     }

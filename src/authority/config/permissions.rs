@@ -28,14 +28,11 @@ impl Permissions {
                 json::kind(block)
             )
         })?;
-        let rule = |(name, permission): (&String, &Value)| match permission
-            .as_str()
-            .and(Permission::deserialize(permission).ok())
-        {
-            Some(permission) => Ok((name.clone(), permission)),
-            None => {
-                Err(format!("the permission for {} must be \"allow\", \"ask\" or \"deny\"", quotable(name)))
-            }
+        let rule = |(name, permission): (&String, &Value)| {
+            let refusal =
+                || format!(r#"the permission for {} must be "allow", "ask" or "deny""#, quotable(name));
+            let permission = permission.as_str().and(Permission::deserialize(permission).ok());
+            Ok((name.clone(), permission.ok_or_else(refusal)?))
         };
         Ok(Self { rules: rules.iter().map(rule).collect::<Result<_, String>>()? })
     }
@@ -94,16 +91,16 @@ impl Permissions {
             }
             let problem = format!("{source} names {}, which matches no tool.", quotable(pattern));
             if let Some(meant) = known.iter().filter_map(|name| Some((slip(pattern, name)?, name))).min() {
-                return Err(format!("{problem} Did you mean {}?", meant.1));
+                bail!("{problem} Did you mean {}?", meant.1);
             }
             let is_unlisted_operation =
                 pattern.split_once(':').is_some_and(|(tool, _)| known.iter().any(|name| matches(tool, name)));
             let family = |name: &str| name.split(['_', ':']).next().map(str::to_lowercase);
             if !is_unlisted_operation && known.iter().any(|name| family(name) == family(pattern)) {
-                return Err(format!(
+                bail!(
                     "{problem}{} `cellsh tools` lists them.",
                     text::did_you_mean(pattern, known.iter().map(String::as_str))
-                ));
+                );
             }
             warnings.push(problem);
         }
@@ -136,12 +133,5 @@ fn covers(outer: &str, inner: &str) -> bool {
 
 /// `*` stands for any run of characters.
 fn matches(pattern: &str, name: &str) -> bool {
-    let mut parts = pattern.split('*');
-    let Some(mut rest) = name.strip_prefix(parts.next().unwrap_or_default()) else { return false };
-    let Some(last) = parts.next_back() else { return rest.is_empty() };
-    for part in parts {
-        let Some((_, after)) = rest.split_once(part) else { return false };
-        rest = after;
-    }
-    rest.ends_with(last)
+    wildmatch::WildMatchPattern::<'*', '\0'>::new(pattern).matches(name)
 }

@@ -29,7 +29,7 @@ pub(super) fn parse_relative(text: &str, base: Option<&Url>) -> Result<Url, Stri
     }
     let url = Url::options().base_url(base).parse(text).map_err(|error| refusal(&error.to_string()))?;
     if !url.username().is_empty() || url.password().is_some() {
-        return Err("a URL with a user name or password in it is refused".into());
+        bail!("a URL with a user name or password in it is refused");
     }
     match url.scheme() {
         "https" => Ok(url),
@@ -66,17 +66,12 @@ impl Pattern {
             .iter()
             .fold(text.to_owned(), |text, (wildcard, stand_in, _)| text.replace(wildcard, stand_in));
         let url = parse_url(&plain)?;
-        let is_too_wild = url
-            .host_str()
-            .unwrap_or_default()
-            .rsplit('.')
-            .take(2)
-            .chain([url.path()])
-            .any(|part| part.contains("0wildcard0"));
+        let domain = url.host_str().unwrap_or_default().rsplit('.').take(2);
+        let is_too_wild = domain.chain([url.path()]).any(|part| part.contains("0wildcard0"));
         if url.query().is_some() || url.fragment().is_some() || is_too_wild {
-            return Err(format!(
+            bail!(
                 "{text} isn't an origin with a path prefix: it has a query, or a wildcard outside its subdomains"
-            ));
+            );
         }
         let host = format!("^{}$", regex::escape(url.host_str().unwrap_or_default()));
         let host = WILDCARDS.iter().fold(host, |host, (_, stand_in, class)| host.replace(stand_in, class));

@@ -29,13 +29,8 @@ impl Link {
         };
         let request = Request { is_download: true, ..request };
         let (response, draft) = self.caller.unless_cancelled(self.read(request, receive)).await?;
-        let refusal = || {
-            Failure::failed(format!(
-                "{} answered {}, so nothing was saved",
-                without_query(&response.url),
-                response.status
-            ))
-        };
+        let refusal =
+            || failed!("{} answered {}, so nothing was saved", without_query(&response.url), response.status);
         publish(draft.ok_or_else(refusal)?, path).map_err(|error| unsaved(path, &error))
     }
 }
@@ -57,10 +52,7 @@ impl Grant {
         let folder =
             path.parent().filter(|folder| self.reach.folders.iter().any(|granted| granted == folder));
         folder.filter(|_| name.is_some_and(|name| name == safe_file_name(name))).ok_or_else(|| {
-            Failure::failed(format!(
-                "{} isn't a safe name directly inside a folder of this cell's :reach",
-                path.display()
-            ))
+            failed!("{} isn't a safe name directly inside a folder of this cell's :reach", path.display())
         })
     }
 }
@@ -92,7 +84,7 @@ fn numbered(path: &Path, number: u32) -> PathBuf {
 }
 
 fn unsaved(path: &Path, error: &io::Error) -> Failure {
-    Failure::failed(format!("{} couldn't be saved: {error}", path.display()))
+    failed!("{} couldn't be saved: {error}", path.display())
 }
 
 /// A name that is one harmless path component on any system. Letters of every script are kept.

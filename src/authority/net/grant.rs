@@ -47,8 +47,10 @@ pub enum Scheme {
 pub struct Grant {
     pub reach: Reach,
     routes: Vec<Route>,
-    account: String,
-    keys: String,
+    /// Where this cell's writes go, as the journal names it.
+    pub account: String,
+    /// Changes when any of the keys does.
+    pub keys_fingerprint: String,
 }
 
 pub(super) struct Route {
@@ -76,7 +78,7 @@ impl Grant {
                         origin
                     };
                 }
-                grant.keys += &secret.fingerprint();
+                grant.keys_fingerprint += &secret.fingerprint();
                 authorization = Some(scheme.header(&secret)?);
             }
             grant.routes.push(Route {
@@ -92,36 +94,20 @@ impl Grant {
         Ok(Self { reach, ..grant })
     }
 
-    /// The account that this cell's writes go to, as the journal names it.
-    pub fn account(&self) -> &str {
-        &self.account
-    }
-
     /// The account without the key that may tell it from others there.
     pub fn origin(&self) -> &str {
         self.account.split(' ').next().unwrap_or_default()
-    }
-
-    /// Changes when any of the keys does.
-    pub fn keys_fingerprint(&self) -> &str {
-        &self.keys
     }
 
     /// The most exact of the addresses that cover `url`.
     pub(super) fn route(&self, url: &Url, is_download: bool) -> Result<&Route, Failure> {
         let covering =
             self.routes.iter().filter(|route| (route.downloads || !is_download) && route.pattern.covers(url));
-        covering
-            .max_by_key(|route| (route.pattern.prefix_length(), route.authorization.is_some()))
-            .ok_or_else(|| {
-                let wanted = if is_download {
-                    "an address that this cell may download from"
-                } else {
-                    "in this cell's :reach"
-                };
-                Failure::failed(format!("{} isn't {wanted}, so nothing was sent there", without_query(url)))
-                    .with("outside_reach", true)
-            })
+        let exactness = |route: &&Route| (route.pattern.prefix_length(), route.authorization.is_some());
+        let wanted =
+            if is_download { "an address that this cell may download from" } else { "in this cell's :reach" };
+        let refusal = || failed!("{} isn't {wanted}, so nothing was sent there", without_query(url));
+        covering.max_by_key(exactness).ok_or_else(|| refusal().with("outside_reach", true))
     }
 }
 

@@ -41,16 +41,8 @@ pub struct Request {
 impl Request {
     pub fn new(method: Method, url: Url) -> Self {
         let timeout = Duration::from_secs(30);
-        Self {
-            method,
-            url,
-            headers: HeaderMap::new(),
-            body: None,
-            timeout,
-            only_reads: false,
-            anonymous: false,
-            is_download: false,
-        }
+        let (headers, body, only_reads, anonymous, is_download) = Default::default();
+        Self { method, url, headers, body, timeout, only_reads, anonymous, is_download }
     }
 
     pub(super) fn host(&self) -> &str {
@@ -109,11 +101,11 @@ impl Link {
                 "this call has sent a write whose outcome is unknown, and may send no other",
             )),
             Some(ledger) => Ok(Some(ledger)),
-            None => Err(Failure::failed(format!(
+            None => Err(failed!(
                 "{} {} wasn't sent: a cell may only GET outside the body of a call that passed the gate as a write. Give the tool the :effect that it has",
                 request.method,
                 without_query(&request.url)
-            ))),
+            )),
         }
     }
 
@@ -166,12 +158,9 @@ impl Link {
             {
                 redirects += 1;
                 if redirects > MOST_REDIRECTS {
-                    return Err(Failure::failed(format!(
-                        "{} redirected more than {MOST_REDIRECTS} times",
-                        request.host()
-                    )));
+                    bail!("{} redirected more than {MOST_REDIRECTS} times", request.host());
                 }
-                request.url = parse_relative(target, Some(&request.url)).map_err(Failure::failed)?;
+                request.url = parse_relative(target, Some(&request.url))?;
                 continue;
             }
             let may_pass = matches!(response.status.as_u16(), 408 | 429 | 500 | 502 | 503 | 504);
@@ -192,7 +181,9 @@ impl Link {
     ) -> Result<Result<(Response, T), Miss>, Failure> {
         let outgoing = self.authorize(request)?;
         let exchanged = async {
-            let mut response = self.send(outgoing).await.map_err(Miss::Broken)?;
+            let (endpoint, asked_at) = (Endpoint::of(&request.method, &request.url), Timestamp::now());
+            let mut response = self.transport.send(outgoing).await.map_err(Miss::Broken)?;
+            self.transport.pacing.observe(endpoint, response.status(), response.headers(), asked_at);
             let (body, made) = receive(&mut response).await.map_err(Miss::Body)?;
             let headers = std::mem::take(response.headers_mut());
             Ok((Response { url: request.url.clone(), status: response.status(), headers, body }, made))
@@ -212,13 +203,6 @@ impl Link {
         Ok(outgoing)
     }
 
-    async fn send(&self, request: reqwest::Request) -> Result<reqwest::Response, Broken> {
-        let (endpoint, asked_at) = (Endpoint::of(request.method(), request.url()), Timestamp::now());
-        let response = self.transport.send(request).await?;
-        self.transport.pacing.observe(endpoint, response.status(), response.headers(), asked_at);
-        Ok(response)
-    }
-
     async fn wait_for_turn(&self, request: &Request) -> Result<(), Failure> {
         match self.transport.pacing.turn(&Endpoint::of(&request.method, &request.url)) {
             Some(Wait::Blocked(wait)) => self.caller.wait_as_asked(request.host(), wait).await?,
@@ -236,7 +220,7 @@ impl Link {
 
     /// How far the clock of the cell's service is ahead of ours.
     pub fn skew(&self) -> Option<Skew> {
-        self.transport.skew(self.grant.origin())
+        self.transport.pacing.skew(self.grant.origin())
     }
 }
 

@@ -120,14 +120,8 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 }
 
 fn number(headers: &HeaderMap, name: &str) -> Option<f64> {
-    headers
-        .get(name)?
-        .to_str()
-        .ok()?
-        .trim()
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    let number: f64 = headers.get(name)?.to_str().ok()?.trim().parse().ok()?;
+    (number.is_finite() && number >= 0.0).then_some(number)
 }
 
 fn date(headers: &HeaderMap, name: header::HeaderName) -> Option<Timestamp> {

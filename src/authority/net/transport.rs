@@ -23,7 +23,7 @@ pub struct Transport {
     /// Built on first use, since reading the trust store is slow.
     remote: OnceLock<Result<reqwest::Client, String>>,
     local: OnceLock<Result<reqwest::Client, String>>,
-    pub(super) pacing: Pacing,
+    pub pacing: Pacing,
 }
 
 /// Why no answer came.
@@ -42,16 +42,6 @@ impl Transport {
         if self.stand_in.is_none() {
             self.remote.get_or_init(|| build(|client| client));
         }
-    }
-
-    /// Forgets what services have said about their rate limits.
-    pub fn forget_pacing(&self) {
-        self.pacing.clear();
-    }
-
-    /// How far the clock at `origin` is ahead of ours, if its last answer told.
-    pub fn skew(&self, origin: &str) -> Option<crate::base::clock::Skew> {
-        self.pacing.skew(origin)
     }
 
     pub(super) async fn send(&self, mut request: reqwest::Request) -> Result<reqwest::Response, Broken> {

@@ -32,21 +32,12 @@ impl Cover {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Verdict {
     Waiting,
     Approved,
     Denied,
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Waiting => "waiting",
-            Self::Approved => "approved",
-            Self::Denied => "denied",
-        }
-    }
 }
 
 impl Store {
@@ -74,7 +65,7 @@ impl Store {
             let (question, despite) = (serde_json::json!(question).to_string(), serde_json::json!(cover.despite).to_string());
             store.execute(
                 "INSERT INTO approvals (id, digest, likeness, question, despite, verdict, changed_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params![id, cover.digest, cover.likeness, question, despite, Verdict::Waiting.name(), now()],
+                params![id, cover.digest, cover.likeness, question, despite, Verdict::Waiting.to_string(), now()],
             )?;
             Ok((id, Verdict::Waiting))
         })
@@ -88,12 +79,8 @@ impl Store {
 
     /// Gives the stored copies of a question the no that it has now had in person.
     pub fn deny_approvals(&self, cover: &Cover) -> Result<(), StoreError> {
-        let deny = "UPDATE approvals SET verdict = ?, changed_at = ? WHERE digest = ? OR likeness = ?";
-        self.inspect(|store| {
-            store
-                .execute(deny, params![Verdict::Denied.name(), now(), cover.digest, cover.likeness])
-                .map(drop)
-        })
+        let deny = "UPDATE approvals SET verdict = 'denied', changed_at = ? WHERE digest = ? OR likeness = ?";
+        self.inspect(|store| store.execute(deny, params![now(), cover.digest, cover.likeness]).map(drop))
     }
 
     /// The questions of the last quarter of an hour, oldest first.
@@ -108,10 +95,8 @@ impl Store {
     pub fn decide(&self, id: &str, verdict: Verdict) -> Result<bool, StoreError> {
         self.inspect(|store| {
             expire(store)?;
-            Ok(store.execute(
-                "UPDATE approvals SET verdict = ?, changed_at = ? WHERE id = ?",
-                params![verdict.name(), now(), id],
-            )? > 0)
+            let decide = "UPDATE approvals SET verdict = ?, changed_at = ? WHERE id = ?";
+            Ok(store.execute(decide, params![verdict.to_string(), now(), id])? > 0)
         })
     }
 }
@@ -129,14 +114,10 @@ pub(super) fn expire(store: &Transaction) -> rusqlite::Result<()> {
 }
 
 fn approval(row: &Row) -> rusqlite::Result<Approval> {
-    let verdict: String = row.get("verdict")?;
     Ok(Approval {
         id: row.get("id")?,
         question: json_in(row, "question")?,
-        verdict: [Verdict::Approved, Verdict::Denied]
-            .into_iter()
-            .find(|known| known.name() == verdict)
-            .unwrap_or(Verdict::Waiting),
+        verdict: row.get::<_, String>("verdict")?.parse().unwrap_or(Verdict::Waiting),
         changed_at: time_in(row, "changed_at")?,
         cover: Cover {
             digest: row.get("digest")?,

@@ -34,7 +34,8 @@ pub struct Intent {
     pub called_at: Timestamp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::AsRefStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Outcome {
     /// On its way, or its process died.
     InFlight,
@@ -46,20 +47,6 @@ pub enum Outcome {
     Reconciled,
     Rejected,
     Failed,
-}
-
-impl Outcome {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::InFlight => "in_flight",
-            Self::Unknown => "unknown",
-            Self::Partial => "partial",
-            Self::Succeeded => "succeeded",
-            Self::Reconciled => "reconciled",
-            Self::Rejected => "rejected",
-            Self::Failed => "failed",
-        }
-    }
 }
 
 /// A write that a new one might repeat.
@@ -134,7 +121,7 @@ impl Store {
                 params![
                     account, origin, tool, target, given, likeness, arguments, source, repeatable,
                     approved_by, self.owner, departure.sent_at.as_microsecond(), micros(departure.uptime),
-                    micros(departure.skew), before.map(Value::to_string), Outcome::InFlight.name()
+                    micros(departure.skew), before.map(Value::to_string), Outcome::InFlight.as_ref()
                 ],
             )?;
             Ok(Some(store.last_insert_rowid()))
@@ -158,7 +145,7 @@ impl Store {
                     arguments = iif(:outcome IN ('unknown', 'partial'), arguments, NULL),
                     before = iif(:outcome IN ('rejected', 'failed'), NULL, before)
                  WHERE id = :id AND (outcome NOT IN ('succeeded', 'reconciled') OR :outcome = 'reconciled')",
-                named_params! { ":outcome": outcome.name(), ":now": now(), ":record": record_id, ":skew": micros(skew),
+                named_params! { ":outcome": outcome.as_ref(), ":now": now(), ":record": record_id, ":skew": micros(skew),
                     ":owner": self.owner, ":id": id },
             )?;
             // A write that did nothing leaves the earlier ones as much in doubt as they were.
@@ -255,7 +242,7 @@ fn earlier(store: &Transaction, intent: &Intent, owner: i64) -> rusqlite::Result
             |column| row.get::<_, Option<i64>>(column).map(|micros| micros.map(SignedDuration::from_micros));
         let standing = match row.get::<_, String>("outcome")? {
             _ if !row.get("is_open")? => Standing::Told,
-            outcome if outcome == Outcome::Partial.name() => Standing::Partial,
+            outcome if outcome == Outcome::Partial.as_ref() => Standing::Partial,
             _ if row.get::<_, String>("account")? != intent.account => Standing::UnderAnotherKey,
             _ if row.get("is_old")? => Standing::Old,
             _ => Standing::Open,

@@ -54,23 +54,20 @@ impl Store {
 
     /// Runs `work` as one transaction, which no other process can come between.
     fn transact<T>(&self, work: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T, StoreError> {
-        self.try_to_transact(work).map_err(|reason| StoreError { path: self.path.clone(), reason })
-    }
-
-    fn try_to_transact<T>(
-        &self,
-        work: impl FnOnce(&Transaction) -> rusqlite::Result<T>,
-    ) -> Result<T, String> {
-        let mut kept = self.connection.lock().unwrap();
-        // A connection that has failed, or whose file was moved away, is not used again.
-        let mut connection = kept.take().filter(|_| self.path.exists()).map_or_else(|| self.open(), Ok)?;
-        let transaction =
-            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
-        format::bring_up_to_date(&transaction)?;
-        let result = work(&transaction).map_err(explain)?;
-        transaction.commit().map_err(explain)?;
-        *kept = Some(connection);
-        Ok(result)
+        let attempt = || {
+            let mut kept = self.connection.lock().unwrap();
+            // A connection that has failed, or whose file was moved away, is not used again.
+            let mut connection =
+                kept.take().filter(|_| self.path.exists()).map_or_else(|| self.open(), Ok)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(explain)?;
+            format::bring_up_to_date(&transaction)?;
+            let result = work(&transaction).map_err(explain)?;
+            transaction.commit().map_err(explain)?;
+            *kept = Some(connection);
+            Ok(result)
+        };
+        attempt().map_err(|reason| StoreError { path: self.path.clone(), reason })
     }
 
     /// As `transact`, but makes no store where there is none yet.

@@ -33,8 +33,7 @@ pub const GROUP: Group<Frame> = Group {
             |frame, args| {
                 let (text, is_base64) = (args.text(2)?, args.options(3, &["base64"])?.flag("base64")?);
                 let content = if is_base64 { STANDARD.decode(text) } else { Ok(text.into()) };
-                let content = content
-                    .map_err(|error| Failure::failed(format!("the file isn't valid Base64: {error}")))?;
+                let content = content.map_err(|error| failed!("the file isn't valid Base64: {error}"))?;
                 Ok(saved(frame.link.grant.save(&Path::new(args.text(0)?).join(args.text(1)?), &content)?))
             },
         ),

@@ -25,7 +25,7 @@ pub const GROUP: Group<Frame> = Group {
             |frame, args| {
                 let only_reads = method(args)?.is_safe() || options(args)?.flag("only-reads")?;
                 let fetch =
-                    || Ok(frame.block_on(frame.link.fetch(request(args)?))?.into_json(frame.vault()).into());
+                    || Ok(frame.block_on(frame.link.fetch(request(args)?))?.into_json(&frame.vault).into());
                 if only_reads { fetch() } else { frame.writing(fetch) }
             },
         ),
@@ -57,7 +57,7 @@ fn batch(frame: &Frame, args: &Args) -> Outcome {
     let requests = args.list(0)?.iter().map(read).collect::<Result<Vec<_>, _>>()?;
     let fetched = stream::iter(requests).map(|request| frame.link.fetch(request)).buffered(SIDE_BY_SIDE);
     let responses: Vec<_> = frame.block_on(futures::TryStreamExt::try_collect(fetched))?;
-    Ok(Datum::list(responses.into_iter().map(|response| response.into_json(frame.vault()))))
+    Ok(Datum::list(responses.into_iter().map(|response| response.into_json(&frame.vault))))
 }
 
 fn method(args: &Args) -> Result<Method, String> {
@@ -84,7 +84,7 @@ fn request(args: &Args) -> Result<Request, Raise> {
         request.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     }
     if request.body.is_some() && request.method.is_safe() {
-        return Err("a GET has no body".into());
+        bail!("a GET has no body");
     }
     for (name, value) in options.object("headers")? {
         let value = HeaderValue::from_str(&crate::base::json::plain(&value))
@@ -107,14 +107,8 @@ pub(super) fn timed_request(method: Method, url: &str, options: &Options) -> Res
 /// bring a key back in pieces or packed, where masking wouldn't find it.
 fn header_name(name: &str) -> Result<HeaderName, String> {
     let name: HeaderName = name.parse().map_err(|_| format!("{name:?} isn't the name of a header"))?;
-    let is_hosts = [
-        header::HOST,
-        header::CONTENT_LENGTH,
-        header::TRANSFER_ENCODING,
-        header::ACCEPT_ENCODING,
-        header::RANGE,
-    ]
-    .contains(&name);
+    let is_hosts =
+        ["host", "content-length", "transfer-encoding", "accept-encoding", "range"].contains(&name.as_str());
     if is_hosts || name.as_str().contains("method") {
         Err(format!("a cell can't set the header {name}"))
     } else {

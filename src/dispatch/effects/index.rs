@@ -48,7 +48,7 @@ fn add(frame: &Frame, args: &Args) -> Outcome {
     let mut indexes = frame.cell.indexes.lock().unwrap();
     let sizes = indexes.iter().map(|(name, index)| name.len() + index.size);
     if sizes.chain(entries.iter().map(|(.., record)| record.size)).sum::<usize>() > INDEX_BYTES {
-        return Err(format!("the cell's indexes would be {}", limits::over(INDEX_BYTES)).into());
+        bail!("the cell's indexes would be {}", limits::over(INDEX_BYTES));
     }
     let sample: Vec<&str> = entries.iter().map(|(_, text, _)| text.as_str()).collect();
     let index = indexes.entry(args.name(0)?.to_owned()).or_insert_with(|| Index::for_texts_like(&sample));

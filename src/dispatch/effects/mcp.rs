@@ -54,6 +54,6 @@ fn call(frame: &Frame, args: &Args) -> Outcome {
 
 /// A key that the server echoed is masked before Scheme can see it.
 fn masked(frame: &Frame, mut answer: Value) -> Outcome {
-    frame.vault().mask_json(&mut answer);
+    frame.vault.mask_json(&mut answer);
     Ok(answer.into())
 }

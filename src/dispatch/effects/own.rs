@@ -36,7 +36,7 @@ pub const GROUP: Group<Frame> = Group {
         in_call(
             "(nlk:mask text)",
             "The text with every key masked. Answers are masked without this.",
-            |frame, args| Ok(frame.vault().mask(args.text(0)?).as_ref().into()),
+            |frame, args| Ok(frame.vault.mask(args.text(0)?).as_ref().into()),
         ),
         elsewhere(
             "(nlk:state-ref key)",
@@ -77,7 +77,7 @@ pub const GROUP: Group<Frame> = Group {
                 } else {
                     Some((args.count(1)? as u64, args.count(2)? as u64))
                 };
-                let message = frame.vault().mask(args.text(0)?).into_owned();
+                let message = frame.vault.mask(args.text(0)?).into_owned();
                 frame.link.caller.tell(Event::Progress { message, steps });
                 Ok(Datum::VOID)
             },
@@ -100,7 +100,7 @@ pub const GROUP: Group<Frame> = Group {
             "(nlk:log message)",
             "Adds a line to the file `log` in the home, which neither the screen nor a model is shown.",
             |frame, args| {
-                let message = text::visible(&text::one_line(&frame.vault().mask(args.text(0)?)));
+                let message = text::visible(&text::one_line(&frame.vault.mask(args.text(0)?)));
                 let line = format!("{:.0} {}: {message}", jiff::Timestamp::now(), frame.cell.name());
                 // A log that can't be written is no reason to fail the call.
                 let _ = files::log(&frame.dispatcher.home.log_file(), &line);

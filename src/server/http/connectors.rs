@@ -79,20 +79,14 @@ fn switch(core: &Arc<Core>, caller: &Caller, name: &str, cell: &str, body: &[u8]
     let catalog = core.catalog_for(caller);
     find(&catalog, name).and(find(&catalog, cell))?;
     let body = json::parse(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)).unwrap_or_default();
-    let enabled = body["enabled"]
-        .as_bool()
-        .filter(|enabled| body == json!({ "enabled": enabled }))
-        .ok_or_else(|| {
-            Refusal(
-                StatusCode::BAD_REQUEST,
-                r#"the body must be {"enabled": true} or {"enabled": false}"#.into(),
-            )
-        })?;
+    let Some(enabled) = [true, false].into_iter().find(|enabled| body == json!({ "enabled": enabled }))
+    else {
+        let problem = r#"the body must be {"enabled": true} or {"enabled": false}"#;
+        return Err(Refusal(StatusCode::BAD_REQUEST, problem.into()));
+    };
     if core.read_only {
-        return Err(Refusal(
-            StatusCode::FORBIDDEN,
-            "nothing was changed: cellsh was started with --read-only".into(),
-        ));
+        let problem = "nothing was changed: cellsh was started with --read-only";
+        return Err(Refusal(StatusCode::FORBIDDEN, problem.into()));
     }
     let conflict = |problem: &str| Refusal(StatusCode::CONFLICT, core.vault.mask(problem).into_owned());
     config::set(&core.home, &[cell, "enabled"], enabled.into()).map_err(|problem| conflict(&problem))?;

@@ -66,13 +66,9 @@ impl Guard {
         };
         let name = authority.host();
         let address = name.trim_matches(['[', ']']).parse::<IpAddr>();
+        let mut names = self.hosts.iter().map(String::as_str).chain(["localhost"]);
         address.is_ok_and(|address| address.is_loopback() || !self.is_loopback)
-            || self
-                .hosts
-                .iter()
-                .map(String::as_str)
-                .chain(["localhost"])
-                .any(|own| own.eq_ignore_ascii_case(name))
+            || names.any(|own| own.eq_ignore_ascii_case(name))
     }
 }
 

@@ -80,8 +80,9 @@ async fn answer_mcp(State(mcp): State<Mcp>, mut head: Parts, body: Bytes) -> Res
     let body = json::without_halves(&body).into_owned();
     head.headers.remove(CONTENT_LENGTH);
     let mut request = Request::from_parts(head, Body::from(body));
-    let ending = Ending(Outbox::default());
-    request.extensions_mut().insert(ending.0.clone());
+    // Dropped with the response: when all of it has left, or its client has.
+    let ending = scopeguard::guard(Outbox::default(), |outbox| outbox.all_sent());
+    request.extensions_mut().insert(Outbox::clone(&ending));
     let ends_session = request.method() == Method::DELETE;
     let mut response = mcp.handle(request).await;
     // The Python SDK takes rmcp's 202 for a failure.
@@ -93,15 +94,6 @@ async fn answer_mcp(State(mcp): State<Mcp>, mut head: Parts, body: Bytes) -> Res
             let _kept_with_the_body = &ending;
         }))
     })
-}
-
-/// Dropped with a response: when all of it has left, or its client has.
-struct Ending(Outbox);
-
-impl Drop for Ending {
-    fn drop(&mut self) {
-        self.0.all_sent();
-    }
 }
 
 /// A status, with the cause and the repair.

@@ -34,10 +34,10 @@ impl Token {
         };
         let secret = secret.map_err(|problem| format!("the token in {place} can't be used: {problem}"))?;
         if !is_loopback && secret.is_shorter_than(SHORTEST_BEYOND_LOOPBACK) {
-            return Err(format!(
+            bail!(
                 "the token in {place} is too short for an address that others can reach. \
                  Give it {SHORTEST_BEYOND_LOOPBACK} characters or more"
-            ));
+            );
         }
         Ok(Self { secret, place })
     }

@@ -97,23 +97,23 @@ impl Server {
         if !matches!(name, EVAL_TOOL | EVAL_READ_TOOL) {
             return Ok(self.remembering(&own, own.call(caller, name, arguments.into())));
         }
-        let session = own.session().and_then(|_| arguments.shift_remove(SESSION_ARGUMENT));
+        let session = own.session.as_deref().and_then(|_| arguments.shift_remove(SESSION_ARGUMENT));
         let toolbox = match session.filter(|session| !session.is_null() && session != "") {
             Some(session) => self.sessions.find(&session)?,
             None => own,
         };
         let _room = self.evals.try_acquire().map_err(|_| {
-            Failure::failed(format!(
+            failed!(
                 "nothing was evaluated: {EVALS_AT_ONCE} other evals are running, which is the limit. \
                  Try again shortly; the other tools work meanwhile"
-            ))
+            )
         })?;
         Ok(self.remembering(&toolbox, toolbox.call(caller, name, arguments.into())))
     }
 
     /// Keeps a toolbox whose name the reply gives.
     fn remembering(&self, toolbox: &Arc<Toolbox>, reply: Reply) -> Reply {
-        if toolbox.session().is_some_and(|name| reply.text.contains(name)) {
+        if toolbox.session.as_deref().is_some_and(|name| reply.text.contains(name)) {
             self.sessions.keep(toolbox.clone());
         }
         reply

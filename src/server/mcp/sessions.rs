@@ -21,15 +21,11 @@ impl Sessions {
     pub fn find(&self, name: &Value) -> Result<Arc<Toolbox>, Failure> {
         let sessions = self.0.lock().unwrap();
         let is_it = |(used, toolbox): &&(Instant, Arc<Toolbox>)| {
-            toolbox.session() == name.as_str() && used.elapsed() < SESSION_LIFE
+            toolbox.session.as_deref() == name.as_str() && used.elapsed() < SESSION_LIFE
         };
         let unknown =
             "session: there is none of that name, or it has expired. Leave it out to start a new one";
-        sessions
-            .iter()
-            .find(is_it)
-            .map(|(_, toolbox)| toolbox.clone())
-            .ok_or_else(|| Failure::invalid(unknown))
+        Ok(sessions.iter().find(is_it).ok_or_else(|| Failure::invalid(unknown))?.1.clone())
     }
 
     pub fn keep(&self, toolbox: Arc<Toolbox>) {

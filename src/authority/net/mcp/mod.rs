@@ -37,7 +37,7 @@ impl Link {
     pub async fn mcp_tools(&self, request: Request) -> Result<Vec<Value>, Failure> {
         let request = Request { only_reads: true, ..request };
         let (mut tools, mut cursors, mut params) = (Vec::new(), HashSet::new(), json!({}));
-        let refusal = |what: &str| Failure::failed(format!("{} {what}", request.host()));
+        let refusal = |what: &str| failed!("{} {what}", request.host());
         loop {
             let mut page = self.mcp_request(&request, "tools/list", params).await?;
             let Some(Value::Array(listed)) = page.get_mut("tools").map(Value::take) else {
@@ -66,9 +66,7 @@ impl Link {
 
     async fn mcp_request(&self, request: &Request, method: &str, params: Value) -> Result<Value, Failure> {
         if !self.grant.route(&request.url, false)?.reads_by_post {
-            return Err(Failure::failed(
-                "an MCP server's address needs :reads-by-post #t in the cell's :reach",
-            ));
+            bail!("an MCP server's address needs :reads-by-post #t in the cell's :reach");
         }
         let kept = self.sessions.0.lock().unwrap().entry(request.url.clone()).or_default().clone();
         let mut may_renew = true;

@@ -30,9 +30,7 @@ impl Session {
         let (result, headers) = session.ask(link, &request, "initialize", &hello).await?;
         let Some(version) = VERSIONS.into_iter().find(|version| result["protocolVersion"] == *version) else {
             let (host, known) = (request.host(), VERSIONS.join(", "));
-            return Err(Failure::failed(format!(
-                "{host} didn't keep to MCP: its version is none of {known}"
-            )));
+            bail!("{host} didn't keep to MCP: its version is none of {known}");
         };
         session.headers.insert("mcp-protocol-version", HeaderValue::from_static(version));
         session.headers.extend(headers.get(SESSION_ID).map(|id| (SESSION_ID, id.clone())));
