@@ -4,3 +4,5 @@ mod errors;
 mod helpers;
 mod language;
 mod printing;
+mod reports;
+mod standard;

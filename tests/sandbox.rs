@@ -73,26 +73,27 @@ fn no_escape_works_in_eval_or_from_a_macro() {
     assert!(!output.stderr.contains("do-not-read") && !world.user_folder().join("escaped").exists());
 }
 
-/// The allow-list must refuse each by itself, before the kernel filter would.
+/// No such name exists, so the cell doesn't load, and the kernel filter is never needed.
 #[test]
 fn no_escape_works_in_a_cell() {
     let world = world_with_a_secret();
-    let attempts: String = ESCAPES
-        .iter()
-        .map(|escape| format!("(with-handler error-object-message {escape} \"escaped\")"))
+    let in_macros = [in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])];
+    let escapes = ESCAPES.iter().chain(&TOP_LEVEL_ESCAPES).map(|escape| escape.to_string()).chain(in_macros);
+    let names: Vec<String> = escapes
+        .enumerate()
+        .map(|(index, escape)| {
+            let name = format!("probe-{index}");
+            world.add_cell(&name, &cell(&name, &format!("(with-handler list {escape})"), ""));
+            name
+        })
         .collect();
-    world.add_cell("probe", &cell("probe", &format!("(list {attempts})"), ""));
-    let refusals = world.eval("(probe:run)");
-    assert_eq!(refusals.as_array().unwrap().len(), ESCAPES.len());
-    refusals.as_array().unwrap().iter().for_each(|refusal| assert_has(refusal, &["is not available"]));
-
-    let at_load = [TOP_LEVEL_ESCAPES[2].to_owned(), in_macro(0, ESCAPES[1]), in_macro(0, ESCAPES[23])];
-    for (index, escape) in at_load.iter().enumerate() {
-        world.add_cell(&format!("at-load-{index}"), &format!("{escape} (define-cell at-load-{index})"));
-    }
     let cells = world.cells();
-    for index in 0..at_load.len() {
-        assert_eq!(cells[format!("at-load-{index}")]["state"], "failed", "{cells}");
+    for cell in names.iter().map(|name| &cells[name]) {
+        assert_eq!(cell["state"], "failed", "{cell}");
+        assert!(
+            ["is not available", "is not defined"].iter().any(|why| cell.to_string().contains(why)),
+            "{cell}"
+        );
     }
     assert!(!world.user_folder().join("escaped").exists());
 }
@@ -165,7 +166,7 @@ fn after_an_abort_or_a_panic_the_shell_goes_on_with_its_definitions() {
             ("(let deeper ([n 0]) (+ 1 (deeper n)))", "512 MiB"),
             ("(let deeper ([n 0]) (transduce (list n) (mapping deeper) (into-list)))", "stack"),
             (&format!("{}{}", "(".repeat(10_000), ")".repeat(10_000)), "256 deep"),
-            ("(make-string -1)", "broke down"),
+            ("(make-vector 9223372036854775807)", "broke down"),
         ],
     );
 }
@@ -174,8 +175,11 @@ fn after_an_abort_or_a_panic_the_shell_goes_on_with_its_definitions() {
 /// and leave the processors to other tests.
 #[test]
 fn what_never_ends_is_stopped_at_the_time_limit() {
-    let endless =
-        ["(expt 7 1000000000)", "(list-drop '() -1)", "(defmacro (spin form) (let loop () (loop))) (spin)"];
+    let endless = [
+        "(expt 7 1000000000)",
+        "(let loop () (with-handler list (car 1)) (loop))",
+        "(defmacro (spin form) (let loop () (loop))) (spin)",
+    ];
     std::thread::scope(|scope| {
         for form in endless {
             scope.spawn(move || assert_survives(10, &[(form, "more than 30 s")]));

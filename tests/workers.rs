@@ -27,7 +27,7 @@ fn a_cell_that_exhausts_anything_costs_that_call_alone() {
     let ways = [
         ("(make-vector 10000000000)", "512 MiB"),
         ("(let deeper ([n 0]) (transduce (list n) (mapping deeper) (into-list)))", "stack"),
-        ("(make-string -1)", "broke down"),
+        ("(make-vector 9223372036854775807)", "broke down"),
         ("(let again ([n 0]) (nlk:state-set! (nlk:text n) (make-string 9000000)) (again (+ n 1)))", "64 MiB"),
         (r#"(let again () (display (make-string 99999 #\a)) (nlk:state-set! "n" 1) (again))"#, "1 MiB"),
         ("(let again ([n 0]) (nlk:partial! (nlk:text n)) (again (+ n 1)))", "1,000"),
@@ -78,7 +78,7 @@ fn a_form_that_crashes_or_is_stopped_leaves_every_value_exactly_as_it_was() {
     assert_eq!(before[1], json!([1]));
 
     assert_has(
-        &model.eval("(begin (more) (set! batch '()) (make-string -1))"),
+        &model.eval("(begin (more) (set! batch '()) (make-vector 9223372036854775807))"),
         &["Earlier definitions are kept"],
     );
     let stopped = model.start_call("eval", json!({"form": "(begin (more) (freshdesk:get-contact 1))"}));

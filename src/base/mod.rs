@@ -9,5 +9,6 @@ pub mod files;
 pub mod json;
 pub mod limits;
 pub mod schema;
+pub mod spreadsheet;
 pub mod text;
 pub mod threads;

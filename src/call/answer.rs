@@ -136,6 +136,11 @@ impl Failure {
         self
     }
 
+    /// Whether a cell asked for what it may never do, so that its author needs the place.
+    pub(crate) fn is_the_cells_mistake(&self) -> bool {
+        ["outside_reach", "outside_write"].iter().any(|mark| self.details.contains_key(*mark))
+    }
+
     /// Whether making the same call again cannot do a thing twice.
     pub fn retry_safe(&self) -> bool {
         self.state != State::WriteMayHaveSucceeded && !self.details.contains_key(WRITES_MADE)

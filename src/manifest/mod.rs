@@ -19,4 +19,4 @@ pub use member::Member;
 pub use places::Place;
 pub use reach::{Resolved, add_reach_entry};
 pub use section::{Field, Kind, Section, Settings};
-pub use source::{Placed, Source};
+pub use source::Source;

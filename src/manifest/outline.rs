@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::clauses::Clauses;
-use super::source::Placed;
 use crate::base::text;
-use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
+use crate::scheme::{Placed, SourceFile};
 
 /// The one `define-cell`.
 pub fn cell_form<'a>(name: &str, forms: &'a [Placed]) -> Result<&'a Placed, String> {

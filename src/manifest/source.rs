@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::authority::home::Home;
 use crate::base::limits::{self, SOURCE_BYTES};
 use crate::base::{files, text};
-use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
+use crate::scheme::{Placed, SourceFile};
 
 static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/cells");
 const MAIN_FILE: &str = "cell.scm";
@@ -25,9 +25,6 @@ pub struct Source {
     /// Loaded after the cell, inside it.
     pub layers: Vec<Arc<SourceFile>>,
 }
-
-/// A top-level form, and the file that it stands in.
-pub type Placed = (Arc<SourceFile>, Form);
 
 impl Source {
     /// The name of a layer that a person typed, and that isn't in a file yet.

@@ -1,18 +1,17 @@
-//! Raising and catching failures, list helpers, and what the shell itself offers to eval.
+//! Raising and catching failures, and what the shell itself offers to eval.
 
 use super::{Args, Group, elsewhere, pure};
 use crate::call::{Failure, State};
-use crate::scheme::{Datum, Outcome};
+use crate::scheme::Outcome;
 
 pub const GROUP: Group = Group {
     topic: "errors",
-    title: "Errors and lists",
+    title: "Errors",
     in_eval: true,
     primitives: &[
-        pure(
+        elsewhere(
             "(error message value …)",
             "Raises a mistake, which is reported with its place in the source.",
-            |args| Err(args.rest(0).iter().map(Datum::displayed).collect::<Vec<_>>().join(" ").into()),
         ),
         pure(
             "(nlk:fail state message [details])",
@@ -20,32 +19,23 @@ pub const GROUP: Group = Group {
             fail,
         ),
         elsewhere("(with-handler handler body …)", "The body's value or, if it raises, `(handler error)`."),
-        pure(
+        elsewhere(
             "(raise error)",
             "Raises a caught error again, or any other value, which its handler then gets.",
-            |args| {
-                let error = args.any(0)?;
-                Err(error.as_failure().map_or_else(|| error.displayed().into(), Into::into))
-            },
         ),
-        pure(
+        elsewhere(
             "(error-object? value)",
             "Whether a caught value is an error, and not one given to `raise`.",
-            |args| Ok(args.any(0)?.as_failure().is_some().into()),
         ),
-        pure("(error-object-message error)", "What a caught error says.", |args| {
-            Ok(caught(args)?.error.into())
-        }),
+        elsewhere(
+            "(error-object-message error)",
+            "What a caught error says. The values that followed the message of `error` are its `error-object-irritants`.",
+        ),
         elsewhere(
             "(nlk:error-answer error key-or-index …)",
             "The answer that a caught error carries, `{state, error, retry_safe, …}`, or what is at that path in it.",
         ),
         pure("(#%error-answer error)", "", |args| Ok(caught(args)?.into_json().into())),
-        elsewhere("(find keep? list)", "The first item that `keep?` takes, or #f."),
-        elsewhere("(any keep? list)", "Whether `keep?` takes any item."),
-        elsewhere("(every keep? list)", "Whether `keep?` takes every item."),
-        elsewhere("(filter-map function list)", "The function's results that aren't #f."),
-        elsewhere("(append-map function list)", "The function's results, which are lists, joined."),
     ],
 };
 

@@ -1,14 +1,9 @@
 //! JSON for Scheme. Steel's own turns every number into a float and forgets the order of keys.
 
-use std::cmp::Ordering;
-use std::collections::HashSet;
-
-use serde_json::{Map, Value};
-
 use super::{Args, Group, elsewhere, pure};
 use crate::base::json::{self, Object, Shared};
 use crate::base::limits::JSON_DEPTH;
-use crate::scheme::Datum;
+use crate::scheme::{Datum, Outcome};
 
 pub const GROUP: Group = Group {
     topic: "json",
@@ -82,39 +77,28 @@ pub const GROUP: Group = Group {
             "A function that reads that path: `(map (nlk:field \"id\") rows)`.",
         ),
         elsewhere(
-            "(nlk:sort-by key rows)",
-            "The rows in rising order of `(key row)`: a number, a string or a list of them. Stable.",
+            "(with-json object (name …) body …)",
+            "The body, with each name bound to the object's member of that name, or to #f. `due-by` finds `due-by`, `due_by` or `dueBy`.",
         ),
-        elsewhere("(nlk:count-by key rows)", "An object that says how many rows have each `(key row)`."),
-        elsewhere(
-            "(nlk:unique-by key rows)",
-            "The rows without those whose `(key row)` has come already. All whose key is #f stay.",
-        ),
-        pure("(#%sort-by-keys keys rows)", "", |args| {
-            let mut rows = keyed_rows(args)?;
-            rows.sort_by(|a, b| compare(&a.0, &b.0));
-            Ok(Datum::list(rows.into_iter().map(|(_, row)| row)))
-        }),
-        pure("(#%unique-by-keys keys rows)", "", |args| {
-            let mut seen = HashSet::new();
-            let firsts = keyed_rows(args)?
-                .into_iter()
-                .filter(|(key, _)| key == false || seen.insert(json::canonical(key)));
-            Ok(Datum::list(firsts.map(|(_, row)| row)))
-        }),
-        pure("(#%count-keys keys)", "", |args| {
-            let mut counts = Map::new();
-            for key in args.list(0)? {
-                let count = counts.entry(key.displayed()).or_insert(0.into());
-                *count = (count.as_u64().unwrap_or(0) + 1).into();
-            }
-            Ok(Value::Object(counts).into())
-        }),
+        pure("(#%member-named object name)", "", member_named),
     ],
 };
 
-fn keyed_rows(args: &Args) -> Result<Vec<(Value, Datum)>, String> {
-    args.list(0)?.iter().zip(args.list(1)?).map(|(key, row)| Ok((key.to_json()?, row))).collect()
+fn member_named(args: &Args) -> Outcome {
+    let (value, name) = (args.any(0)?, args.name(1)?);
+    if value.is_false() || value.is_void() {
+        return Ok(false.into());
+    }
+    let object = value
+        .as_object()
+        .ok_or_else(|| format!("with-json needs a JSON object, and got {}", value.describe()))?;
+    let capitalised = |(index, word): (usize, &str)| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(index.min(1)));
+        first.to_uppercase() + rest
+    };
+    let in_camel_case = || object.get(&name.split('-').enumerate().map(capitalised).collect::<String>());
+    let member = object.get(name).or_else(|| object.get(&name.replace('-', "_"))).or_else(in_camel_case);
+    Ok(member.filter(|member| *member != Shared::Null).into())
 }
 
 fn merged(objects: &[Object]) -> Datum {
@@ -182,21 +166,4 @@ fn within(json: Shared, path: &[Step]) -> Option<Shared> {
         (Shared::List(items), Step::Index(index)) => items.get(*index).cloned(),
         _ => None,
     })
-}
-
-fn compare(a: &Value, b: &Value) -> Ordering {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => {
-            a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0))
-        }
-        (Value::String(a), Value::String(b)) => a.cmp(b),
-        (Value::Bool(a), Value::Bool(b)) => a.cmp(b),
-        (Value::Array(a), Value::Array(b)) => a
-            .iter()
-            .zip(b)
-            .map(|(a, b)| compare(a, b))
-            .find(|order| order.is_ne())
-            .unwrap_or(a.len().cmp(&b.len())),
-        _ => json::kind(a).cmp(json::kind(b)),
-    }
 }

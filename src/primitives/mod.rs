@@ -7,6 +7,7 @@ mod control;
 mod html;
 mod json;
 mod kit;
+mod report;
 mod schema;
 mod text;
 mod time;
@@ -44,8 +45,9 @@ pub enum Body<C> {
     Elsewhere,
 }
 
-pub static GROUPS: [Group; 8] = [
+pub static GROUPS: [Group; 9] = [
     json::GROUP,
+    report::GROUP,
     schema::GROUP,
     text::GROUP,
     time::GROUP,
@@ -85,7 +87,6 @@ pub fn pure_vm() -> Vm {
             vm.bind(primitive.name(), move |values| body(&Args::checked(primitive.usage, values)?));
         }
     }
-    vm.load_prelude(include_str!("prelude.scm"));
-    vm.load_prelude(include_str!("standard.scm"));
+    vm.add_library(include_str!("prelude.scm"));
     vm
 }

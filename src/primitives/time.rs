@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -26,11 +26,20 @@ pub const GROUP: Group = Group {
             "A day or a timestamp as nlk:now writes it, or #f if it is neither.",
             |args| Ok(parse(args.text(0)?).map(written).into()),
         ),
-        pure("(nlk:add-days time days)", "The time that many days later, or earlier if negative.", |args| {
-            let later = time(args, 0)?
-                .checked_add(SignedDuration::from_secs(args.integer(1)?.saturating_mul(86_400)));
-            Ok(written(later.map_err(|_| "that is beyond the calendar")?).into())
-        }),
+        pure(
+            "(nlk:add-days time days)",
+            "The day or the time that many days later, or earlier if negative.",
+            |args| {
+                let later = time(args, 0)?
+                    .checked_add(SignedDuration::from_secs(args.integer(1)?.saturating_mul(86_400)));
+                let later = later.map_err(|_| "that is beyond the calendar")?;
+                let is_day = args
+                    .text(0)?
+                    .parse::<Date>()
+                    .is_ok_and(|day| Ok(day.to_string().as_str()) == args.text(0));
+                Ok(if is_day { later.strftime("%F").to_string() } else { written(later) }.into())
+            },
+        ),
         pure("(nlk:seconds time)", "The time as seconds since 1970.", |args| {
             Ok(time(args, 0)?.as_second().into())
         }),

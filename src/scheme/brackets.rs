@@ -2,8 +2,6 @@
 //!
 //! It passes over mistakes, so that the rest of a broken form is never taken for new forms.
 
-use steel_parser::lexer::TokenError;
-
 use super::token::{self, Token};
 
 #[derive(Default)]
@@ -30,7 +28,7 @@ impl Brackets {
                 },
                 _ if self.in_string || first.is_whitespace() => first.len_utf8(),
                 _ => match self.token(rest) {
-                    Some(length) => length.max(first.len_utf8()),
+                    Some(length) => length,
                     None => return true,
                 },
             };
@@ -42,13 +40,10 @@ impl Brackets {
     fn token(&mut self, text: &str) -> Option<usize> {
         let (token, length) = token::first(text)?;
         match token {
-            Ok(Token::Open) => self.depth += 1,
-            Ok(Token::Close) => self.depth = self.depth.saturating_sub(1),
-            Err(TokenError::IncompleteComment | TokenError::IncompleteString) => return None,
-            Ok(Token::Comment | Token::Text) => return Some(length),
+            Token::Open => self.depth += 1,
+            Token::Close => self.depth = self.depth.saturating_sub(1),
             _ => {}
         }
-        // After a stray `|`, Steel would take all the lines that follow for one name.
-        Some(text[..length].find('\n').unwrap_or(length))
+        Some(length)
     }
 }

@@ -8,9 +8,11 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 use steel::rerrs::SteelErr;
-use steel::rvals::{Custom, CustomType, IntoSteelVal, as_underlying_type};
+use steel::rvals::{Custom, CustomType, DynHash, IntoSteelVal, as_underlying_type};
 use steel::{RootedSteelVal, SteelVal};
 
+use super::natives::{self, kind_of};
+use super::{numbers, printer};
 use crate::base::json::{self, Object, Shared};
 use crate::base::limits::JSON_DEPTH;
 use crate::base::text;
@@ -30,6 +32,10 @@ impl Custom for Object {
 
     fn equality_hint(&self, other: &dyn CustomType) -> bool {
         as_underlying_type::<Self>(other) == Some(self)
+    }
+
+    fn try_as_dyn_hash(&self) -> Option<&dyn DynHash> {
+        Some(self)
     }
 }
 
@@ -102,6 +108,10 @@ impl Datum {
         as_underlying_type::<T>(custom.borrow().as_ref()).cloned()
     }
 
+    pub(super) fn is<T: 'static>(&self) -> bool {
+        matches!(&self.0, SteelVal::Custom(custom) if as_underlying_type::<T>(custom.borrow().as_ref()).is_some())
+    }
+
     pub fn is_void(&self) -> bool {
         matches!(self.0, SteelVal::Void)
     }
@@ -142,12 +152,7 @@ impl Datum {
     }
 
     pub fn as_number(&self) -> Option<f64> {
-        match &self.0 {
-            SteelVal::IntV(number) => Some(*number as f64),
-            SteelVal::NumV(number) => Some(*number),
-            SteelVal::Rational(ratio) => Some(f64::from(*ratio.numer()) / f64::from(*ratio.denom())),
-            _ => None,
-        }
+        numbers::is_number(&self.0).then(|| numbers::float(&self.0).ok())?
     }
 
     pub fn as_object(&self) -> Option<Object> {
@@ -156,14 +161,22 @@ impl Datum {
 
     /// Whether it is written as an object in JSON.
     pub fn is_json_object(&self) -> bool {
-        matches!(self.0, SteelVal::HashMapV(_)) || self.as_object().is_some()
+        matches!(self.contents(), SteelVal::HashMapV(_)) || self.is::<Object>()
+    }
+
+    /// The hash map inside a hash table, or else the value itself.
+    fn contents(&self) -> SteelVal {
+        natives::fields_of(&self.0, "hash table")
+            .map_or_else(|| self.0.clone(), |mut fields| fields.remove(0))
     }
 
     pub fn as_items(&self) -> Option<Vec<Self>> {
         match &self.0 {
             SteelVal::ListV(items) => Some(items.iter().cloned().map(Self).collect()),
             SteelVal::VectorV(items) => Some(items.iter().cloned().map(Self).collect()),
-            SteelVal::MutableVector(items) => Some(items.get().into_iter().map(Self).collect()),
+            SteelVal::MutableVector(items) if kind_of(&self.0).is_none() => {
+                Some(items.get().into_iter().map(Self).collect())
+            }
             _ => None,
         }
     }
@@ -173,7 +186,9 @@ impl Datum {
         let item = match &self.0 {
             SteelVal::ListV(items) => items.get(index).cloned(),
             SteelVal::VectorV(items) => items.get(index).cloned(),
-            SteelVal::MutableVector(items) => items.borrow(|items| items.get(index).cloned()),
+            SteelVal::MutableVector(items) if kind_of(&self.0).is_none() => {
+                items.borrow(|items| items.get(index).cloned())
+            }
             _ => return None,
         };
         Some(item.map(Self))
@@ -196,30 +211,38 @@ impl Datum {
 
     /// The failure that a caught error stands for.
     pub fn as_failure(&self) -> Option<Failure> {
-        self.downcast::<SteelErr>().map(|error| super::error::failure_of(&error))
+        let Some([message, irritants]) =
+            natives::fields_of(&self.0, "error object").and_then(|fields| <[_; 2]>::try_from(fields).ok())
+        else {
+            return self.downcast::<SteelErr>().map(|error| super::error::failure_of(&error));
+        };
+        let parts = [Self(message)].into_iter().chain(Self(irritants).as_items()?);
+        Some(Failure::failed(parts.map(|part| part.as_text()).collect::<Vec<_>>().join(" ")))
     }
 
     /// The value as `write` shows it.
     pub fn written(&self) -> String {
-        self.0.to_string()
+        printer::written(&self.0)
     }
 
-    /// The value as `display` shows it.
+    /// The value as `display` shows it, but a keyword without its mark.
     pub fn displayed(&self) -> String {
-        match &self.0 {
-            SteelVal::CharV(character) => character.to_string(),
-            _ if let Some(name) = self.as_name() => name.to_owned(),
-            _ => self.as_failure().map_or_else(|| self.written(), |failure| failure.error),
-        }
+        self.as_name().map_or_else(|| printer::displayed(&self.0), str::to_owned)
+    }
+
+    /// As `displayed`, but the strings inside a list keep their quotes, so that no two lists look alike.
+    pub fn as_text(&self) -> String {
+        if self.item(0).is_some() { self.written() } else { self.displayed() }
     }
 
     /// What came, for a message.
     pub fn describe(&self) -> String {
         match &self.0 {
             _ if self.0.is_function() => "a function".into(),
-            _ => self
-                .as_keyword()
-                .map_or_else(|| text::excerpt(&self.written(), 60), |word| format!(":{word}")),
+            _ => self.as_keyword().map_or_else(
+                || text::excerpt(&printer::start_of(&self.0, 400), 60),
+                |word| format!(":{word}"),
+            ),
         }
     }
 
@@ -242,11 +265,11 @@ impl Datum {
             let items = items.iter().map(|item| item.to_shared_within(inner));
             return items.collect::<Result<_, _>>().map(Shared::List);
         }
-        if let SteelVal::HashMapV(map) = &self.0 {
+        if let SteelVal::HashMapV(map) = self.contents() {
             let inner = inner()?;
             let mut sorted = BTreeMap::new();
             for (key, value) in map.iter() {
-                sorted.insert(Self(key.clone()).displayed(), Self(value.clone()).to_shared_within(inner)?);
+                sorted.insert(Self(key.clone()).as_text(), Self(value.clone()).to_shared_within(inner)?);
             }
             return Ok(Shared::Object(sorted.into_iter().collect()));
         }

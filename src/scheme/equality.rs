@@ -1,9 +1,17 @@
-//! `equal?`. Steel's own skips whatever it has met before, even against another partner, and
+//! `eqv?` and `equal?`. Steel's own `equal?` skips whatever it has met before, even against another partner, and
 //! takes any two sets of one size for equal.
 
 use std::collections::HashSet;
 
-use steel::SteelVal::{self, HashMapV, HashSetV, ListV, MutableVector, Pair, VectorV};
+use steel::SteelVal::{self, *};
+
+pub(super) fn is_eqv(left: &SteelVal, right: &SteelVal) -> bool {
+    match (left, right) {
+        (NumV(left), NumV(right)) => left.to_bits() == right.to_bits() || (left.is_nan() && right.is_nan()),
+        (SymbolV(_) | Rational(_) | BigNum(_) | BigRational(_), _) => left == right,
+        _ => steel::steel_vm::primitives::eq(left, right).is_ok_and(|same| same.is_truthy()),
+    }
+}
 
 pub(super) fn is_equal(left: &SteelVal, right: &SteelVal) -> bool {
     // Values can nest deeper than the stack, and a vector can hold itself.
@@ -28,12 +36,13 @@ fn is_alike(left: &SteelVal, right: &SteelVal, members: &mut Vec<(SteelVal, Stee
             left.values().cloned().collect(),
             left.keys().filter_map(|key| right.get(key)).cloned().collect(),
         ),
+        (NumV(_), _) => return is_eqv(left, right),
         (HashSetV(left), HashSetV(right)) => {
             return left.len() == right.len() && left.iter().all(|item| right.contains(item));
         }
         _ => match vector_items(left).zip(vector_items(right)) {
             Some(items) => items,
-            None => return left == right,
+            None => return is_eqv(left, right) || left == right,
         },
     };
     let is_same_length = left.len() == right.len();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use steel::rerrs::{ErrorKind, SteelErr};
 
+use super::syntax::Mistake;
 use crate::base::text;
 use crate::call::Failure;
 
@@ -12,12 +13,16 @@ pub struct Fault {
     pub failure: Failure,
     /// A pointer into the source. A failure that was raised on purpose has none.
     pub place: Option<String>,
-    /// The name that was used without being defined, if that is the mistake.
-    pub unbound: Option<String>,
+}
+
+impl From<Mistake> for Fault {
+    fn from(Mistake(problem, place): Mistake) -> Self {
+        Self { failure: Failure::failed(problem), place: place.map(|(file, offset)| file.point_at(offset)) }
+    }
 }
 
 impl From<Fault> for Failure {
-    fn from(Fault { mut failure, place, .. }: Fault) -> Self {
+    fn from(Fault { mut failure, place }: Fault) -> Self {
         failure.error.extend(place.map(|place| format!("\n{place}")));
         failure
     }

@@ -1,32 +1,35 @@
-//! Stand-ins for those of Steel's builtins that go wrong on lists which share storage.
+//! Native functions on lists, in place of those of Steel's that go wrong on lists which share storage.
 //!
 //! Steel takes two lists for the same one if their first blocks are, so no list may begin with a
 //! block of another and go on differently. Its `append`, `push-back` and `take` make such lists.
 
 use std::cell::OnceCell;
 
-use steel::SteelVal;
+use steel::SteelVal::{self, IntV, ListV};
 use steel::primitives::lists::cons;
-use steel::rerrs::{ErrorKind, SteelErr};
-use steel::rvals::Result;
 
-use super::equality::is_equal;
+use super::datum::Datum;
+use super::equality::{is_equal, is_eqv};
+use super::natives::Natives;
 
-/// What takes the place of a builtin, if anything does.
-pub(super) fn mended(name: &str, steels_own: Option<SteelVal>) -> Option<SteelVal> {
-    Some(SteelVal::FuncV(match (name, steels_own) {
-        ("append", _) => append,
-        ("push-back", _) => push_back,
-        ("take", _) => take,
-        ("member", _) => member,
-        ("equal?", _) => equal,
-        ("apply", Some(apply)) => return Some(mended_apply(apply)),
-        _ => return None,
-    }))
-}
+pub(super) const NATIVES: Natives = natives! {
+    "null?" [value] => matches!(value, ListV(items) if items.is_empty()),
+    "eqv?" [left, right] => is_eqv(left, right),
+    "equal?" all @ [_, _, ..] => all.array_windows().all(|[left, right]| is_equal(left, right)),
+    "append" all => append(all)?,
+    "push-back" [ListV(items), item] => ListV(items.iter().chain([item]).cloned().collect()),
+    "#%take" [ListV(items), IntV(count @ 0..)] => ListV(items.iter().take(count.unsigned_abs()).cloned().collect()),
+    "#%member" [wanted, ListV(items)] => {
+        let found = items.iter().position(|item| is_equal(item, wanted));
+        found.and_then(|place| items.tail(place)).map_or(false.into(), ListV)
+    },
+    "#%vector->list" [vector @ (SteelVal::VectorV(_) | SteelVal::MutableVector(_))] => {
+        Datum::list(Datum(vector.clone()).as_items().ok_or("expects a vector, and not a record")?).0
+    },
+};
 
 /// Steel's own loses the arguments before a list that `cdr` made, so it is given one whole list.
-fn mended_apply(steels_own: SteelVal) -> SteelVal {
+pub(super) fn mended_apply(steels_own: SteelVal) -> SteelVal {
     thread_local! {
         static APPLY: OnceCell<SteelVal> = const { OnceCell::new() };
     }
@@ -35,59 +38,26 @@ fn mended_apply(steels_own: SteelVal) -> SteelVal {
         let Some(SteelVal::BuiltIn(apply)) = APPLY.with(|apply| apply.get().cloned()) else {
             unreachable!("apply is such a builtin")
         };
-        let [function, first @ .., last @ SteelVal::ListV(_)] = arguments else {
-            return apply(machine, arguments);
-        };
-        match prepend(first.iter(), last.clone()) {
-            Ok(all) => apply(machine, &[function.clone(), all]),
-            Err(problem) => Some(Err(problem)),
-        }
+        let [function, first @ .., last @ ListV(_)] = arguments else { return apply(machine, arguments) };
+        apply(machine, &[function.clone(), prepend(first.to_vec(), last.clone())])
     })
 }
 
-fn prepend<'a>(items: impl Iterator<Item = &'a SteelVal>, tail: SteelVal) -> Result<SteelVal> {
-    items.collect::<Vec<_>>().into_iter().try_rfold(tail, |mut tail, item| cons(&mut item.clone(), &mut tail))
-}
-
-fn append(arguments: &[SteelVal]) -> Result<SteelVal> {
-    let Some((last, earlier)) = arguments.split_last() else {
-        return Ok(SteelVal::ListV(Default::default()));
-    };
-    earlier.iter().try_rfold(last.clone(), |tail, list| match list {
-        SteelVal::ListV(items) => prepend(items.iter(), tail),
-        _ => Err(expects("append", "lists")),
-    })
-}
-
-fn push_back(arguments: &[SteelVal]) -> Result<SteelVal> {
-    let [SteelVal::ListV(items), item] = arguments else {
-        return Err(expects("push-back", "a list and an item"));
-    };
-    Ok(SteelVal::ListV(items.iter().chain([item]).cloned().collect()))
-}
-
-fn take(arguments: &[SteelVal]) -> Result<SteelVal> {
-    let [SteelVal::ListV(items), SteelVal::IntV(count @ 0..)] = arguments else {
-        return Err(expects("take", "a list and then a count"));
-    };
-    Ok(SteelVal::ListV(items.iter().take(count.unsigned_abs()).cloned().collect()))
-}
-
-fn member(arguments: &[SteelVal]) -> Result<SteelVal> {
-    let [wanted, SteelVal::ListV(items)] = arguments else {
-        return Err(expects("member", "an item and a list"));
-    };
-    let found = items.iter().position(|item| is_equal(item, wanted)).and_then(|place| items.tail(place));
-    Ok(found.map_or(SteelVal::BoolV(false), SteelVal::ListV))
-}
-
-fn equal(arguments: &[SteelVal]) -> Result<SteelVal> {
-    if arguments.len() < 2 {
-        return Err(expects("equal?", "two values"));
+pub(super) fn prepend(items: Vec<SteelVal>, tail: SteelVal) -> SteelVal {
+    if matches!(&tail, ListV(tail) if tail.is_empty()) {
+        return ListV(items.into());
     }
-    Ok(SteelVal::BoolV(arguments.windows(2).all(|pair| is_equal(&pair[0], &pair[1]))))
+    items
+        .into_iter()
+        .rfold(tail, |mut tail, mut item| cons(&mut item, &mut tail).expect("cons takes anything"))
 }
 
-fn expects(name: &str, what: &str) -> SteelErr {
-    SteelErr::new(ErrorKind::TypeMismatch, format!("{name} expects {what}"))
+fn append(lists: &[SteelVal]) -> Result<SteelVal, String> {
+    let Some((last, earlier)) = lists.split_last() else { return Ok(ListV(Default::default())) };
+    let mut items = Vec::new();
+    for list in earlier {
+        let ListV(list) = list else { bail!("expects lists, and got: {}", Datum(list.clone()).describe()) };
+        items.extend(list.iter().cloned());
+    }
+    Ok(prepend(items, last.clone()))
 }

@@ -1,23 +1,32 @@
-//! Steel, and the ways round its traps. No other module names a Steel type.
+//! Scheme: a reader, an expander and a standard library of our own, on Steel's virtual machine.
+//! No other module names a Steel type.
 //!
-//! Every engine made here has only pure builtins. What else Scheme can do is what its maker binds,
+//! Every engine made here can only compute. What else Scheme can do is what its maker binds,
 //! and nothing here knows what that is.
+
+#[macro_use]
+mod natives;
 
 mod arguments;
 mod brackets;
+mod code;
 mod datum;
 mod equality;
 mod error;
+mod expand;
+mod hints;
 mod lists;
 mod numbers;
+mod numerals;
 mod output;
 mod parcel;
+mod printer;
 pub mod reader;
-mod recursion;
+mod rules;
 mod sandbox;
 mod source;
+mod syntax;
 mod token;
-mod unit;
 mod vm;
 
 pub use arguments::{Args, Options};
@@ -25,6 +34,5 @@ pub use brackets::Brackets;
 pub use datum::{Datum, Function};
 pub use error::{Fault, Raise};
 pub use output::{check_printed, take_printed};
-pub use source::SourceFile;
-pub use unit::Unit;
+pub use source::{Placed, SourceFile};
 pub use vm::{Outcome, Vm};

@@ -1,37 +1,15 @@
 //! Collects what Scheme prints, so that none of it reaches a real file descriptor.
 
-use std::cell::{Cell, RefCell};
-use std::io;
+use std::cell::RefCell;
 
 use crate::base::limits::{MIB, PRINTED_BYTES};
 
 thread_local! {
-    static PRINTED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
-    static OVERFLOW: Cell<Option<String>> = const { Cell::new(None) };
+    static PRINTED: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-pub(super) struct Collector;
-
-impl io::Write for Collector {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        PRINTED.with_borrow_mut(|printed| {
-            if let Err(refusal) = check_printed(printed.len() + bytes.len()) {
-                OVERFLOW.set(Some(refusal));
-                return Err(io::ErrorKind::StorageFull.into());
-            }
-            printed.extend_from_slice(bytes);
-            Ok(bytes.len())
-        })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Why printing failed, if it has. Steel drops the reason that a port gives.
-pub(super) fn overflow() -> Option<String> {
-    OVERFLOW.take()
+pub(super) fn print(text: &str) -> Result<(), String> {
+    PRINTED.with_borrow_mut(|printed| check_printed(printed.len() + text.len()).map(|()| *printed += text))
 }
 
 pub fn check_printed(bytes: usize) -> Result<(), String> {
@@ -43,6 +21,5 @@ pub fn check_printed(bytes: usize) -> Result<(), String> {
 
 /// What Scheme has printed on this thread since the last call.
 pub fn take_printed() -> String {
-    OVERFLOW.set(None);
-    String::from_utf8_lossy(&PRINTED.take()).into_owned()
+    PRINTED.take()
 }

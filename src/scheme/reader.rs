@@ -1,10 +1,10 @@
 //! Reads Scheme text into forms that remember where they stood.
 //!
-//! Size and depth are bounded here, before Steel's recursive compiler sees anything.
+//! Size and depth are bounded here, before anything recursive sees them.
 
-use std::fmt::Write;
 use std::ops::Range;
 
+use super::numerals;
 use super::token::{self, Token};
 use crate::base::limits::{self, SCHEME_DEPTH, SOURCE_BYTES};
 
@@ -18,12 +18,11 @@ pub struct Form {
 pub enum Shape {
     /// The opening bracket as written, and the items.
     List(String, Vec<Form>),
-    /// A quote, quasiquote or unquote mark, and what it applies to.
-    Marked(String, Box<Form>),
+    /// The name that a quote, quasiquote or unquote mark stands for, and what it applies to.
+    Marked(&'static str, Box<Form>),
     Symbol(String),
     /// `:word` or `#:word`, without the mark.
     Keyword(String),
-    /// A string literal, spelt as Steel needs it.
     Text(String),
     /// A number, character or boolean, as written.
     Literal(String),
@@ -79,12 +78,17 @@ impl Form {
         }
     }
 
-    /// What stands between the quotes of a string.
     pub fn text(&self) -> Option<&str> {
         match &self.shape {
-            Shape::Text(quoted) => Some(&quoted[1..quoted.len() - 1]),
+            Shape::Text(text) => Some(text),
             _ => None,
         }
+    }
+
+    /// The name that follows the head, by itself or at the head of a list.
+    pub fn subject(&self) -> Option<&str> {
+        let subject = self.items().get(1)?;
+        subject.symbol().or_else(|| subject.head())
     }
 
     /// The symbol that a list opens with.
@@ -123,10 +127,9 @@ impl Form {
 
     /// The name that this form defines, if it is a plain definition.
     pub fn defined_name(&self) -> Option<&str> {
-        let subject = self.items().get(1)?;
         match self.head()? {
-            "define" if self.items().len() > 2 => subject.symbol().or_else(|| subject.head()),
-            "define-contract" => subject.symbol(),
+            "define" if self.items().len() > 2 => self.subject(),
+            "define-contract" => self.subject(),
             _ => None,
         }
     }
@@ -137,22 +140,20 @@ pub fn read(text: &str) -> Result<Vec<Form>, ReadError> {
         return Err(mistake(0, format!("the source is {}", limits::over(SOURCE_BYTES))));
     }
     let shebang = if text.starts_with("#!") { text.find('\n').unwrap_or(text.len()) } else { 0 };
-    let mut reader = Reader { text, offset: shebang };
-    let mut forms = Vec::new();
-    loop {
-        match reader.next(0)? {
-            // Steel would blame the name that it defines.
-            Next::Form(form) if matches!(form.head(), Some("defun" | "defvar" | "defparameter")) => {
-                return Err(mistake(
-                    form.span.start,
-                    "this is Common Lisp. Write (define (name argument …) …) or (define name value)",
-                ));
-            }
-            Next::Form(form) => forms.push(form),
-            Next::Close(offset) => return Err(mistake(offset, "this bracket closes nothing")),
-            Next::End => return Ok(forms),
+    let (mut reader, mut forms) = (Reader { text, offset: shebang }, Vec::new());
+    while let Some(form) = reader.top_level()? {
+        // It would otherwise be the name that it defines that is blamed.
+        if matches!(form.head(), Some("defun" | "defvar" | "defparameter")) {
+            let advice = "this is Common Lisp. Write (define (name argument …) …) or (define name value)";
+            return Err(mistake(form.span.start, advice));
         }
+        forms.push(form);
     }
+    Ok(forms)
+}
+
+pub(super) fn read_first(text: &str) -> Result<Option<Form>, ReadError> {
+    Reader { text, offset: 0 }.top_level()
 }
 
 struct Reader<'a> {
@@ -167,42 +168,38 @@ enum Next {
 }
 
 impl Reader<'_> {
+    fn top_level(&mut self) -> Result<Option<Form>, ReadError> {
+        match self.next(0)? {
+            Next::Form(form) => Ok(Some(form)),
+            Next::Close(offset) => Err(mistake(offset, "this bracket closes nothing")),
+            Next::End => Ok(None),
+        }
+    }
+
     fn next(&mut self, depth: usize) -> Result<Next, ReadError> {
         loop {
             let rest = self.text[self.offset..].trim_start();
             let start = self.text.len() - rest.len();
-            self.offset = start;
-            // Strings are read here, because Steel's lexer refuses two of JSON's escapes.
-            let shape = if rest.starts_with('"') {
-                Shape::Text(self.string()?)
+            let shape = if rest.is_empty() {
+                return Ok(Next::End);
+            } else if rest.starts_with('"') {
+                Shape::Text(self.quoted(start, '"')?)
             } else {
-                let Some((token, length)) = token::first(rest) else { return Ok(Next::End) };
-                let token = token.map_err(|error| mistake(start, error.to_string()))?;
+                let (token, length) = token::first(rest)
+                    .ok_or_else(|| unfinished(start, "this comment is never closed; add a |#"))?;
                 let word = &rest[..length];
-                self.offset += length;
+                self.offset = start + length;
                 match token {
-                    _ if word.is_empty() => return Err(mistake(start, "this can't be read")),
                     Token::Comment => continue,
-                    _ if word.starts_with("#!") => return Err(mistake(start, "#! can only open a file")),
-                    Token::Name | Token::Keyword if runs_on(word) => {
-                        return Err(mistake(
-                            start,
-                            "this name has a stray \\ or |; is a quote missing before it?",
-                        ));
-                    }
                     Token::DatumComment => {
                         self.marked_form(start, depth)?;
                         continue;
                     }
                     Token::Close => return Ok(Next::Close(start)),
                     Token::Open => Shape::List(word.into(), self.list(start, word, depth)?),
-                    Token::Mark => Shape::Marked(word.into(), self.marked_form(start, depth)?.into()),
-                    Token::Keyword => Shape::Keyword(word[2..].into()),
-                    Token::Name if word.len() > 1 && word.starts_with(':') => {
-                        Shape::Keyword(word[1..].into())
-                    }
-                    Token::Name => Shape::Symbol(word.into()),
-                    Token::Literal | Token::Text => Shape::Literal(word.into()),
+                    Token::Mark(name) => Shape::Marked(name, self.marked_form(start, depth)?.into()),
+                    Token::Barred => Shape::Symbol(self.quoted(start, '|')?),
+                    Token::Word => shape_of(word).map_err(|problem| mistake(start, problem))?,
                 }
             };
             return Ok(Next::Form(Form { span: start..self.offset, shape }));
@@ -220,7 +217,11 @@ impl Reader<'_> {
     }
 
     fn list(&mut self, start: usize, open: &str, depth: usize) -> Result<Vec<Form>, ReadError> {
-        let close = closing_bracket(open);
+        let close = match open {
+            "[" => ']',
+            "{" => '}',
+            _ => ')',
+        };
         let mut items = Vec::new();
         loop {
             match self.deeper(start, depth)? {
@@ -244,58 +245,62 @@ impl Reader<'_> {
         }
     }
 
-    fn string(&mut self) -> Result<String, ReadError> {
-        let start = self.offset;
-        let mut spelt = String::from('"');
-        let mut rest = &self.text[start + 1..];
+    /// A string, or a name between bars.
+    fn quoted(&mut self, start: usize, quote: char) -> Result<String, ReadError> {
+        let (mut text, mut rest) = (String::new(), &self.text[start + 1..]);
         let never_closed = || unfinished(start, "this string is never closed; add a \"");
         loop {
-            let special = rest.find(['"', '\\']).ok_or_else(never_closed)?;
-            spelt.push_str(&rest[..special]);
-            rest = &rest[special..];
-            if let Some(after) = rest.strip_prefix('"') {
-                self.offset = self.text.len() - after.len();
-                return Ok(spelt + "\"");
+            let (plain, special) = rest.split_at(rest.find([quote, '\\']).ok_or_else(never_closed)?);
+            text += plain;
+            self.offset = self.text.len() - special.len() + 1;
+            if special.starts_with(quote) {
+                return Ok(text);
             }
-            let length = if let Some((character, length)) = json_escape(rest) {
-                let _ = write!(spelt, "\\x{:x};", u32::from(character));
-                length
-            } else {
-                let escaped = rest[1..].chars().next().ok_or_else(never_closed)?;
-                if !"\"\\|abtnr0xu \t\n".contains(escaped) {
-                    let message = format!("\\{escaped} isn't an escape; write \\\\{escaped} for a backslash");
-                    return Err(mistake(self.text.len() - rest.len(), message));
-                }
-                spelt.extend(['\\', escaped]);
-                2
-            };
-            rest = &rest[length..];
+            let escaped = special[1..].chars().next().ok_or_else(never_closed)?;
+            let no_escape = || format!("\\{escaped} isn't an escape; write \\\\{escaped} for a backslash");
+            let (character, after) = escape(special).ok_or_else(|| mistake(self.offset - 1, no_escape()))?;
+            text.extend(character);
+            rest = after;
         }
     }
 }
 
-/// `\/`, `\f`, `\u00e9` or a surrogate pair at the start of `text`, and its length.
-fn json_escape(text: &str) -> Option<(char, usize)> {
-    if !matches!(text.as_bytes().get(1), Some(b'/' | b'f' | b'u')) {
-        return None;
-    }
-    [2, 6, 12].into_iter().find_map(|length| {
-        let character = serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok()?;
-        Some((character, length))
+fn shape_of(word: &str) -> Result<Shape, &'static str> {
+    let keyword = word.strip_prefix("#:").or(word.strip_prefix(':'));
+    Ok(match word.as_bytes() {
+        [b'#', b'!', ..] => return Err("#! can only open a file"),
+        [b'#', b'\\', ..] => Shape::Literal(word.into()),
+        _ if word.contains(['\\', '|']) => {
+            return Err("this name has a stray \\ or |; is a quote missing before it?");
+        }
+        _ if let Some(word) = keyword.filter(|word| !word.is_empty() && !word.starts_with(':')) => {
+            Shape::Keyword(word.into())
+        }
+        [b'#', b'%', ..] => Shape::Symbol(word.into()),
+        _ if word.starts_with('#') || numerals::is_numeral(word) => Shape::Literal(word.into()),
+        _ => Shape::Symbol(word.into()),
     })
 }
 
-/// After a `\` or a `|`, Steel takes spaces, brackets and further lines into a name.
-fn runs_on(name: &str) -> bool {
-    let unbarred = name.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')).unwrap_or(name);
-    unbarred.contains(['\\', '|', '\n'])
-}
-
-pub(super) fn closing_bracket(open: &str) -> char {
-    match open {
-        "[" => ']',
-        "{" => '}',
-        _ => ')',
+/// The escape that `text` opens with, Scheme's or JSON's, and what follows it. A line's end stands for nothing.
+fn escape(text: &str) -> Option<(Option<char>, &str)> {
+    const BLANK: [char; 3] = [' ', '\t', '\r'];
+    let by_code = |digits, end| {
+        let (digits, rest) = str::split_once(digits, end)?;
+        Some((Some(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?), rest))
+    };
+    let as_json =
+        |length| Some((serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok()?, &text[length..]));
+    match &text.as_bytes()[1..] {
+        [b'a', ..] => Some((Some('\u{7}'), &text[2..])),
+        [b'0', ..] => Some((Some('\0'), &text[2..])),
+        [b'|', ..] => Some((Some('|'), &text[2..])),
+        [b'x', ..] => by_code(&text[2..], ';'),
+        [b'u', b'{', ..] => by_code(&text[3..], '}'),
+        _ if let Some(rest) = text[1..].trim_start_matches(BLANK).strip_prefix('\n') => {
+            Some((None, rest.trim_start_matches(BLANK)))
+        }
+        _ => [2, 6, 12].into_iter().find_map(as_json),
     }
 }
 

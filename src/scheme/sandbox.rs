@@ -1,136 +1,86 @@
-//! Takes everything but pure computation out of Steel.
+//! The engine, and all that code can have of Steel: functions that only compute, and give right values.
 //!
-//! Steel's own sandbox leaves processes, files and the environment within reach. Its builtin
-//! modules are shared by every engine of a thread, so they are stubbed once, before the first engine.
+//! The expander resolves every name, so what isn't listed here can't be reached.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
+use smol_str::{SmolStr, format_smolstr};
 use steel::SteelVal;
-use steel::compiler::modules::SourceModuleResolver;
-use steel::rerrs::{ErrorKind, SteelErr};
-use steel::steel_vm::builtin::BuiltInModule;
+use steel::rerrs::SteelErr;
 use steel::steel_vm::engine::Engine;
 use steel::steel_vm::primitives::register_builtin_modules;
 
-use super::lists;
-use super::output::Collector;
+use super::datum::{Datum, Undefined};
+use super::error::raise;
+use super::{lists, natives, numbers};
 
-/// Modules that only compute.
-const PURE_MODULES: &str = "steel/hash steel/sets steel/lists steel/strings steel/symbols steel/vectors \
-    steel/immutable-vectors steel/streams steel/identity steel/numbers steel/equality steel/ord \
-    steel/transducers steel/constants steel/core/result steel/core/option steel/core/types \
-    steel/bytevectors #%private/steel/mvector #%private/steel/reader";
+/// Under their own names.
+const KEPT: &str = "\
+    car cdr cons list length reverse list-ref first second third rest last range pair? list? empty? not void \
+    boolean? char? string? symbol? procedure? void? function? bool? int? float? atom? \
+    char->integer integer->char char-upcase char-downcase char-foldcase char-whitespace? char-digit? char->number \
+    char=? char<? char>? char<=? char>=? \
+    list->string string-length string-ref string-append string-upcase string-downcase string-foldcase \
+    string=? string<? string>? string<=? string>=? string->symbol concat-symbols \
+    starts-with? ends-with? string-contains? string-replace split-many split-once split-whitespace string-push \
+    trim trim-start trim-end trim-start-matches trim-end-matches utf8-length \
+    vector vector-length vector-ref vector-set! vector-push! vector-swap! mutable-vector mutable-vector-pop! \
+    mutable-vector->clear immutable-vector immutable-vector? \
+    bytevector bytevector? bytevector-length bytevector-u8-ref bytevector-u8-set! bytevector-append \
+    bytes-push! bytes-clear! bytes bytes? byte? bytes-length bytes-ref bytes-set! bytes-append bytes->list list->bytes string->bytes \
+    hash hash? hash-insert hash-remove hash-try-get hash-contains? hash-empty? hash-length hash-union hash-clear \
+    hash->list hash-keys->list hash-values->list \
+    hashset set? hashset-insert hashset-contains? hashset-length hashset-union hashset-intersection hashset-subset? \
+    hashset-clear hashset->list list->hashset \
+    transduce compose mapping filtering taking dropping flattening flat-mapping enumerating extending zipping \
+    interleaving into-list into-vector into-hashmap into-hashset into-string into-count into-last into-nth \
+    into-for-each into-reducer empty-stream stream-cons stream-car stream-empty? \
+    Ok Ok? Ok->value Err Err? Err->value Some Some? Some->value None None? box unbox set-box!";
 
-/// What is kept of the other modules: control, boxes, structs, syntax objects and string ports.
-const PURE_FUNCTIONS: &str = "#%black-box #%function-ptr-table-add #%function-ptr-table-get \
-    #%private-cycle-collector #%private-cycle-collector-get #%private-cycle-collector-values assert! \
-    #%struct-property-ref struct->list current-function-span error-with-span raise-error-with-span \
-    raise-error call/cc call-with-current-continuation call-with-exception-handler error-object-message \
-    #%expand-template #%match-syntax-case #%expand-syntax-case #%macro-case-bindings value->string \
-    value->iterator iter-next! %iterator? arity? function-arity arity-object->list function-name \
-    multi-arity? make-struct-type #%struct-update box box-strong unbox unbox-strong set-box! \
-    set-strong-box! #%box #%unbox #%set-box! attach-contract-struct! get-contract-struct \
-    make-will-executor #%push-module-context #%pop-module-context current-module current-module-relative \
-    make-tls get-tls set-tls! syntax->datum syntax-loc syntax/loc syntax-span span-file-id #%syntax/raw \
-    syntax-e syntax? syntax-originating-file open-output-string open-output-bytevector open-input-string \
-    open-input-bytevector #%read-port-to-string #%read-port-to-bytes input-port? output-port? \
-    #%string-input-port? #%file-input-port? #%read-line read-line-from-port #%raw-write #%raw-display \
-    #%raw-write-char #%raw-write-string get-output-string get-output-bytevector flush-output-port \
-    close-port close-output-port close-input-port eof-object eof-object? #%read-byte #%read-bytes \
-    #%write-byte #%write-bytes #%peek-byte #%read-char #%peek-char";
+/// For the library alone, as `#%NAME`.
+const WRAPPED: &str = "call/cc call-with-exception-handler hash-ref list-tail substring string->list \
+    make-string make-vector make-bytevector symbol->string utf8->string vector? #%stream-cdr";
 
-/// Globals that no shared module holds. They print to the real stdout, or write into the shared
-/// modules, from which every later engine is made.
-const LOOSE_GLOBALS: [&str; 4] = ["#%module-add", "#%module-add-doc", "%doc?", "%string->render-markdown"];
+/// Steel has an instruction for each of these, which takes so many arguments without counting them.
+const INSTRUCTIONS: [(&str, usize); 4] = [("car", 1), ("cdr", 1), ("cons", 2), ("not", 1)];
+const CALLED_BY_STEEL: [&str; 7] = ["box", "unbox", "set-box!", "list", "list-ref", "apply", "#%const-list"];
 
-thread_local! {
-    /// The names that Steel's compiler takes for its own. Finding them stubs the modules.
-    static BUILTINS: HashSet<String> = stub_shared_modules();
-}
-
-pub(super) fn is_builtin(name: &str) -> bool {
-    BUILTINS.with(|builtins| builtins.contains(name))
-}
-
-pub(super) fn new_engine() -> Engine {
-    super::numbers::alone(|| BUILTINS.with(|_| sealed_engine()))
-}
-
-fn sealed_engine() -> Engine {
-    let mut engine = Engine::new_sandboxed();
-    engine.register_source_module_resolver(NoModules);
-    let mut private =
-        engine.builtin_modules().get("#%private/steel/primitives").expect("Steel has this module");
-    for name in LOOSE_GLOBALS {
-        engine.update_value(name, stub(name));
-        private.register_value(name, stub(name));
-    }
-    // Macro bodies run in an engine of their own, which only Scheme can reach.
-    let unbind: String = LOOSE_GLOBALS.iter().map(|name| format!("(set! {name} void)")).collect();
-    engine
-        .run(format!("(defmacro (#%seal form) {unbind} 0) (#%seal)"))
-        .expect("the macro engine has these globals");
-    engine
-}
-
-fn stub_shared_modules() -> HashSet<String> {
-    let modules: Vec<BuiltInModule> = [false, true].into_iter().flat_map(shared_modules).collect();
-    let is_pure =
-        |module: &&BuiltInModule| PURE_MODULES.split_whitespace().any(|name| *name == *module.name());
-    let mut allowed: HashSet<String> =
-        modules.iter().filter(is_pure).flat_map(BuiltInModule::names).collect();
-    allowed.extend(PURE_FUNCTIONS.split_whitespace().map(str::to_owned));
-
-    for mut module in modules.iter().cloned() {
-        for name in module.names() {
-            let replacement = match name.as_str() {
-                "#%default-input-port" => SteelVal::FuncV(|_| {
-                    steel::primitives::ports::steel_open_input_string(&[SteelVal::StringV("".into())])
-                }),
-                "#%default-output-port" | "#%default-error-port" => {
-                    SteelVal::FuncV(|_| Ok(SteelVal::new_dyn_writer_port(Collector)))
-                }
-                _ if allowed.contains(&name) => match lists::mended(&name, module.try_get_ref(&name)) {
-                    Some(mended) => mended,
-                    None => continue,
-                },
-                _ if module.try_get_ref(&name).is_some_and(|value| is_callable(&value)) => stub(&name),
-                _ => continue,
-            };
-            module.register_value(&name, replacement);
-        }
-    }
-    modules.iter().filter(|module| *module.name() == *"steel/base").flat_map(BuiltInModule::names).collect()
-}
-
-fn shared_modules(sandboxed: bool) -> Vec<BuiltInModule> {
+/// An engine in which nothing is compiled yet, and the native functions by name.
+pub(super) fn bare_engine() -> (Engine, Vec<(SmolStr, SteelVal)>) {
     let mut engine = Engine::new_raw_no_kernel();
-    register_builtin_modules(&mut engine, sandboxed);
-    engine.builtin_modules().inner().values().cloned().collect()
-}
-
-fn is_callable(value: &SteelVal) -> bool {
-    value.is_function() || matches!(value, SteelVal::FutureFunc(_))
-}
-
-fn stub(name: &str) -> SteelVal {
-    let message =
-        format!("{name} is not available: Scheme here has no files, programs, threads or environment");
-    SteelVal::anonymous_boxed_function(Arc::new(move |_| {
-        Err(SteelErr::new(ErrorKind::Generic, message.clone()))
-    }))
-}
-
-/// Claims every name, so that `require` never looks on the disk.
-struct NoModules;
-
-impl SourceModuleResolver for NoModules {
-    fn resolve(&self, _: &str) -> Option<String> {
-        None
+    register_builtin_modules(&mut engine, true);
+    let builtins = engine.builtin_modules().get("steel/base").expect("Steel has this module");
+    let builtin = |name: &str| builtins.try_get_ref(name).unwrap_or_else(|| panic!("Steel has no {name}"));
+    for name in INSTRUCTIONS.map(|(name, _)| name).into_iter().chain(CALLED_BY_STEEL) {
+        engine.register_value(&format!("#%prim.{name}"), builtin(name));
     }
+    engine.register_value("#%nothing", SteelVal::Void);
+    engine.register_value("#%unset", Datum::custom(Undefined("an inner definition".into())).0);
+    engine.register_value("#%same", SteelVal::FuncV(|given| Ok(given[0].clone())));
+    engine.register_value(
+        "#%defined",
+        SteelVal::FuncV(|given| match Datum(given[0].clone()).downcast() {
+            Some(Undefined(_)) => Err(raise(Datum(given[1].clone()).displayed().into())),
+            None => Ok(given[0].clone()),
+        }),
+    );
+    let kept = KEPT.split_whitespace().map(|name| (name.into(), builtin(name)));
+    let wrapped = WRAPPED
+        .split_whitespace()
+        .map(|name| (format_smolstr!("#%{}", name.trim_start_matches("#%")), builtin(name)));
+    let own = [numbers::NATIVES, lists::NATIVES, natives::NATIVES].concat().into_iter();
+    let own = own.map(|(name, function)| (name.into(), SteelVal::FuncV(function)));
+    let special =
+        [("apply".into(), lists::mended_apply(builtin("apply"))), ("#%throw".into(), SteelVal::FuncV(throw))];
+    let natives = kept.chain(wrapped).chain(own).chain(special).collect();
+    (engine, natives)
+}
 
-    fn exists(&self, _: &str) -> bool {
-        true
-    }
+/// Raises a caught error again, or the text of any other value.
+fn throw(given: &[SteelVal]) -> Result<SteelVal, SteelErr> {
+    let problem = Datum(given[0].clone());
+    Err(problem.downcast().unwrap_or_else(|| raise(problem.as_text().into())))
+}
+
+/// The name under which Steel compiles a call of this function into one instruction.
+pub(super) fn instruction(name: &str, arguments: usize) -> Option<SmolStr> {
+    INSTRUCTIONS.contains(&(name, arguments)).then(|| format_smolstr!("#%prim.{name}"))
 }

@@ -15,6 +15,9 @@ pub struct SourceFile {
     pub text: String,
 }
 
+/// A top-level form, and the file that it stands in.
+pub type Placed = (Arc<SourceFile>, Form);
+
 impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
         Arc::new(Self { name: name.into(), text: text.into() })

@@ -1,32 +1,63 @@
-//! One Steel engine: running units and functions in it, and turning its errors into failures.
+//! One Steel engine: its names, running forms and functions in it, and turning its errors into failures.
+//!
+//! The engine starts bare. A name of the library is compiled when code first mentions it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use std::sync::Arc;
-
+use indexmap::IndexMap;
+use smol_str::{SmolStr, format_smolstr};
 use steel::SteelVal;
 use steel::gc::Gc;
-use steel::rerrs::{ErrorKind, SteelErr};
+use steel::rerrs::SteelErr;
 use steel::steel_vm::engine::Engine;
 
+use super::code::{Code, Text};
 use super::datum::{Datum, Function, Undefined, check_no_key_written};
 use super::error::{Fault, Raise, failure_of, message_of, raise};
-use super::unit::{OWN, Unit};
-use super::{SourceFile, output, sandbox};
-use crate::base::text;
+use super::expand::{Expander, SPECIAL_FORMS, assignment, subject_and_value};
+use super::reader::{self, Form};
+use super::syntax::{Found, Meaning, Mistake, Place, Scope, Syntax};
+use super::{Placed, hints, sandbox};
 use crate::call::Failure;
 
-const FROM_OTHER_LANGUAGES: [(&str, &str); 4] =
-    [("true", "#t"), ("false", "#f"), ("null", "nlk:null"), ("nil", "#f or '()")];
+const STANDARD_LIBRARY: [&str; 9] = [
+    include_str!("library/syntax.scm"),
+    include_str!("library/control.scm"),
+    include_str!("library/numbers.scm"),
+    include_str!("library/lists.scm"),
+    include_str!("library/strings.scm"),
+    include_str!("library/vectors.scm"),
+    include_str!("library/tables.scm"),
+    include_str!("library/ports.scm"),
+    include_str!("library/steel.scm"),
+];
 
 pub struct Vm {
     engine: Engine,
-    /// Names with a slot of their own, which a definition assigns to.
-    declared: HashSet<String>,
-    /// Names of Steel's builtins and macros that the code here has defined for itself.
-    own: HashSet<String>,
-    /// Kept so that an error in one of their functions can be pointed at.
-    loaded: Vec<Arc<Unit>>,
+    user: HashMap<SmolStr, Meaning>,
+    library: IndexMap<SmolStr, Entry>,
+    /// The library's definitions that have been mentioned and are yet to be run, each with its number and its slot.
+    pending: Vec<(usize, SmolStr, Syntax)>,
+    /// The slot of each symbol and keyword that code has quoted.
+    symbols: HashMap<SmolStr, SmolStr>,
+    slots: usize,
+    /// The places of the calls in each program that was loaded.
+    programs: Vec<Vec<(usize, Place)>>,
+    /// Names that exist elsewhere, each with why it isn't here.
+    pub withheld: HashMap<String, String>,
+}
+
+struct Entry {
+    source: Source,
+    /// Once it has been mentioned.
+    meaning: Option<Meaning>,
+}
+
+enum Source {
+    Native(SteelVal),
+    Scheme(Form),
+    Special(&'static str),
 }
 
 /// What a native function returns to Scheme.
@@ -34,15 +65,25 @@ pub type Outcome = Result<Datum, Raise>;
 
 impl Vm {
     pub fn new() -> Self {
-        let mut engine = sandbox::new_engine();
-        // These are functions here, and a macro of the same name would win.
-        for name in ["help", "with-handler"] {
-            engine.in_scope_macros_mut().remove(&name.into());
-        }
-        Self { engine, declared: HashSet::new(), own: HashSet::new(), loaded: Vec::new() }
+        let (engine, natives) = sandbox::bare_engine();
+        let natives = natives.into_iter().map(|(name, value)| (name, Source::Native(value)));
+        let sources = natives.chain(SPECIAL_FORMS.map(|(name, _)| (name.into(), Source::Special(name))));
+        let library = sources.map(|(name, source)| (name, Entry { source, meaning: None })).collect();
+        let (user, pending, symbols, slots, programs, withheld) = Default::default();
+        let mut vm = Self { engine, user, library, pending, symbols, slots, programs, withheld };
+        STANDARD_LIBRARY.into_iter().for_each(|source| vm.add_library(source));
+        vm
     }
 
-    /// Binds `name` to a native function. Whoever already uses the name gets the new function.
+    /// Adds definitions that no code can change. Those whose names open with `#%` are the library's own.
+    pub fn add_library(&mut self, source: &str) {
+        for form in reader::read(source).expect("the library reads") {
+            let name = form.subject().expect("the library has only definitions").into();
+            self.library.insert(name, Entry { source: Source::Scheme(form), meaning: None });
+        }
+    }
+
+    /// Adds a native function to the library. Whoever has been waiting for that name gets it too.
     pub fn bind(&mut self, name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) {
         let call = move |arguments: &[SteelVal]| {
             let arguments: Vec<Datum> = arguments.iter().cloned().map(Datum).collect();
@@ -58,133 +99,207 @@ impl Vm {
         if let SteelVal::BoxedFunction(boxed) = &mut function {
             Gc::make_mut(boxed).name = Some(Arc::new(name.to_owned()));
         }
-        self.declare(name);
-        self.engine.update_value(name, function);
-    }
-
-    /// Gives `name` a slot, so that code can mention it before it is defined.
-    /// A builtin of that name keeps its old slot, and the code that was compiled against it.
-    pub fn declare(&mut self, name: &str) {
-        if self.declared.insert(name.to_owned()) {
-            self.engine.register_value(name, self.current_value(name));
+        if let Some(Meaning::Global(slot)) = self.user.get(name)
+            && self.is_undefined(slot)
+        {
+            self.engine.update_value(slot, function.clone());
         }
+        self.library.insert(name.into(), Entry { source: Source::Native(function), meaning: None });
     }
 
-    /// Runs one of the embedded preludes.
-    pub fn load_prelude(&mut self, source: &'static str) {
-        let file = SourceFile::new("prelude", source);
-        let unit = Unit::of(&file, &file.forms().expect("the prelude reads"));
-        self.run(&unit).expect("the prelude loads");
-        // Later definitions of these names get new slots, and so can't break the prelude.
-        self.declared.clear();
+    pub fn knows(&self, name: &str) -> bool {
+        self.user.contains_key(name) || self.library.contains_key(name)
     }
 
-    /// Runs a unit whose functions will be called later.
-    pub fn load(&mut self, unit: Arc<Unit>) -> Result<Datum, Fault> {
-        self.loaded.push(unit.clone());
-        self.run(&unit)
+    /// Runs a program whose functions will be called later. An error in it is pointed at.
+    pub fn load(&mut self, program: &[Placed]) -> Result<Datum, Fault> {
+        let forms = program.iter().map(|(file, form)| Syntax::of(form, Some(file)));
+        self.run_syntax(&forms.collect::<Result<Vec<_>, _>>()?, true)
     }
 
-    /// Runs a unit and returns its last value.
-    pub fn run(&mut self, unit: &Unit) -> Result<Datum, Fault> {
-        for name in &unit.defined {
-            self.make_assignable(name);
-        }
-        let text = unit.text_with_own(&self.own);
-        self.guarded(Some(unit), |engine| {
-            let program = super::numbers::alone(|| engine.emit_raw_program_no_path(text))?;
-            Ok(engine.run_raw_program(program)?.pop().unwrap_or(SteelVal::Void))
-        })
-    }
-
-    /// Steel refuses a `set!` of a builtin and would expand a macro, so such a name gets a twin.
-    fn make_assignable(&mut self, name: &str) {
-        if !sandbox::is_builtin(name) && !self.engine.in_scope_macros().contains_key(&name.into()) {
-            self.declare(name);
-        } else if self.own.insert(name.to_owned()) {
-            self.engine.register_value(&format!("{name}{OWN}"), self.current_value(name));
-        }
-    }
-
-    fn current_value(&self, name: &str) -> SteelVal {
-        self.engine.extract_value(name).unwrap_or_else(|_| Datum::custom(Undefined(name.to_owned())).0)
-    }
-
-    /// As `run`, but a first definition that fails leaves its name unknown, and not merely declared.
-    pub fn run_definition(&mut self, unit: &Unit, name: &str) -> Result<Datum, Fault> {
-        let is_new = self.global(name).is_none() && !self.own.contains(name);
-        let before = is_new.then(|| self.engine.environment_offset());
-        let outcome = self.run(unit);
-        if let Some(before) = before.filter(|_| outcome.is_err()) {
-            let _ = self.engine.rollback_to_checkpoint(before);
-            self.declared.remove(name);
-            self.own.remove(name);
-        }
-        outcome
+    pub fn evaluate(&mut self, form: &Form) -> Result<Datum, Fault> {
+        self.run_syntax(&[Syntax::of(form, None)?], false)
     }
 
     pub fn call(&mut self, function: &Function, arguments: Vec<Datum>) -> Result<Datum, Fault> {
         let arguments = arguments.into_iter().map(|argument| argument.0).collect();
-        self.guarded(None, |engine| engine.call_function_with_args(function.0.value().clone(), arguments))
+        let outcome = self.engine.call_function_with_args(function.0.value().clone(), arguments);
+        self.checked(outcome)
     }
 
-    pub fn global(&self, name: &str) -> Option<Datum> {
-        self.engine.extract_value(name).ok().map(Datum)
+    pub fn library_value(&mut self, name: &str) -> Option<Datum> {
+        let Meaning::Global(slot) = self.meaning(Found::Library(name.into()))? else { return None };
+        self.run_pending().ok()?;
+        self.engine.extract_value(&slot).ok().map(Datum)
     }
 
-    fn guarded(
-        &mut self,
-        unit: Option<&Unit>,
-        work: impl FnOnce(&mut Engine) -> Result<SteelVal, SteelErr>,
-    ) -> Result<Datum, Fault> {
-        let outcome = work(&mut self.engine);
+    pub(super) fn run_syntax(&mut self, forms: &[Syntax], is_whole_program: bool) -> Result<Datum, Fault> {
+        let code = Expander::new(self, is_whole_program).top_level(forms)?;
+        self.run_pending()?;
+        self.run(&code, is_whole_program)
+    }
+
+    /// Has a `defmacro` rewrite a form.
+    pub(super) fn transform(&mut self, procedure: &Function, form: &Syntax) -> Result<Syntax, Mistake> {
+        let made = self
+            .call(procedure, vec![Datum(form.datum())])
+            .map_err(|fault| form.mistake(fault.failure.error))?;
+        Ok(Syntax::from_datum(&made.0, &form.at))
+    }
+
+    /// Functions come first, since a value may be made by calling them. Values come in the library's order.
+    fn run_pending(&mut self) -> Result<(), Fault> {
+        let mut definitions = BTreeMap::new();
+        while let Some((number, slot, form)) = self.pending.pop() {
+            let code = Expander::new(self, false).expression(&form, &Scope::Library)?;
+            definitions.insert((!matches!(code, Code::Lambda(_)), number), assignment(slot, code));
+        }
+        if definitions.is_empty() {
+            Ok(())
+        } else {
+            self.run(&Vec::from_iter(definitions.into_values()), false).map(drop)
+        }
+    }
+
+    fn run(&mut self, code: &[Code], keeps_places: bool) -> Result<Datum, Fault> {
+        // Steel keeps number literals in one table for the whole process, where two threads can collide.
+        static COMPILING: Mutex<()> = Mutex::new(());
+        let mut text = Text::default();
+        if keeps_places {
+            text.text = format!(";{}\n", self.programs.len());
+        }
+        code.iter().try_for_each(|code| text.add(code)).expect("a string takes any text");
+        self.programs.extend(keeps_places.then_some(text.calls));
+        let turn = COMPILING.lock().unwrap_or_else(PoisonError::into_inner);
+        let program = self.engine.emit_raw_program_no_path(text.text);
+        drop(turn);
+        let values = program.and_then(|program| self.engine.run_raw_program(program));
+        self.checked(values.map(|mut values| values.pop().unwrap_or(SteelVal::Void)))
+    }
+
+    fn checked(&self, outcome: Result<SteelVal, SteelErr>) -> Result<Datum, Fault> {
         let no_key = check_no_key_written().map_err(|mistake| raise(mistake.into()));
-        let value = Datum(
-            outcome.and_then(|value| no_key.map(|()| value)).map_err(|error| self.fault(&error, unit))?,
-        );
-        value.downcast().map_or(Ok(value), |Undefined(name)| Err(self.unbound(name, None)))
+        let value =
+            Datum(outcome.and_then(|value| no_key.map(|()| value)).map_err(|error| self.fault(&error))?);
+        value.downcast().map_or(Ok(value), |Undefined(name)| Err(Mistake(self.unknown(&name), None).into()))
     }
 
-    fn fault(&mut self, error: &SteelErr, unit: Option<&Unit>) -> Fault {
+    fn fault(&self, error: &SteelErr) -> Fault {
         let message = message_of(error);
-        if let Some(failure) = Failure::from_json(&message) {
-            return Fault { failure, place: None, unbound: None };
-        }
-        let place = self.place(error, unit);
-        if let Some(overflow) = output::overflow() {
-            return Fault { failure: Failure::failed(overflow), place, unbound: None };
-        }
-        let undefined = message
-            .split_once("#<undefined ")
-            .and_then(|(_, rest)| rest.split_once('>'))
-            .map(|(name, _)| name);
-        let free = (error.kind() == ErrorKind::FreeIdentifier).then(|| message.rsplit(' ').next()).flatten();
-        match undefined.or(free) {
-            Some(name) => self.unbound(name.trim_start_matches("##").to_owned(), place),
-            None => Fault { failure: failure_of(error), place, unbound: None },
+        let undefined = message.split_once("#<undefined ").and_then(|(_, rest)| rest.split_once('>'));
+        match (Failure::from_json(&message), undefined) {
+            (Some(failure), _) => {
+                Fault { place: self.place(error).filter(|_| failure.is_the_cells_mistake()), failure }
+            }
+            (_, Some((name, _))) => {
+                Fault { failure: Failure::failed(self.unknown(name)), place: self.place(error) }
+            }
+            _ => Fault { failure: failure_of(error), place: self.place(error) },
         }
     }
 
-    fn unbound(&self, name: String, place: Option<String>) -> Fault {
-        let globals: Vec<String> =
-            self.engine.globals().iter().map(|global| global.resolve().to_owned()).collect();
-        let is_offered =
-            |global: &&str| *global != name && !global.contains(['#', '%', OWN]) && !global.contains("::");
-        let near = match FROM_OTHER_LANGUAGES.iter().find(|(theirs, _)| *theirs == name) {
-            Some((_, ours)) => format!(" Write {ours}"),
-            None => text::did_you_mean(&name, globals.iter().map(String::as_str).filter(is_offered)),
-        };
-        Fault { failure: failed!("{name} is not defined.{near}"), place, unbound: Some(name) }
-    }
-
-    /// The innermost place on the way to the error that is in the user's source.
-    fn place(&self, error: &SteelErr, unit: Option<&Unit>) -> Option<String> {
+    /// The innermost call on the way to the error that is in a loaded program.
+    fn place(&self, error: &SteelErr) -> Option<String> {
         let frames = error.stack_trace().iter().flat_map(|trace| trace.trace().iter().rev());
-        let frames = frames.filter_map(|frame| *frame.span());
-        error.span().into_iter().chain(frames.take(64)).find_map(|span| {
+        error.span().into_iter().chain(frames.filter_map(|frame| *frame.span())).find_map(|span| {
             let source = self.engine.get_source(&span.source_id?)?;
-            let mut units = unit.into_iter().chain(self.loaded.iter().map(Arc::as_ref));
-            units.find(|unit| unit.was_compiled_as(&source))?.point_at(span.start as usize)
+            let calls =
+                self.programs.get(source.strip_prefix(';')?.lines().next()?.parse::<usize>().ok()?)?;
+            let (_, (file, offset)) =
+                calls[..calls.partition_point(|(start, _)| *start <= span.start as usize)].last()?;
+            Some(file.point_at(*offset))
         })
+    }
+}
+
+/// The names, for the expander.
+impl Vm {
+    pub(super) fn meaning(&mut self, found: Found) -> Option<Meaning> {
+        let name = match found {
+            Found::Local(meaning) => return Some(meaning),
+            Found::User(name) if self.user.contains_key(&name) => return self.user.get(&name).cloned(),
+            found => self.library_name(found)?,
+        };
+        let meaning = match &self.library[&name] {
+            Entry { meaning: Some(meaning), .. } => return Some(meaning.clone()),
+            Entry { source: Source::Special(name), .. } => Meaning::Special(name),
+            Entry { source: Source::Native(value), .. } => Meaning::Global(self.slot(value.clone())),
+            Entry { source: Source::Scheme(form), .. } => {
+                let (is_macro, (_, value)) =
+                    (form.head() == Some("define-syntax"), subject_and_value(&Syntax::of(form, None).ok()?)?);
+                match value.name() {
+                    // Another name for the same thing.
+                    Some(other) => self.meaning(Scope::Library.find(other))?,
+                    None if is_macro => Expander::new(self, false).rules(&value, &Scope::Library).ok()?,
+                    None => {
+                        let slot = self.slot(SteelVal::Void);
+                        self.pending.push((self.library.get_index_of(&name)?, slot.clone(), value));
+                        Meaning::Global(slot)
+                    }
+                }
+            }
+        };
+        Some(self.library.get_mut(&name)?.meaning.insert(meaning).clone())
+    }
+
+    /// The name, if it is the library's that is meant.
+    pub(super) fn library_name(&self, found: Found) -> Option<SmolStr> {
+        match found {
+            Found::User(name) if self.user.contains_key(&name) || name.starts_with("#%") => None,
+            Found::User(name) | Found::Library(name) => self.library.contains_key(&name).then_some(name),
+            Found::Local(_) => None,
+        }
+    }
+
+    pub(super) fn is_written_in_scheme(&self, name: &str) -> bool {
+        matches!(self.library[name].source, Source::Scheme(_))
+    }
+
+    /// The slot of a user's name. One that hides a name of the library starts with that value.
+    pub(super) fn declare(&mut self, name: &SmolStr) -> SmolStr {
+        let hidden = match self.meaning(Found::User(name.clone())) {
+            Some(Meaning::Global(slot)) if self.user.contains_key(name) => return slot,
+            Some(Meaning::Global(_)) => self.library_value(name),
+            _ => None,
+        };
+        let slot = self.slot(hidden.unwrap_or_else(|| Datum::custom(Undefined(name.to_string()))).0);
+        self.user.insert(name.clone(), Meaning::Global(slot.clone()));
+        slot
+    }
+
+    pub(super) fn define_macro(&mut self, name: SmolStr, meaning: Meaning) {
+        self.user.insert(name, meaning);
+    }
+
+    pub(super) fn is_undefined(&self, slot: &str) -> bool {
+        self.engine.extract_value(slot).is_ok_and(|value| Datum(value).downcast::<Undefined>().is_some())
+    }
+
+    pub(super) fn slot(&mut self, value: SteelVal) -> SmolStr {
+        self.slots += 1;
+        let slot = format_smolstr!("g{}", self.slots);
+        self.engine.register_value(&slot, value);
+        slot
+    }
+
+    pub(super) fn constant(&mut self, value: SteelVal) -> Code {
+        Code::Atom(match &value {
+            SteelVal::BoolV(truth) => if *truth { "#t" } else { "#f" }.into(),
+            SteelVal::IntV(number @ 0..1000) => format_smolstr!("{number}"),
+            SteelVal::SymbolV(name) if let Some(slot) = self.symbols.get(name.as_str()) => slot.clone(),
+            SteelVal::SymbolV(name) => {
+                let slot = self.slot(value.clone());
+                self.symbols.entry(name.as_str().into()).or_insert(slot).clone()
+            }
+            _ => self.slot(value),
+        })
+    }
+
+    /// What to say of a name that means nothing.
+    pub(super) fn unknown(&self, name: &str) -> String {
+        let known = self.user.keys().chain(self.library.keys()).map(SmolStr::as_str);
+        let mut known = Vec::from_iter(known.filter(|known| *known != name && !known.starts_with('#')));
+        known.sort_unstable();
+        self.withheld.get(name).cloned().unwrap_or_else(|| hints::for_unknown(name, known))
     }
 }

@@ -11,14 +11,20 @@
 
 (define-syntax #%clause
   (syntax-rules ()
-    [(_ :section (part ...) ...) (list (list part ...) ...)]
+    [(_ :section (part ...) ...) (list (#%parts () part ...) ...)]
     [(_ :reach (part ...) ...) (list (list part ...) ...)]
     [(_ kind part ...) (list part ...)]))
 
 (define-syntax define-contract
+  (syntax-rules () [(_ name (part ...) ...) (define name (#%contract 'name (#%parts () part ...) ...))]))
+
+;; Options may be listed without a quote.
+(define-syntax #%parts
   (syntax-rules ()
-    [(_ name) (set! name (#%contract 'name))]
-    [(_ name (part ...) ...) (set! name (#%contract 'name (list part ...) ...))]))
+    [(_ (done ...)) (list done ...)]
+    [(_ (done ...) :options (first option ...) more ...)
+     (#%parts (done ... :options (#%if-name first (first option ...) (list first option ...))) more ...)]
+    [(_ (done ...) part more ...) (#%parts (done ... part) more ...)]))
 
 (define (nlk:response-json response)
   (let ([status (nlk:json-ref response "status")]

@@ -11,9 +11,9 @@ use crate::base::json::Shared;
 use crate::base::text;
 use crate::call::Failure;
 use crate::manifest::{
-    Clauses, Contract, Declaration, Hook, Placed, Resolved, Settings, Slot, Source, add_reach_entry, outline,
+    Clauses, Contract, Declaration, Hook, Resolved, Settings, Slot, Source, add_reach_entry, outline,
 };
-use crate::scheme::{Args, Datum, Fault, Function, Outcome, Unit, Vm};
+use crate::scheme::{Args, Datum, Fault, Function, Outcome, Placed, Vm};
 
 /// Has the host do the effect of that name.
 type Ask = fn(&str, &[Datum]) -> Outcome;
@@ -68,7 +68,7 @@ impl Engine {
     pub fn call(&self, vm: &mut Vm, slot: &Slot, mut arguments: Vec<Datum>) -> Result<Datum, Failure> {
         match slot {
             Slot::Start => STOPPERS.set(Some(Vec::new())),
-            Slot::Hook(Hook::Tool) => arguments.extend(vm.global("#%next")),
+            Slot::Hook(Hook::Tool) => arguments.extend(vm.library_value("#%next")),
             Slot::Stop => {
                 let stoppers = STOPPERS.take().unwrap_or_default();
                 let results: Vec<_> =
@@ -113,7 +113,7 @@ impl Engine {
         (file, form): &Placed,
     ) -> Result<Declaration, String> {
         let mut clauses = Clauses::new(name);
-        let thunks = vm.global("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
+        let thunks = vm.library_value("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
         for (thunk, written) in thunks.iter().filter_map(Datum::as_function).zip(&form.items()[2..]) {
             let (kind, place) =
                 (outline::clause_kind(written).unwrap_or_default(), || file.point_at(written.span.start));
@@ -156,7 +156,7 @@ fn add_cell_primitives(vm: &mut Vm, effects: &[String], ask: Ask) {
             .map_err(|problem| format!("in the contract {}: {problem}", parts[0].displayed()))?;
         Ok(serde_json::json!(contract).into())
     });
-    vm.load_prelude(include_str!("cell-prelude.scm"));
+    vm.add_library(include_str!("cell-prelude.scm"));
 }
 
 fn forward(vm: &mut Vm, name: &str, ask: Ask) {
@@ -165,28 +165,13 @@ fn forward(vm: &mut Vm, name: &str, ask: Ask) {
 }
 
 fn run(vm: &mut Vm, forms: &[Placed], ask: Ask) -> Result<(), String> {
-    let mut unit = Unit::default();
-    for (file, form) in forms {
-        unit.push(file, form);
-        // Any unknown `cell:name` is taken for a verb. Whether the cell may call it is decided when it does.
-        for name in form.symbols().into_iter().filter(|name| is_verb(name)) {
-            if vm.global(name).is_none() {
-                forward(vm, name, ask);
-            }
+    // Any unknown `cell:name` is taken for a verb. Whether the cell may call it is decided when it does.
+    for name in forms.iter().flat_map(|(_, form)| form.symbols()).filter(|name| is_verb(name)) {
+        if !vm.knows(name) {
+            forward(vm, name, ask);
         }
     }
-    match vm.load(Arc::new(unit)) {
-        Ok(_) => Ok(()),
-        Err(fault) if fault.place.is_some() => Err(Failure::from(fault).error),
-        // An error from inside a macro has no place of its own, so find the form that gives it.
-        Err(fault) => {
-            let fails = |(file, form): &&Placed| vm.run(&Unit::of(file, std::slice::from_ref(form))).is_err();
-            let culprit = forms.iter().find(fails);
-            Err(explain(fault, || {
-                culprit.map(|(file, form)| file.point_at(form.span.start)).unwrap_or_default()
-            }))
-        }
-    }
+    vm.load(forms).map(drop).map_err(|fault| Failure::from(fault).error)
 }
 
 fn is_verb(name: &str) -> bool {

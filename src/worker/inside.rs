@@ -4,18 +4,20 @@ use std::cell::RefCell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
 use super::channel::{self, Message};
 use super::engine::{self, Engine};
 use super::protocol::{Birth, News, Order, Report};
-use super::toplevel::Toplevel;
 use crate::base::limits::MIB;
 use crate::call::Failure;
 use crate::primitives;
-use crate::scheme::{self, Datum, Outcome, Vm};
+use crate::scheme::{self, Datum, Outcome, SourceFile, Vm};
+
+/// About as long as a sweep of Steel's heap takes. Large values take time to make, so little can pile up in it.
+const SWEEP_AFTER: Duration = Duration::from_millis(5);
 
 thread_local! {
     static HOST: RefCell<Option<UnixStream>> = const { RefCell::new(None) };
@@ -24,13 +26,15 @@ thread_local! {
 /// Returns when the host hangs up.
 pub fn serve(host: UnixStream) {
     HOST.set(Some(host));
-    let (mut vm, mut toplevel, mut cell) = (primitives::pure_vm(), Toplevel::default(), Engine::default());
+    let (mut vm, mut unswept, mut cell) = (primitives::pure_vm(), Duration::ZERO, Engine::default());
     let mut serve_one = || {
         let ((order, values), channel) = next_order()?;
         match order {
             Order::Fork => fork(channel.ok_or(io::ErrorKind::InvalidData)?),
             Order::Bind { verbs, for_cells } => {
-                toplevel.for_cells.extend(for_cells);
+                let why =
+                    |name| format!("{name} is for cells alone. Eval has their verbs: see (help :verbs)");
+                vm.withheld.extend(for_cells.iter().map(|name| (name.clone(), why(name))));
                 verbs.iter().for_each(|verb| bind_verb(&mut vm, verb));
                 Ok(())
             }
@@ -52,11 +56,14 @@ pub fn serve(host: UnixStream) {
             }
             Order::Eval { source, wants_value, lasts } => {
                 primitives::freeze_clock();
-                let (began, value) = (Instant::now(), toplevel.evaluate(&mut vm, source));
+                let (began, value) = (Instant::now(), evaluate(&mut vm, source));
                 let value = value.map(|value| if wants_value { value } else { Datum::VOID });
                 finish(value.map(|value| (as_scheme_writes(&value), value)))?;
-                if lasts {
-                    toplevel.sweep_when_due(&mut vm, began.elapsed());
+                unswept += began.elapsed();
+                if lasts && unswept > SWEEP_AFTER {
+                    unswept = Duration::ZERO;
+                    vm.library_value("#%sweep")
+                        .and_then(|sweep| vm.call(&sweep.as_function()?, Vec::new()).ok());
                 }
                 Ok(())
             }
@@ -71,8 +78,12 @@ pub fn serve(host: UnixStream) {
     HOST.take();
     // Taking an engine apart is slow, and a process is about to end anyway.
     if std::thread::current().name() == Some("main") {
-        std::mem::forget((vm, toplevel, cell));
+        std::mem::forget((vm, cell));
     }
+}
+
+fn evaluate(vm: &mut Vm, source: String) -> Result<Datum, Failure> {
+    SourceFile::new("form", source).forms()?.iter().try_fold(Datum::VOID, |_, form| Ok(vm.evaluate(form)?))
 }
 
 fn with_host<T>(work: impl FnOnce(&UnixStream) -> io::Result<T>) -> io::Result<T> {

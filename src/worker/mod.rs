@@ -11,7 +11,6 @@ mod inside;
 mod process;
 mod protocol;
 mod template;
-mod toplevel;
 
 pub use handle::{Allowance, Death, Effects, NoEffects, Worker};
 pub use process::{init, own_program};

@@ -92,5 +92,5 @@ fn a_stray_backslash_or_bar_is_one_error_and_swallows_no_later_line() {
     let output = World::bare()
         .pipe(&[], "(list a\\ 1)\n(list +|\n)\n(list |\n)\n(list #!x)\n(list 12;c\n 3'a '|b c|)");
     assert_eq!(output.stderr.matches("error: ").count(), 4, "{}", output.stderr);
-    assert_eq!(output.stdout, "(12 3 a b c)\n");
+    assert_eq!(output.stdout, "(12 3 a |b c|)\n");
 }

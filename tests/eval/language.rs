@@ -96,7 +96,7 @@ fn cond_has_all_its_standard_clauses() {
 fn the_scheme_that_people_write_from_memory_works() {
     let cases = [
         ("(guard (e [(symbol? e) (list e)]) (raise 'x))", json!(["x"])),
-        (r#"(guard (e [(error-object? e) (error-object-message e)]) (error "boom" 1))"#, json!("boom 1")),
+        (r#"(guard (e [(error-object? e) (error-object-message e)]) (error "boom" 1))"#, json!("boom")),
         ("(guard (e [else e]) (guard (inner [(string? inner) 0]) (raise 42)))", json!(42)),
         ("(guard (e [(error-object? e) 'real]) (guard (e [#t e]) (raise 1)) (car '()))", json!("real")),
         ("(let ([a 9]) (let-values ([(a b) (values 1 2)] [(c) (values a)]) (list a b c)))", json!([1, 2, 9])),

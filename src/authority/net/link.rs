@@ -105,7 +105,7 @@ impl Link {
                 "{} {} wasn't sent: a cell may only GET outside the body of a call that passed the gate as a write. Give the tool the :effect that it has",
                 request.method,
                 without_query(&request.url)
-            )),
+            ).with("outside_write", true)),
         }
     }
 

@@ -171,3 +171,10 @@ impl Serialize for Object {
         }
     }
 }
+
+/// Equal objects may have their keys in any order.
+impl std::hash::Hash for Object {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        super::canonical(&self.to_map().into()).hash(state);
+    }
+}

@@ -1,0 +1,36 @@
+//! Rows as CSV, in which no text becomes a formula.
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::json;
+
+/// The rows are all lists, or all objects, whose keys then make the first line.
+pub fn csv(rows: &[Value]) -> Result<String, String> {
+    let columns: IndexSet<&String> =
+        rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys()).collect();
+    let mut writer =
+        csv::WriterBuilder::new().flexible(true).terminator(csv::Terminator::CRLF).from_writer(Vec::new());
+    let mut write = |cells: Vec<String>| writer.write_record(cells).map_err(|error| error.to_string());
+    if !columns.is_empty() {
+        write(columns.iter().map(|name| inert(name)).collect())?;
+    }
+    for row in rows {
+        write(match row {
+            Value::Array(cells) if columns.is_empty() => cells.iter().map(cell).collect(),
+            Value::Object(_) => columns.iter().map(|name| cell(&row[name])).collect(),
+            _ => bail!("the rows of a CSV are all lists or all objects, and one is {}", json::describe(row)),
+        })?;
+    }
+    Ok(String::from_utf8_lossy(&writer.into_inner().map_err(|error| error.to_string())?).into_owned())
+}
+
+fn cell(value: &Value) -> String {
+    if value.is_null() { String::new() } else { inert(&json::plain(value)) }
+}
+
+fn inert(text: &str) -> String {
+    let would_run = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    let is_negative_number = text.starts_with('-') && text.parse().is_ok_and(f64::is_finite);
+    if would_run && !is_negative_number { format!("'{text}") } else { text.to_owned() }
+}

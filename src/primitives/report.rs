@@ -1,0 +1,134 @@
+//! Sorting, grouping and totalling rows, and writing them for people.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+use super::{Args, Group, elsewhere, pure};
+use crate::base::json::{self, Object, Shared};
+use crate::base::limits::JSON_DEPTH;
+use crate::base::spreadsheet;
+use crate::scheme::{Datum, Outcome};
+
+const MOST_PLACES: usize = 20;
+
+pub const GROUP: Group = Group {
+    topic: "reports",
+    title: "Reports",
+    in_eval: true,
+    primitives: &[
+        elsewhere(
+            "(nlk:sort-by key rows)",
+            "The rows in rising order of `(key row)`: a number, a string or a list of them. Stable.",
+        ),
+        elsewhere(
+            "(nlk:group-by key rows)",
+            "An object that holds the list of rows for each `(key row)`. Go through it with nlk:json-map.",
+        ),
+        elsewhere("(nlk:count-by key rows)", "An object that says how many rows have each `(key row)`."),
+        elsewhere(
+            "(nlk:unique-by key rows)",
+            "The rows without those whose `(key row)` has come already. All whose key is #f stay.",
+        ),
+        elsewhere(
+            "(nlk:sum-by amount rows)",
+            "The exact sum of each `(amount row)`, taken as nlk:decimal takes it. A row with no amount adds nothing.",
+        ),
+        pure(
+            "(nlk:decimal number)",
+            "The exact number that was written: 1999/100 for `19.99` or `\"19.99\"`. Sums and products of these never round.",
+            |args| Ok(args.get(0, "a finite number", Datum::as_decimal)?),
+        ),
+        pure(
+            "(nlk:money number [places])",
+            "The number as text with two decimal places, a half being rounded away from zero: `\"32.30\"`.",
+            |args| {
+                let few = |places: &Datum| {
+                    places.as_integer()?.try_into().ok().filter(|places| *places <= MOST_PLACES)
+                };
+                let places = if args.rest(1).is_empty() { 2 } else { args.get(1, "0 to 20 places", few)? };
+                Ok(args.get(0, "a finite number", |number| number.with_places(places))?.into())
+            },
+        ),
+        pure(
+            "(nlk:csv rows)",
+            "The rows as CSV. Each is a list or, with a line of column names first, an object. Text that a spreadsheet would run as a formula gets a `'` before it.",
+            |args| {
+                let rows = args.list(0)?.iter().map(Datum::to_json).collect::<Result<Vec<_>, _>>()?;
+                Ok(spreadsheet::csv(&rows)?.into())
+            },
+        ),
+        pure("(#%sort-by-keys keys rows)", "", |args| {
+            let mut rows = keyed_rows(args, Key::of)?;
+            rows.sort_by(|a, b| a.0.cmp(&b.0));
+            Ok(Datum::list(rows.into_iter().map(|(_, row)| row)))
+        }),
+        pure("(#%unique-by-keys keys rows)", "", |args| {
+            let mut seen = HashSet::new();
+            let firsts = keyed_rows(args, Datum::to_json)?
+                .into_iter()
+                .filter(|(key, _)| key == false || seen.insert(json::canonical(key)));
+            Ok(Datum::list(firsts.map(|(_, row)| row)))
+        }),
+        pure("(#%group-by-keys keys rows)", "", grouped),
+    ],
+};
+
+fn keyed_rows<K>(args: &Args, read: fn(&Datum) -> Result<K, String>) -> Result<Vec<(K, Datum)>, String> {
+    args.list(0)?.iter().zip(args.list(1)?).map(|(key, row)| Ok((read(key)?, row))).collect()
+}
+
+fn grouped(args: &Args) -> Outcome {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for (key, row) in keyed_rows(args, |key| Ok(key.as_text()))? {
+        groups.entry(key).or_default().push(row.to_shared_within(JSON_DEPTH - 2)?);
+    }
+    Ok(groups.into_iter().map(|(key, rows)| (key, Shared::List(rows.into()))).collect::<Object>().into())
+}
+
+/// Keys of different kinds sort in this order, so a row that lacks its key comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Key {
+    Truth(bool),
+    Number(Number),
+    Text(String),
+    List(Vec<Key>),
+}
+
+impl Key {
+    fn of(key: &Datum) -> Result<Self, String> {
+        Ok(match key.as_items() {
+            Some(items) => Self::List(key.to_shared().and_then(|_| items.iter().map(Self::of).collect())?),
+            None if key.is_void() || key.as_bool().is_some() => Self::Truth(key.as_bool() == Some(true)),
+            None if key.compare_number(key).is_some() => Self::Number(Number(key.clone())),
+            None => match key.to_shared()? {
+                Shared::Text(text) => Self::Text(text.into()),
+                _ => bail!("nlk:sort-by can't sort by {}", key.describe()),
+            },
+        })
+    }
+}
+
+/// Any but `+nan.0`.
+struct Number(Datum);
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.compare_number(&other.0).unwrap_or(Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}

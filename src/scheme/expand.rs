@@ -1,0 +1,416 @@
+//! Expands macros and resolves every name, down to the few forms that Steel is given.
+//!
+//! So code can name only what the library or its own scope has, and a name that is unknown is never a value.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use smol_str::SmolStr;
+use steel::SteelVal;
+
+use super::code::{Code, Lambda, VOID, Variable};
+use super::datum::Datum;
+use super::rules::Rules;
+use super::sandbox;
+use super::syntax::{Found, Meaning, Mistake, Name, Node, Scope, Syntax};
+use super::vm::Vm;
+
+/// The forms that aren't macros, and how each is written.
+pub(super) const SPECIAL_FORMS: [(&str, &str); 12] = [
+    ("quote", "(quote datum)"),
+    ("if", "(if test then [else])"),
+    ("lambda", "(lambda (parameter …) body …)"),
+    ("let", "(let ([name value] …) body …)"),
+    ("begin", "(begin form …)"),
+    ("set!", "(set! name value)"),
+    ("define", "(define name value) or (define (name parameter …) body …), in a body or at the top"),
+    (
+        "define-syntax",
+        "(define-syntax name (syntax-rules (literal …) [pattern template] …)), in a body or at the top",
+    ),
+    ("defmacro", "(defmacro (name form) body …), in a body or at the top"),
+    ("let-syntax", "(let-syntax ([name (syntax-rules …)] …) body …)"),
+    ("syntax-rules", "(define-syntax name (syntax-rules (literal …) [pattern template] …))"),
+    ("syntax-error", "(syntax-error message form …)"),
+];
+
+/// These call their first argument, and keep it nowhere.
+const ONLY_CALL: &str =
+    "apply map for-each filter fold foldl append-map filter-map any every find vector-map nlk:json-map";
+/// These must pass a tail call on.
+const TAIL_CALLERS: [&str; 3] = ["call-with-values", "call/cc", "call-with-current-continuation"];
+
+type Expanded = Result<Code, Mistake>;
+/// A form of a body, and what it is the value of.
+type Statement = (Option<(Name, Meaning)>, Syntax);
+
+pub(super) struct Expander<'a> {
+    vm: &'a mut Vm,
+    /// It is a cell's code, whose errors are pointed at, and which can mention no name that it doesn't define.
+    is_whole_program: bool,
+    /// The slots that this code defines.
+    defined: HashSet<SmolStr>,
+    /// In the definition of a function that may wait for them, the names that aren't defined yet.
+    awaited: Option<Vec<SmolStr>>,
+    variables: usize,
+    lambdas: usize,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(vm: &'a mut Vm, is_whole_program: bool) -> Self {
+        Self { vm, is_whole_program, defined: HashSet::new(), awaited: None, variables: 0, lambdas: 0 }
+    }
+
+    /// A definition assigns to a slot, so older code sees a redefinition, and a failed one changes nothing.
+    pub fn top_level(&mut self, forms: &[Syntax]) -> Result<Vec<Code>, Mistake> {
+        let scope = Scope::User.inner();
+        let statements = self.statements(forms, &scope, true)?;
+        let mut expand = |(defined, form): Statement| match defined {
+            Some((name, Meaning::Global(slot))) => {
+                Ok(assignment(slot, self.definition(&name, &form, &scope)?))
+            }
+            _ => self.expression(&form, &scope),
+        };
+        statements.into_iter().map(&mut expand).collect()
+    }
+
+    /// As in any Lisp, a function may mention what is defined only later. Until then, calling it is an error.
+    fn definition(&mut self, name: &Name, form: &Syntax, scope: &Scope) -> Expanded {
+        let is_function = matches!(self.head(form, scope), Some(Meaning::Special("lambda")));
+        self.awaited = (is_function && !self.is_whole_program).then(Vec::new);
+        let (mut code, awaited) = (self.expression(form, scope)?, self.awaited.take().unwrap_or_default());
+        if let Code::Lambda(Lambda { body, .. }) = &mut code {
+            for missing in awaited {
+                let refusal = format!("{} can't run, because {}", name.text(), self.vm.unknown(&missing));
+                let slot = self.vm.declare(&missing);
+                **body = sequence(self.checked(slot, refusal, form), std::mem::replace(body, VOID));
+            }
+        }
+        Ok(code)
+    }
+
+    /// Expands just far enough to find the definitions, and binds their names.
+    fn statements(
+        &mut self,
+        forms: &[Syntax],
+        scope: &Scope,
+        is_top: bool,
+    ) -> Result<Vec<Statement>, Mistake> {
+        let (mut waiting, mut statements) = (Vec::from_iter(forms.iter().rev().cloned()), Vec::new());
+        while let Some(form) = waiting.pop() {
+            let user_name = |name: &Name| {
+                if let (true, Found::User(name)) = (is_top, scope.find(name)) { Some(name) } else { None }
+            };
+            match (self.head(&form, scope), form.items().unwrap_or_default()) {
+                (Some(Meaning::Special("begin")), [_, inner @ ..]) => {
+                    waiting.extend(inner.iter().rev().cloned())
+                }
+                (Some(Meaning::Special("define")), _)
+                    if let Some((subject, value)) = subject_and_value(&form) =>
+                {
+                    let name = subject.name().ok_or_else(|| subject.mistake("only a name can be defined"))?;
+                    let meaning = match user_name(name) {
+                        Some(name) => Meaning::Global(self.vm.declare(&name)),
+                        None if scope.own(name).is_some() => {
+                            statements.push((None, form.calling("set!", [subject, value])));
+                            continue;
+                        }
+                        None if is_top => Meaning::Global(self.vm.slot(SteelVal::Void)),
+                        None => Meaning::Local(self.variable()),
+                    };
+                    if let Meaning::Global(slot) = &meaning {
+                        self.defined.insert(slot.clone());
+                    }
+                    if user_name(name).is_none() {
+                        scope.bind(name, meaning.clone());
+                    }
+                    statements.push((Some((name.clone(), meaning)), value));
+                }
+                (Some(Meaning::Special(definer @ ("define-syntax" | "defmacro"))), _) => {
+                    let (subject, value) = subject_and_value(&form).ok_or_else(|| misused(definer, &form))?;
+                    let name = subject.name().ok_or_else(|| misused(definer, &form))?;
+                    let meaning = if definer == "defmacro" {
+                        self.procedure(&value)
+                    } else {
+                        self.rules(&value, scope)
+                    }?;
+                    match user_name(name) {
+                        Some(name) => self.vm.define_macro(name, meaning),
+                        None => scope.bind(name, meaning),
+                    }
+                }
+                (Some(Meaning::Rules(rules)), _) => waiting.push(rules.apply(&form, scope)?),
+                (Some(Meaning::Procedure(procedure)), _) => {
+                    waiting.push(self.vm.transform(&procedure, &form)?)
+                }
+                _ => statements.push((None, form)),
+            }
+        }
+        Ok(statements)
+    }
+
+    pub fn rules(&mut self, form: &Syntax, scope: &Scope) -> Result<Meaning, Mistake> {
+        let is_rules = matches!(self.head(form, scope), Some(Meaning::Special("syntax-rules")));
+        let rules = form.items().filter(|_| is_rules).and_then(|items| Rules::read(&items[1..], scope));
+        Ok(Meaning::Rules(rules.ok_or_else(|| misused("syntax-rules", form))?.into()))
+    }
+
+    fn procedure(&mut self, lambda: &Syntax) -> Result<Meaning, Mistake> {
+        let made = self.vm.run_syntax(std::slice::from_ref(lambda), false);
+        let function = made.map_err(|fault| lambda.mistake(fault.failure.error))?.as_function();
+        Ok(Meaning::Procedure(function.ok_or_else(|| misused("defmacro", lambda))?.into()))
+    }
+
+    fn body(&mut self, forms: &[Syntax], scope: &Scope) -> Expanded {
+        let scope = scope.inner();
+        let statements = self.statements(forms, &scope, false)?;
+        let local = |(defined, _): &Statement| {
+            if let Some((_, Meaning::Local(it))) = defined { Some(it.clone()) } else { None }
+        };
+        let variables: Vec<_> = statements.iter().map(local).collect();
+        // Each run ends where nothing in it needs a later definition, and says whether it needs one of its own.
+        let (mut runs, mut run, mut needed) = (Vec::new(), Vec::new(), None);
+        for (index, (_, form)) in statements.iter().enumerate() {
+            run.push((variables[index].clone(), self.expression(form, &scope)?));
+            let last =
+                variables[index..].iter().rposition(|it| it.as_ref().is_some_and(|it| it.is_mentioned.get()));
+            needed = needed.max(last.map(|last| index + last));
+            if needed <= Some(index) {
+                runs.push((std::mem::take(&mut run), needed.take().is_some()));
+            }
+        }
+        let last = runs
+            .pop_if(|(run, _)| run[0].0.is_none() && run.len() == 1)
+            .map_or(VOID, |(mut run, _)| run.remove(0).1);
+        Ok(runs.into_iter().rfold(last, |rest, (mut run, is_recursive)| {
+            match run.pop_if(|_| !is_recursive) {
+                Some((Some(variable), value)) => Code::Let(vec![(variable, value)], rest.into()),
+                Some((None, statement)) => sequence(statement, rest),
+                None => Code::Letrec(run, rest.into()),
+            }
+        }))
+    }
+
+    pub fn expression(&mut self, form: &Syntax, scope: &Scope) -> Expanded {
+        match (&form.node, self.head(form, scope)) {
+            (Node::Name(_), _) => self.reference(form, scope, true),
+            (_, Some(Meaning::Rules(_) | Meaning::Procedure(_))) => {
+                self.body(std::slice::from_ref(form), scope)
+            }
+            (Node::List(items, None), Some(Meaning::Special(name))) => {
+                self.special(name, form, &items[1..], scope)
+            }
+            (Node::List(items, None), _) if items.is_empty() => {
+                Err(form.mistake("() calls nothing. The empty list is '()"))
+            }
+            (Node::List(items, None), _) => self.call(items, scope),
+            (Node::List(..), _) => Err(form.mistake("a call has no dot. To make a pair, use cons")),
+            _ => Ok(self.vm.constant(form.datum())),
+        }
+    }
+
+    fn special(&mut self, name: &str, form: &Syntax, parts: &[Syntax], scope: &Scope) -> Expanded {
+        match (name, parts) {
+            ("quote", [datum]) => Ok(self.vm.constant(datum.datum())),
+            ("if", [_, _] | [_, _, _]) => {
+                let parts = self.expressions(parts, scope)?;
+                Ok(Code::Form("if", parts.into_iter().chain([VOID]).take(3).collect()))
+            }
+            ("lambda", [parameters, body @ ..]) if !body.is_empty() => self.lambda(parameters, body, scope),
+            ("begin", _) => self.body(parts, scope),
+            ("set!", [target, value]) if let Some(name) = target.name() => {
+                let (value, variable) =
+                    (self.expression(value, scope)?, self.reference(target, scope, false)?);
+                Ok(match (variable, scope.find(name)) {
+                    (Code::Local(variable), _) => {
+                        variable.is_assigned.set(true);
+                        sequence(Code::Assign(variable, value.into()), VOID)
+                    }
+                    (_, Found::User(name)) => assignment(self.vm.declare(&name), value),
+                    (slot, _) => sequence(Code::Form("set!", vec![slot, value]), VOID),
+                })
+            }
+            ("let", [own, bindings, body @ ..])
+                if let Some((own, (names, values))) = own.name().zip(pairs(bindings))
+                    && !body.is_empty() =>
+            {
+                let (function, inner, values) =
+                    (self.variable(), scope.inner(), self.expressions(&values, scope)?);
+                inner.bind(own, Meaning::Local(function.clone()));
+                let lambda = self.lambda(&Syntax::list(&form.at, names, None), body, &inner)?;
+                let call =
+                    Code::Call(None, [Code::Local(function.clone())].into_iter().chain(values).collect());
+                Ok(Code::Letrec(vec![(Some(function), lambda)], call.into()))
+            }
+            ("let", [bindings, body @ ..])
+                if let Some((names, values)) = pairs(bindings)
+                    && !body.is_empty() =>
+            {
+                let (values, inner) = (self.expressions(&values, scope)?, scope.inner());
+                let (variables, body) = (self.bind(&names, &inner)?, self.body(body, &inner)?);
+                Ok(if names.is_empty() {
+                    body
+                } else {
+                    Code::Let(variables.into_iter().zip(values).collect(), body.into())
+                })
+            }
+            ("let-syntax", [bindings, body @ ..]) if let Some((names, values)) = pairs(bindings) => {
+                let inner = scope.inner();
+                for (name, rules) in names.iter().flat_map(Syntax::name).zip(values) {
+                    inner.bind(name, self.rules(&rules, scope)?);
+                }
+                self.body(body, &inner)
+            }
+            ("syntax-error", _) => Err(form
+                .mistake(Vec::from_iter(parts.iter().map(|part| Datum(part.datum()).displayed())).join(" "))),
+            _ => Err(misused(name, form)),
+        }
+    }
+
+    /// From the first parameter that is optional or a keyword, the library's `#%optional` takes over.
+    fn lambda(&mut self, parameters: &Syntax, body: &[Syntax], scope: &Scope) -> Expanded {
+        let ((all, rest), scope) = (parameters.parts(), scope.inner());
+        let (plain, optional) = all.split_at(all.iter().take_while(|it| it.name().is_some()).count());
+        let (mut names, mut body) = (plain.to_vec(), body.to_vec());
+        if optional.is_empty() {
+            names.extend(rest.cloned());
+        } else {
+            let (given, optional) =
+                (parameters.library("given"), Syntax::list(&None, optional.to_vec(), rest.cloned()));
+            body = vec![parameters.calling("#%optional", [given.clone(), optional].into_iter().chain(body))];
+            names.push(given);
+        }
+        let parameters = self.bind(&names, &scope)?;
+        self.lambdas += 1;
+        let body = self.body(&body, &scope)?.into();
+        self.lambdas -= 1;
+        Ok(Code::Lambda(Lambda { has_rest: names.len() > plain.len(), parameters, body }))
+    }
+
+    fn bind(&mut self, names: &[Syntax], scope: &Scope) -> Result<Vec<Rc<Variable>>, Mistake> {
+        let bind = |syntax: &Syntax| {
+            let name = syntax.name().ok_or_else(|| syntax.mistake("a name belongs here"))?;
+            if scope.own(name).is_some() {
+                return Err(syntax.mistake(format!("{} is bound twice", name.text())));
+            }
+            let variable = self.variable();
+            scope.bind(name, Meaning::Local(variable.clone()));
+            Ok(variable)
+        };
+        names.iter().map(bind).collect()
+    }
+
+    fn call(&mut self, items: &[Syntax], scope: &Scope) -> Expanded {
+        let head = items[0].name().and_then(|name| self.vm.library_name(scope.find(name)));
+        let only_calls = head.as_ref().is_some_and(|head| ONLY_CALL.split(' ').any(|name| name == head));
+        let mut parts = Vec::new();
+        for (index, item) in items.iter().enumerate() {
+            let is_only_called = item.name().is_some() && (index == 0 || (index == 1 && only_calls));
+            parts.push(if is_only_called {
+                self.reference(item, scope, false)
+            } else {
+                self.expression(item, scope)
+            }?);
+        }
+        if let Some(instruction) = head.as_ref().and_then(|head| sandbox::instruction(head, items.len() - 1))
+        {
+            parts[0] = Code::Atom(instruction);
+        }
+        // Steel would work such a call out as it compiles, and may drop the effects of its arguments.
+        if matches!(parts[0], Code::Lambda(_)) {
+            parts[0] = opaque(std::mem::replace(&mut parts[0], VOID));
+        }
+        let call = Code::Call(items[0].at.clone(), parts);
+        // An error inside the library is pointed at by the caller's frame, which a tail call would drop.
+        let keeps_frame =
+            |head: SmolStr| self.vm.is_written_in_scheme(&head) && !TAIL_CALLERS.contains(&&*head);
+        Ok(if self.is_whole_program && head.is_some_and(keeps_frame) { opaque(call) } else { call })
+    }
+
+    fn reference(&mut self, form: &Syntax, scope: &Scope, is_value: bool) -> Expanded {
+        let name = form.name().expect("it is a name");
+        let unknown = |vm: &Vm| vm.unknown(name.text());
+        match self.vm.meaning(scope.find(name)) {
+            Some(Meaning::Local(variable)) => {
+                variable.is_mentioned.set(true);
+                variable.escapes.update(|escapes| escapes || is_value);
+                Ok(Code::Local(variable))
+            }
+            Some(Meaning::Global(slot)) if !self.vm.is_undefined(&slot) => Ok(Code::Atom(slot)),
+            Some(Meaning::Global(slot)) if self.defined.contains(&slot) => {
+                let may_be_early = is_value && self.lambdas == 0;
+                Ok(if may_be_early {
+                    self.checked(slot, format!("{} is not defined yet", name.text()), form)
+                } else {
+                    Code::Atom(slot)
+                })
+            }
+            Some(Meaning::Global(_)) | None => {
+                let awaited = self.awaited.as_mut().ok_or_else(|| form.mistake(unknown(self.vm)))?;
+                awaited.extend((!awaited.contains(name.text())).then(|| name.text().clone()));
+                Ok(Code::Atom(self.vm.declare(name.text())))
+            }
+            Some(_) => {
+                Err(form.mistake(format!("{0} is syntax, and not a value. Write ({0} …)", name.text())))
+            }
+        }
+    }
+
+    /// The slot's value or, while it has none, this error.
+    fn checked(&mut self, slot: SmolStr, refusal: String, form: &Syntax) -> Code {
+        Code::Call(
+            form.at.clone(),
+            vec![Code::Atom("#%defined".into()), Code::Atom(slot), self.vm.constant(refusal.into())],
+        )
+    }
+
+    fn expressions(&mut self, forms: &[Syntax], scope: &Scope) -> Result<Vec<Code>, Mistake> {
+        forms.iter().map(|form| self.expression(form, scope)).collect()
+    }
+
+    fn head(&mut self, form: &Syntax, scope: &Scope) -> Option<Meaning> {
+        self.vm.meaning(scope.find(form.parts().0.first()?.name()?))
+    }
+
+    fn variable(&mut self) -> Rc<Variable> {
+        self.variables += 1;
+        Rc::new(Variable { number: self.variables, ..Variable::default() })
+    }
+}
+
+/// What a definition defines, and as what. `(define (f x) …)` defines `f` as a `lambda`.
+pub(super) fn subject_and_value(form: &Syntax) -> Option<(Syntax, Syntax)> {
+    let [_, subject, body @ ..] = form.items()? else { return None };
+    let ([name, parameters @ ..], rest) = subject.parts() else {
+        return if let [value] = body { Some((subject.clone(), value.clone())) } else { None };
+    };
+    let parameters = Syntax::list(&subject.at, parameters.to_vec(), rest.cloned());
+    let lambda = form.calling("lambda", [parameters].into_iter().chain(body.iter().cloned()));
+    subject_and_value(&form.calling("define", [name.clone(), lambda])).filter(|_| !body.is_empty())
+}
+
+/// The names and the values of `([name value] …)`.
+fn pairs(bindings: &Syntax) -> Option<(Vec<Syntax>, Vec<Syntax>)> {
+    let pair =
+        |binding: &Syntax| <&[Syntax; 2]>::try_from(binding.items()?).ok().cloned().map(<(_, _)>::from);
+    bindings.items()?.iter().map(pair).collect()
+}
+
+fn misused(special: &str, form: &Syntax) -> Mistake {
+    let usage = SPECIAL_FORMS.iter().find(|(name, _)| *name == special).map_or("", |(_, usage)| usage);
+    form.mistake(format!("write it as {usage}"))
+}
+
+fn sequence(first: Code, rest: Code) -> Code {
+    let rest = if let Code::Form("begin", rest) = rest { rest } else { vec![rest] };
+    Code::Form("begin", [first].into_iter().chain(rest).collect())
+}
+
+/// Steel's `set!` gives the old value.
+pub(super) fn assignment(slot: SmolStr, value: Code) -> Code {
+    sequence(Code::Form("set!", vec![Code::Atom(slot), value]), VOID)
+}
+
+fn opaque(code: Code) -> Code {
+    Code::Call(None, vec![Code::Atom("#%same".into()), code])
+}
