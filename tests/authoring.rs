@@ -7,3 +7,4 @@ mod life;
 mod model;
 mod overreach;
 mod setup;
+mod short;

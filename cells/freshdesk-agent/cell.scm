@@ -26,13 +26,6 @@
    ("company_field" :string :doc "the custom field that holds the company, if the account keeps it in one"))
   (:reach (:cell "freshdesk"))
 
-  (:tool "search_tickets" words-request (step search-by-words) :effect :read)
-  (:tool "list_recent_tickets" recent-request (step list-recent) :effect :read)
-  (:tool "get_ticket_details" details-request (step get-details) :effect :read)
-  (:tool "get_ticket_conversations" conversations-request (step get-conversations) :effect :read)
-  (:tool "search_tickets_advanced" filters-request (step search-by-filters) :effect :read)
-  (:tool "get_tickets_by_company" company-request (step list-for-company) :effect :read)
-
   (:command "freshdesk" question-turn :asks-model #t :description "Ask about tickets; the model can only read them")
   (:hook :prompt add-to-prompt)
   (:hook :evidence note-call)

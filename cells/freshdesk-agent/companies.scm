@@ -59,22 +59,22 @@
             since
             (lambda (ticket) (and (theirs? ticket) (keep? ticket))))))
 
-(define-contract company-request
-  (:doc "List a company's tickets, most urgent first, with a count for each priority.")
-  ("company_name" :text :required #t)
-  ("days" :integer :min 1 :max 3650 :doc "only those opened within"))
-
-(define (list-for-company args)
-  (with-company
-   (nlk:json-ref args "company_name")
-   (lambda (company)
-     (let* ([names (account-names)]
-            [since (days-ago (nlk:json-ref args "days"))]
-            [found (company-tickets company since (lambda (ticket) #t))]
-            [tickets (in-brief (most-urgent-first (nlk:json-ref found "tickets")) names)])
-       (nlk:json-present "company" (choice-name company)
-                         "opened_since" since
-                         "total" (length tickets)
-                         "partial" (nlk:json-ref found "partial")
-                         "by_priority" (nlk:count-by (nlk:field "priority") tickets)
-                         "tickets" tickets)))))
+(define-tool (list-for-company [company-name :text :required #t]
+                               [days :integer :min 1 :max 3650 :doc "only those opened within"])
+  "List a company's tickets, most urgent first, with a count for each priority."
+  :name "get_tickets_by_company"
+  :effect :read
+  (step
+    (with-company
+     company-name
+     (lambda (company)
+       (let* ([names (account-names)]
+              [since (days-ago days)]
+              [found (company-tickets company since (lambda (ticket) #t))]
+              [tickets (in-brief (most-urgent-first (nlk:json-ref found "tickets")) names)])
+         (nlk:json-present "company" (choice-name company)
+                           "opened_since" since
+                           "total" (length tickets)
+                           "partial" (nlk:json-ref found "partial")
+                           "by_priority" (nlk:count-by (nlk:field "priority") tickets)
+                           "tickets" tickets))))))

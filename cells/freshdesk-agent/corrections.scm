@@ -35,24 +35,25 @@
   (let* ([search (lambda (filters) (freshdesk:query-tickets (nlk:json-present "filters" filters "query" query)))]
          [found (search filters)]
          [with-priority (lambda (code) (search (cons (nlk:json-object "priority" code) filters)))])
-    (if (and (nlk:json-ref found "truncated")
-             (>= (length (nlk:json-ref found "results")) most-from-one-search)
-             (not (any (nlk:field "priority") filters)))
-        (rescuing any-problem
-                  (lambda () (with-results-of (map with-priority '(4 3 2 1)) found))
-                  (lambda (reason) found))
-        found)))
+    (with-json found (truncated results)
+      (if (and truncated
+               (>= (length results) most-from-one-search)
+               (not (any (nlk:field "priority") filters)))
+          (rescuing any-problem
+                    (lambda () (with-results-of (map with-priority '(4 3 2 1)) found))
+                    (lambda (reason) found))
+          found))))
 
 ;; A search's answer, with the results of others added to its own.
 (define (with-results-of others found)
-  (let* ([all (append-map (lambda (search) (list-of search "results")) (cons found others))]
-         [results (nlk:unique-by (nlk:field "id") all)]
-         [total (nlk:json-ref found "total")])
-    (nlk:json-set found
-                  "results" results
-                  "total" (max total (length results))
-                  "truncated" (and (nlk:json-ref found "truncated")
-                                   (< (length results) (or (nlk:json-ref found "of") total))))))
+  (with-json found (total truncated of)
+    (let* ([all (append-map (lambda (search) (list-of search "results")) (cons found others))]
+           [results (nlk:unique-by (nlk:field "id") all)])
+      (nlk:json-set found
+                    "results" results
+                    "total" (max total (length results))
+                    "truncated" (and truncated
+                                     (< (length results) (or of total)))))))
 
 ;; A search's answer with only the results that keep? takes. `of` stays the number that Freshdesk had.
 (define (narrowed found keep?)
@@ -90,22 +91,21 @@
                       (if term (rewrite term) piece)))))
 
 (define (exact-term term)
-  (if (and (nlk:json-ref term "field") (nlk:json-ref term "literal"))
-      (nlk:text (nlk:json-ref term "field" "name") ":" (nlk:json-ref term "literal"))
-      (nlk:json-ref term "written")))
+  (with-json term (field literal written)
+    (if (and field literal)
+        (nlk:text (nlk:json-ref field "name") ":" literal)
+        written)))
 
 ;; Newer text fields answer only to custom_string, which names no field. For others there is no term at all.
 (define (wide-term term)
-  (let ([field (nlk:json-ref term "field")]
-        [literal (nlk:json-ref term "literal")])
+  (with-json term (field literal)
     (cond
       [(not (widens? term)) (exact-term term)]
       [(and literal (or (not field) (searchable? field))) (nlk:text "custom_string:" literal)]
       [else "created_at:>'2010-01-01'"])))
 
 (define (widens? term)
-  (let ([field (nlk:json-ref term "field")]
-        [literal (nlk:json-ref term "literal")])
+  (with-json term (field literal)
     (or (not literal)
         (and (starts-with? literal "'")
              (or (not field) (not (searchable? field)) (equal? (nlk:json-ref field "type") "text"))))))

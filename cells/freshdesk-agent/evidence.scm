@@ -2,10 +2,11 @@
 
 ;; Another cell's answer proves no ticket, but a number in it isn't the model's invention.
 (define (note-call call)
-  (let ([data (nlk:json-ref call "answer" "data")])
-    (if (member "freshdesk" (cons (nlk:json-ref call "cell") (nlk:json-ref call "reaches")))
-        (note-freshdesk-call call data)
-        (and data (nlk:json-object "elsewhere" #t "numbers" (whole-numbers (texts-in data)))))))
+  (with-json call (answer cell reaches)
+    (let ([data (nlk:json-ref answer "data")])
+      (if (member "freshdesk" (cons cell reaches))
+          (note-freshdesk-call call data)
+          (and data (nlk:json-object "elsewhere" #t "numbers" (whole-numbers (texts-in data))))))))
 
 (define (note-freshdesk-call call data)
   (let* ([tickets (tickets-in data)]

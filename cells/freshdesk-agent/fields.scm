@@ -31,13 +31,13 @@
 (define choices-shown 40)
 
 (define (describe-field field)
-  (let* ([choices (nlk:json-ref field "choices")]
-         [others (- (length choices) choices-shown)])
-    (nlk:text "- " (nlk:json-ref field "name") " (" (text-of field "label") "): " (nlk:json-ref field "type")
-              (if (nlk:json-ref field "under") (nlk:text ", under " (nlk:json-ref field "under")) "")
-              (if (searchable? field) "" ", can't be searched")
-              (if (null? choices) "" (nlk:text "; " (nlk:join (take choices choices-shown) " | ")))
-              (if (> others 0) (nlk:text " and " others " more") ""))))
+  (with-json field (choices name type under)
+    (let ([others (- (length choices) choices-shown)])
+      (nlk:text "- " name " (" (text-of field "label") "): " type
+                (if under (nlk:text ", under " under) "")
+                (if (searchable? field) "" ", can't be searched")
+                (if (null? choices) "" (nlk:text "; " (nlk:join (take choices choices-shown) " | ")))
+                (if (> others 0) (nlk:text " and " others " more") "")))))
 
 (define (describe-fields)
   (let ([fields (custom-fields)])

@@ -1,29 +1,28 @@
 ;; Search by fields. Freshdesk's search has no company, agent's name or order, so those are done here.
 
-(define-contract filters-request
-  (:doc "Filter and sort tickets. Takes codes or names. No filter means Open.")
-  ("status" '(:integer :text))
-  ("priority" '(:integer :text))
-  ("company" '(:integer :text))
-  ("agent" '(:integer :text))
-  ("tags" :array :of :text)
-  ("created_after" :text :doc "a day or a timestamp, included")
-  ("custom_query" :text :doc "such as cf_plan:'Pro'")
-  ("limit" :integer :default 20 :min 1 :max 300)
-  ("sort_by" :text :default "priority" :options '("priority" "created_at" "updated_at" "due_by" "status"))
-  ("sort_order" :text :default "desc" :options '("asc" "desc")))
-
-(define (search-by-filters args)
-  (let* ([names (account-names)]
-         [since (time-of (nlk:json-ref args "created_after"))]
-         [filters (filters-of args since names)]
-         [query (and (nlk:json-has? args "custom_query") (enclosable (nlk:json-ref args "custom_query")))]
-         [company (nlk:json-ref args "company")]
-         [answer (lambda (found) (sorted-answer found args names))])
-    (cond
-      [company (with-company company (lambda (company) (answer (search-company company filters query since))))]
-      [(or query (pair? filters)) (answer (search-since filters query since))]
-      [else (answer (query-with-corrections (list (nlk:json-object "status" "Open")) #f))])))
+(define-tool (search-by-filters [status (:integer :text)]
+                                [priority (:integer :text)]
+                                [company (:integer :text)]
+                                [agent (:integer :text)]
+                                [tags :array :of :text]
+                                [created-after :text :doc "a day or a timestamp, included"]
+                                [custom-query :text :doc "such as cf_plan:'Pro'"]
+                                [limit :integer :default 20 :min 1 :max 300]
+                                [sort-by :text :default "priority" :options ("priority" "created_at" "updated_at" "due_by" "status")]
+                                [sort-order :text :default "desc" :options ("asc" "desc")])
+  "Filter and sort tickets. Takes codes or names. No filter means Open."
+  :name "search_tickets_advanced"
+  :effect :read
+  (step
+    (let* ([names (account-names)]
+           [since (time-of created-after)]
+           [filters (filters-of args since names)]
+           [query (and custom-query (enclosable custom-query))]
+           [answer (lambda (found) (sorted-answer found args names))])
+      (cond
+        [company (with-company company (lambda (company) (answer (search-company company filters query since))))]
+        [(or query (pair? filters)) (answer (search-since filters query since))]
+        [else (answer (query-with-corrections (list (nlk:json-object "status" "Open")) #f))]))))
 
 ;; One object for each clause of the search.
 (define (filters-of args since names)
@@ -71,9 +70,10 @@
        (narrowed (search-since filters query since) (belongs-to company))
        (let ([found (company-tickets company since
                                      (lambda (ticket) (every (lambda (clause) (meets? clause ticket)) filters)))])
-         (nlk:json-present "results" (nlk:json-ref found "tickets")
-                           "total" (length (nlk:json-ref found "tickets"))
-                           "partial" (nlk:json-ref found "partial"))))
+         (with-json found (tickets partial)
+           (nlk:json-present "results" tickets
+                             "total" (length tickets)
+                             "partial" partial))))
    "company" (choice-name company)))
 
 (define (meets? clause ticket)
@@ -85,16 +85,16 @@
       [else (equal? (nlk:json-ref ticket (if (equal? key "agent_id") "responder_id" key)) value)])))
 
 (define (sorted-answer found args names)
-  (let* ([limit (nlk:json-ref args "limit")]
-         [results (nlk:unique-by (nlk:field "id") (nlk:json-ref found "results"))]
-         [tickets (take (in-order results (nlk:json-ref args "sort_by") (nlk:json-ref args "sort_order")) limit)]
-         [fetched (and (<= limit (setting :freshdesk-auto-fetch-count))
-                       (auto-fetch (most-urgent-first tickets) names))]
-         [partial (sentences (nlk:json-ref found "partial") (shortfall found) (nlk:json-ref fetched "partial"))])
-    (nlk:json-merge (nlk:json-pick found "company" "query" "checked_locally" "attempts" "fields" "total")
-                    (nlk:json-present "partial" partial
-                                      "details" (nlk:json-ref fetched "details")
-                                      "tickets" (in-brief tickets names)))))
+  (with-json args (limit sort-by sort-order)
+    (let* ([results (nlk:unique-by (nlk:field "id") (nlk:json-ref found "results"))]
+           [tickets (take (in-order results sort-by sort-order) limit)]
+           [fetched (and (<= limit (setting :freshdesk-auto-fetch-count))
+                         (auto-fetch (most-urgent-first tickets) names))]
+           [partial (sentences (nlk:json-ref found "partial") (shortfall found) (nlk:json-ref fetched "partial"))])
+      (nlk:json-merge (nlk:json-pick found "company" "query" "checked_locally" "attempts" "fields" "total")
+                      (nlk:json-present "partial" partial
+                                        "details" (nlk:json-ref fetched "details")
+                                        "tickets" (in-brief tickets names))))))
 
 ;; Tickets without the field come last either way, and equals newest first.
 (define (in-order tickets key order)
@@ -105,7 +105,8 @@
     (append (if is-rising rising (reverse rising)) (remove has-key? tickets))))
 
 (define (shortfall found)
-  (and (nlk:json-ref found "truncated")
-       (nlk:text "Freshdesk gave only " (or (nlk:json-ref found "read") (length (nlk:json-ref found "results")))
-                 " of the " (or (nlk:json-ref found "of") (nlk:json-ref found "total"))
-                 " that it found, so the sorting and any check here cover only those. Add a filter.")))
+  (with-json found (truncated read results of total)
+    (and truncated
+         (nlk:text "Freshdesk gave only " (or read (length results))
+                   " of the " (or of total)
+                   " that it found, so the sorting and any check here cover only those. Add a filter."))))

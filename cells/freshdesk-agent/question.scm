@@ -26,8 +26,9 @@
         (nlk:join (cons "What was searched, and what came back:" (map describe-search calls)) "\n"))))
 
 (define (describe-search call)
-  (let ([found (counted (length (nlk:json-ref call "ids")) "ticket")]
-        [remark (nlk:excerpt (nlk:squeeze (text-of call "remark")) 300)])
-    (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " found ".") remark)
-                    (nlk:json-ref call "titles"))
-              "\n    ")))
+  (with-json call (ids titles)
+    (let ([found (counted (length ids) "ticket")]
+          [remark (nlk:excerpt (nlk:squeeze (text-of call "remark")) 300)])
+      (nlk:join (cons (sentences (nlk:text "- " (nlk:json-ref call "call") ": " found ".") remark)
+                      titles)
+                "\n    "))))

@@ -26,11 +26,11 @@
     (and page (cut-short (each-page (nlk:json-object) page add-page!)))))
 
 (define (add-page! number page)
-  (let ([tickets (nlk:json-ref page "tickets")])
+  (with-json page (tickets more as-of)
     (index! tickets)
     (apply note-scan!
-           (append (list "next_page" (and (nlk:json-ref page "more") (+ number 1)))
-                   (if (= number 1) (list "fresh_at" (nlk:json-ref page "as_of")) '())
+           (append (list "next_page" (and more (+ number 1)))
+                   (if (= number 1) (list "fresh_at" as-of) '())
                    (if (pair? tickets) (list "back_to" (text-of (last tickets) "created_at")) '())))))
 
 ;; Reads what has changed. If that is more than max_pages holds, the scan starts again.
@@ -46,11 +46,12 @@
                          (nlk:json-ref page "as_of"))]
          [ending (each-page changes 1 add-changes!)]
          [times (append times (nlk:json-ref ending "taken"))])
-    (cond
-      [(nlk:json-ref ending "partial")]
-      [(nlk:json-ref ending "more") (forget-scan!) #f]
-      [(pair? (cdr folders)) (read-changes! since (cdr folders) times)]
-      [else (note-scan! "fresh_at" (car times)) #f])))
+    (with-json ending (partial more)
+      (cond
+        [partial]
+        [more (forget-scan!) #f]
+        [(pair? (cdr folders)) (read-changes! since (cdr folders) times)]
+        [else (note-scan! "fresh_at" (car times)) #f]))))
 
 (define (forget-scan!)
   (nlk:index-clear! (scan-name))

@@ -2,20 +2,20 @@
 
 ;; A number that the person typed, or that a tool's answer holds, is no invention, and is left as it is.
 (define (check-answer message)
-  (let* ([text (nlk:json-ref message "text")]
-         [typed (list-of message "typed")]
-         [all-evidence (append (nlk:json-ref message "evidence") (nlk:json-ref message "earlier"))]
-         [written (append-map (lambda (call) (list-of call "numbers")) all-evidence)]
-         [known? (among (ids-in all-evidence))]
-         [given? (among (append (whole-numbers typed) written))]
-         [invented? (lambda (piece) (and (integer? piece) (not (known? piece)) (not (given? piece))))]
-         [is-of-tickets (or (nlk:json-ref message "command")
-                            (pair? (of-freshdesk all-evidence))
-                            (nlk:match "(?i)\\b(?:ticket|freshdesk)" (nlk:join (cons text typed) " ")))])
-    (if (nlk:json-ref message "final")
-        (checked (citation-pieces (without-sources text is-of-tickets) is-of-tickets) known? invented? message)
-        ;; On the way to an answer, the model may name a ticket that it is only about to fetch.
-        (strike (citation-pieces text is-of-tickets) invented? "…"))))
+  (with-json message (text evidence earlier command final)
+    (let* ([typed (list-of message "typed")]
+           [all-evidence (append evidence earlier)]
+           [written (append-map (lambda (call) (list-of call "numbers")) all-evidence)]
+           [known? (among (ids-in all-evidence))]
+           [given? (among (append (whole-numbers typed) written))]
+           [invented? (lambda (piece) (and (integer? piece) (not (known? piece)) (not (given? piece))))]
+           [is-of-tickets (or command
+                              (pair? (of-freshdesk all-evidence))
+                              (nlk:match "(?i)\\b(?:ticket|freshdesk)" (nlk:join (cons text typed) " ")))])
+      (if final
+          (checked (citation-pieces (without-sources text is-of-tickets) is-of-tickets) known? invented? message)
+          ;; On the way to an answer, the model may name a ticket that it is only about to fetch.
+          (strike (citation-pieces text is-of-tickets) invented? "…")))))
 
 (define (among numbers)
   (let ([all (list->hashset numbers)])

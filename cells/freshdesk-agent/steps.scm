@@ -1,11 +1,11 @@
 ;; A tool's call is one step. When its time is up it answers with what it has, marked partial.
 
-(define (step tool)
-  (lambda (args)
-    (nlk:time-limit! (setting :timeout-freshdesk-agent))
-    (marked (rescuing timed-out?
-                      (lambda () (tool args))
-                      (lambda (reason) (nlk:json-object "tickets" '() "partial" reason))))))
+(define-syntax step
+  (syntax-rules () [(_ body ...) (run-step (lambda () body ...))]))
+
+(define (run-step work)
+  (nlk:time-limit! (setting :timeout-freshdesk-agent))
+  (marked (rescuing timed-out? work (lambda (reason) (nlk:json-object "tickets" '() "partial" reason)))))
 
 ;; The marks of the searches on the way are dropped, since a later one may have made up for them.
 (define (marked answer)
@@ -14,11 +14,12 @@
   answer)
 
 (define (lacks-of answer)
-  (let ([given (length (list-of answer "tickets"))]
-        [total (or (nlk:json-ref answer "total") 0)])
-    (list (nlk:json-ref answer "partial")
-          (and (< given total) (nlk:text "This has " given " of the " total " tickets that match (limit)."))
-          (and (pair? (list-of answer "companies")) (nlk:json-ref answer "note")))))
+  (with-json answer (partial note)
+    (let ([given (length (list-of answer "tickets"))]
+          [total (or (nlk:json-ref answer "total") 0)])
+      (list partial
+            (and (< given total) (nlk:text "This has " given " of the " total " tickets that match (limit)."))
+            (and (pair? (list-of answer "companies")) note)))))
 
 (define (timed-out? problem)
   (nlk:error-answer problem "timed_out"))
@@ -69,9 +70,10 @@
 
 ;; Why each-page left tickets unread, or #f.
 (define (cut-short ending)
-  (or (nlk:json-ref ending "partial")
-      (and (nlk:json-ref ending "more")
-           (nlk:text "Only the newest " (* 100 (max-pages)) " tickets were read (max_pages)."))))
+  (with-json ending (partial more)
+    (or partial
+        (and more
+             (nlk:text "Only the newest " (* 100 (max-pages)) " tickets were read (max_pages).")))))
 
 (define (opened-since? since ticket)
   (or (not since) (string>=? (text-of ticket "created_at") since)))

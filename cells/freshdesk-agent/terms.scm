@@ -70,11 +70,11 @@
   (find (lambda (term) (equal? (nlk:json-ref term "written") written)) terms))
 
 (define (meets-custom? term ticket)
-  (let ([name (nlk:json-ref term "field" "name")]
-        [literal (nlk:json-ref term "literal")])
-    (meets-value? (if name (nlk:json-ref ticket "custom_fields" name) (custom-values ticket))
-                  (nlk:json-ref term "value")
-                  (and literal (not (starts-with? literal "'"))))))
+  (with-json term (field literal value)
+    (let ([name (nlk:json-ref field "name")])
+      (meets-value? (if name (nlk:json-ref ticket "custom_fields" name) (custom-values ticket))
+                    value
+                    (and literal (not (starts-with? literal "'")))))))
 
 (define (custom-values ticket)
   (texts-in (nlk:json-ref ticket "custom_fields")))

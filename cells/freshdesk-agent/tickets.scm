@@ -1,24 +1,27 @@
 ;; A ticket in brief and in full, and its thread.
 
 (define (brief ticket names)
-  (nlk:json-merge
-   (nlk:json-object "id" (nlk:json-ref ticket "id")
-                    "subject" (or (nlk:json-ref ticket "subject") "(no subject)")
-                    "status" (or (discarded-as ticket) (name-for names "status" (nlk:json-ref ticket "status")))
-                    "priority" (name-for names "priority" (nlk:json-ref ticket "priority"))
-                    "agent" (name-for names "agent" (nlk:json-ref ticket "responder_id")))
-   (nlk:json-pick ticket "created_at" "updated_at" "tags" "excerpt" "archived")
-   (discard-marks ticket)))
+  (with-json ticket (id subject status priority responder-id)
+    (nlk:json-merge
+     (nlk:json-object "id" id
+                      "subject" (or subject "(no subject)")
+                      "status" (or (discarded-as ticket) (name-for names "status" status))
+                      "priority" (name-for names "priority" priority)
+                      "agent" (name-for names "agent" responder-id))
+     (nlk:json-pick ticket "created_at" "updated_at" "tags" "excerpt" "archived")
+     (discard-marks ticket))))
 
 ;; A ticket in the trash or marked as spam keeps the status that it had, which no longer means anything.
 (define (discarded-as ticket)
-  (cond
-    [(nlk:json-ref ticket "deleted") "Deleted"]
-    [(nlk:json-ref ticket "spam") "Spam"]
-    [else #f]))
+  (with-json ticket (deleted spam)
+    (cond
+      [deleted "Deleted"]
+      [spam "Spam"]
+      [else #f])))
 
 (define (discard-marks ticket)
-  (nlk:json-present "deleted" (nlk:json-ref ticket "deleted") "spam" (nlk:json-ref ticket "spam")))
+  (with-json ticket (deleted spam)
+    (nlk:json-present "deleted" deleted "spam" spam)))
 
 (define (in-brief tickets names)
   (map (lambda (ticket) (brief ticket names)) tickets))
@@ -30,18 +33,19 @@
 
 (define (in-full id with-thread names)
   (let ([ticket (freshdesk:full-ticket :ticket-id id :thread with-thread)])
-    (nlk:json-merge
-     (brief ticket names)
-     (nlk:json-present "requester" (nlk:json-ref ticket "requester" "name")
-                       "requester_email" (nlk:json-ref ticket "requester" "email")
-                       "company" (company-of ticket)
-                       "group" (known-name names "group" (nlk:json-ref ticket "group_id"))
-                       "type" (nlk:json-ref ticket "type")
-                       "due_by" (nlk:json-ref ticket "due_by")
-                       "description" (readable ticket "description")
-                       "custom_fields" (filled (nlk:json-ref ticket "custom_fields"))
-                       "attachments" (attachments-of ticket)
-                       "thread" (and with-thread (digest ticket names))))))
+    (with-json ticket (requester group-id type due-by custom-fields)
+      (nlk:json-merge
+       (brief ticket names)
+       (nlk:json-present "requester" (nlk:json-ref requester "name")
+                         "requester_email" (nlk:json-ref requester "email")
+                         "company" (company-of ticket)
+                         "group" (known-name names "group" group-id)
+                         "type" type
+                         "due_by" due-by
+                         "description" (readable ticket "description")
+                         "custom_fields" (filled custom-fields)
+                         "attachments" (attachments-of ticket)
+                         "thread" (and with-thread (digest ticket names)))))))
 
 (define (company-of ticket)
   (or (and (setting :company-field) (nlk:json-ref ticket "custom_fields" (setting :company-field)))
@@ -75,12 +79,11 @@
 ;;; The thread
 
 (define (kind-of entry)
-  (let ([source (nlk:json-ref entry "source")]
-        [incoming (nlk:json-ref entry "incoming")])
+  (with-json entry (source incoming private)
     (cond
       [(equal? source 8) "Forward"]
       [(equal? source 6) "Survey Comment"]
-      [(nlk:json-ref entry "private") "Internal Note"]
+      [private "Internal Note"]
       [(equal? source 2) (if incoming "Customer Note" "Public Note")]
       [incoming "Customer Reply"]
       [else "Agent Reply"])))
@@ -113,38 +116,37 @@
 
 ;;; The tools
 
-(define-contract details-request
-  (:doc "Get a ticket with its people by name, and a digest of its thread.")
-  ("ticket_id" :integer :required #t :min 1)
-  ("include_conversations" :boolean :default #t))
+(define-tool (get-details [ticket-id :integer :required #t :min 1] [include-conversations :boolean :default #t])
+  "Get a ticket with its people by name, and a digest of its thread."
+  :name "get_ticket_details"
+  :effect :read
+  (step (in-full ticket-id include-conversations (account-names))))
 
-(define (get-details args)
-  (in-full (nlk:json-ref args "ticket_id") (nlk:json-ref args "include_conversations") (account-names)))
+(define-tool (get-conversations [ticket-id :integer :required #t :min 1])
+  "Get a ticket's whole thread, each entry with its kind and author."
+  :name "get_ticket_conversations"
+  :effect :read
+  (step
+    (let* ([names (account-names)]
+           [ticket (freshdesk:full-ticket (nlk:json-set args "thread" #t))]
+           [thread (list-of ticket "conversations")])
+      (nlk:json-merge (nlk:json-object "ticket_id" (nlk:json-ref ticket "id") "subject" (text-of ticket "subject"))
+                      (discard-marks ticket)
+                      (nlk:json-object "conversations" (map (lambda (entry) (labelled entry ticket names)) thread))))))
 
-(define-contract conversations-request
-  (:doc "Get a ticket's whole thread, each entry with its kind and author.")
-  ("ticket_id" :integer :required #t :min 1))
-
-(define (get-conversations args)
-  (let* ([names (account-names)]
-         [ticket (freshdesk:full-ticket (nlk:json-set args "thread" #t))]
-         [thread (list-of ticket "conversations")])
-    (nlk:json-merge (nlk:json-object "ticket_id" (nlk:json-ref ticket "id") "subject" (text-of ticket "subject"))
-                    (discard-marks ticket)
-                    (nlk:json-object "conversations" (map (lambda (entry) (labelled entry ticket names)) thread)))))
-
-(define-contract recent-request
-  (:doc "List the tickets opened in the last days; the newest few in full.")
-  ("days" :integer :default 7 :min 1 :max 3650))
-
-(define (list-recent args)
-  (let* ([names (account-names)]
-         [since (days-ago (nlk:json-ref args "days"))]
-         [found (listed (nlk:json-object) since (lambda (ticket) #t))]
-         [tickets (nlk:json-ref found "tickets")]
-         [fetched (auto-fetch tickets names)])
-    (nlk:json-present "opened_since" since
-                      "total" (length tickets)
-                      "partial" (sentences (nlk:json-ref found "partial") (nlk:json-ref fetched "partial"))
-                      "details" (nlk:json-ref fetched "details")
-                      "tickets" (in-brief tickets names))))
+(define-tool (list-recent [days :integer :default 7 :min 1 :max 3650])
+  "List the tickets opened in the last days; the newest few in full."
+  :name "list_recent_tickets"
+  :effect :read
+  (step
+    (let* ([names (account-names)]
+           [since (days-ago days)]
+           [found (listed (nlk:json-object) since (lambda (ticket) #t))]
+           [tickets (nlk:json-ref found "tickets")]
+           [fetched (auto-fetch tickets names)])
+      (with-json fetched (partial details)
+        (nlk:json-present "opened_since" since
+                          "total" (length tickets)
+                          "partial" (sentences (nlk:json-ref found "partial") partial)
+                          "details" details
+                          "tickets" (in-brief tickets names))))))

@@ -1,23 +1,20 @@
 ;; Search by plain words. Statuses, priorities and #123 become filters, and the rest is ranked.
 
-(define-contract words-request
-  (:doc "Search tickets' subjects, descriptions and tags by plain words."
-        "Statuses, priorities and #123 become filters.")
-  ("query" :text :required #t)
-  ("limit" :integer :default 10 :min 1 :max 100))
-
 ;; #123 anywhere, and "ticket 123" or 123 where that is all there is.
 (define ticket-number "(?i)(?:^|[^\\w&])#([1-9][0-9]{0,17})\\b|^\\s*(?:ticket\\s+)?([1-9][0-9]{0,17})\\W*$")
 
-(define (search-by-words args)
-  (let* ([query (nlk:json-ref args "query")]
-         [limit (nlk:json-ref args "limit")]
-         [ids (numbers-in query)]
-         [by-number (if (pair? ids) (look-up-numbers ids limit) (nlk:json-object))])
-    ;; A number that is no ticket's may be an order's, written in one.
-    (if (or (pair? (list-of by-number "tickets")) (nlk:json-ref by-number "partial"))
-        by-number
-        (nlk:json-merge (nlk:json-pick by-number "not_found") (rank query limit)))))
+(define-tool (search-by-words [query :text :required #t] [limit :integer :default 10 :min 1 :max 100])
+  "Search tickets' subjects, descriptions and tags by plain words."
+  "Statuses, priorities and #123 become filters."
+  :name "search_tickets"
+  :effect :read
+  (step
+    (let* ([ids (numbers-in query)]
+           [by-number (if (pair? ids) (look-up-numbers ids limit) (nlk:json-object))])
+      ;; A number that is no ticket's may be an order's, written in one.
+      (if (or (pair? (list-of by-number "tickets")) (nlk:json-ref by-number "partial"))
+          by-number
+          (nlk:json-merge (nlk:json-pick by-number "not_found") (rank query limit))))))
 
 (define (numbers-in query)
   (delete-duplicates (map (lambda (found) (string->number (find string? (cdr found))))
@@ -50,15 +47,16 @@
          ;; In "the lid won't open", open was no status after all.
          [retry? (and (= (nlk:json-ref filtered "matches") 0) (pair? asked-for) (not (equal? words "")))]
          [found (if retry? (search-index (nlk:join (cons words asked-for) " ") (nlk:json-object) limit) filtered)])
-    (nlk:json-present "looked_at" (scan-extent)
-                      "partial" partial
-                      "words" words
-                      "filters" (and (not retry?) (pair? asked-for) (nlk:join asked-for ", "))
-                      "note" (and retry? (> (nlk:json-ref found "matches") 0)
-                                  (nlk:text "No ticket that is " (nlk:join asked-for ", ")
-                                            " has those words. These have some other status or priority."))
-                      "total" (nlk:json-ref found "matches")
-                      "tickets" (in-brief (nlk:json-ref found "records") names))))
+    (with-json found (matches records)
+      (nlk:json-present "looked_at" (scan-extent)
+                        "partial" partial
+                        "words" words
+                        "filters" (and (not retry?) (pair? asked-for) (nlk:join asked-for ", "))
+                        "note" (and retry? (> matches 0)
+                                    (nlk:text "No ticket that is " (nlk:join asked-for ", ")
+                                              " has those words. These have some other status or priority."))
+                        "total" matches
+                        "tickets" (in-brief records names)))))
 
 (define (filter-names filters names)
   (let ([named (lambda (kind codes) (map (lambda (code) (name-for names kind code)) codes))])

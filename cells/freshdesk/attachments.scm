@@ -1,21 +1,17 @@
 ;; An attachment's URL comes from Freshdesk, just before use, and never from the caller.
 ;; The host checks it, and each redirect, against the addresses in :reach.
 
-(define-contract attachment-request
-  (:doc "Save an attachment of a ticket or of its thread, and return the file's path.")
-  ("ticket_id" :integer :required #t :min 1)
-  ("attachment_id" :integer :required #t :min 1))
-
-(define (download-attachment args)
-  (let* ([id (nlk:json-ref args "attachment_id")]
-         [attachment (find-attachment (nlk:json-ref args "ticket_id") id)]
-         [url (nlk:json-ref attachment "attachment_url")]
-         [name (nlk:safe-file-name (nlk:text (or (nlk:json-ref attachment "name") "")))])
-    (unless (string? url)
-      (nlk:fail :failed
-                (nlk:text "Freshdesk gives no URL for attachment " id ". Open the ticket in Freshdesk to get it")))
+(define-tool (download-attachment [ticket-id :integer :required #t :min 1]
+                                  [attachment-id :integer :required #t :min 1])
+  "Save an attachment of a ticket or of its thread, and return the file's path."
+  :effect :read
+  (with-json (find-attachment ticket-id attachment-id) (id name attachment-url)
+    (unless (string? attachment-url)
+      (nlk:fail :failed (nlk:text "Freshdesk gives no URL for attachment " id ". Open the ticket in Freshdesk to get it")))
     (with-handler suggest-attachment-hosts
-      (nlk:download url (setting :download-dir) (nlk:safe-file-name (nlk:text id "-" name))
+      (nlk:download attachment-url
+                    (setting :download-dir)
+                    (nlk:safe-file-name (nlk:text id "-" (nlk:safe-file-name (nlk:text (or name "")))))
                     ;; A file may be a hundred times the size of any other answer.
                     :timeout (* 6 (setting :timeout))))))
 

@@ -1,16 +1,13 @@
 ;; One small read tells a wrong account, a wrong key and no network apart.
 
 (define (test-connection)
-  (with-handler (lambda (problem) (trouble "no_network" (error-object-message problem)))
-    (let* ([response (get (api-url '("agents" "me")))]
-           [status (nlk:json-ref response "status")]
-           [me (nlk:json-ref response "json")]
-           [host (nlk:text (setting :account) ".freshdesk.com")])
+  (define host (nlk:text (setting :account) ".freshdesk.com"))
+  (guard (problem [else (trouble "no_network" (error-object-message problem))])
+    (with-json (nlk:http :get (account-url "api/v2/agents/me") :timeout (setting :timeout)) (status json)
       (cond
-        [(and (= status 200) (nlk:json-object? me))
-         (nlk:json-object "ok" #t
-                          "message" (nlk:text "connected to " host " as "
-                                              (describe-person (nlk:json-ref me "contact"))))]
+        [(and (= status 200) (nlk:json-object? json))
+         (with-json json (contact)
+           (nlk:json-object "ok" #t "message" (nlk:text "connected to " host " as " (describe-person contact))))]
         [(member status '(401 403))
          (trouble "wrong_key" host " refused the key in " (nlk:secret-source (api-key))
                   ". Copy it again from Profile settings in Freshdesk")]

@@ -13,12 +13,14 @@
 
 (define fixed-names (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities)))
 
-(define (ticket-fields)
-  (nlk:remember "ticket_fields" 600 (lambda () (records (fetch "ticket_fields")))))
+(define (account-fields)
+  (nlk:remember "ticket_fields" 600 (lambda () (records (GET "ticket_fields")))))
+
+(define (field-named wanted)
+  (find (lambda (field) (with-json field (name) (equal? name wanted))) (account-fields)))
 
 (define (account-statuses)
-  (let* ([field (find (lambda (field) (equal? (nlk:json-ref field "name") "status")) (ticket-fields))]
-         [choices (nlk:json-ref field "choices")])
+  (with-json (field-named "status") (choices)
     (unless (nlk:json-object? choices)
       (nlk:fail :failed
                 "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
@@ -36,9 +38,8 @@
   (let ([choice (choice-for wanted choices)]
         [shown (lambda (choice) (nlk:join (take choice 2) " "))])
     (unless choice
-      (nlk:fail :invalid-arguments
-                (nlk:text what ": the account has no " what " " (nlk:encode-json wanted)
-                          ". Use one of " (nlk:join (map shown choices) ", "))))
+      (refuse what ": the account has no " what " " (nlk:encode-json wanted)
+              ". Use one of " (nlk:join (map shown choices) ", ")))
     (car choice)))
 
 (define (statuses-with wanted)
@@ -46,8 +47,7 @@
 
 ;; The object with its status and priority as codes, where it has them.
 (define (with-codes object)
-  (let ([status (nlk:json-ref object "status")]
-        [priority (nlk:json-ref object "priority")])
+  (with-json object (status priority)
     (nlk:json-merge object
                     (nlk:json-present "status" (and status (code-for "status" status (statuses-with status)))
                                       "priority" (and priority (code-for "priority" priority priorities))))))

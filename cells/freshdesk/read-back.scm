@@ -1,21 +1,17 @@
 ;; No write is a success until it has been read back. What was sent is compared as an object of
 ;; the members that the stored record should have.
 
-;; The stored record, with `differs` where it isn't as expected. (stored) fetches it, or returns #f.
+;; The stored record, with `differs` where it isn't as expected. (stored id) fetches it, or returns #f.
 (define (read-back created expected stored)
-  (let* ([id (nlk:json-ref created "id")]
-         [unconfirmed (lambda (why)
-                        (nlk:fail :write-may-have-succeeded
-                                  (nlk:text "Freshdesk took the write as " id ", but reading it back failed: " why
-                                            ". Don't send it again in other words")
-                                  (nlk:json-object "created_id" id)))]
-         [found (with-handler (lambda (problem) (unconfirmed (error-object-message problem))) (stored))])
-    (if found
-        (with-differences found expected)
-        (unconfirmed "it isn't there"))))
-
-(define (with-id id rows)
-  (find (lambda (row) (equal? (nlk:json-ref row "id") id)) rows))
+  (with-json (nlk:record created) (id)
+    (define (unconfirmed why)
+      (nlk:fail :write-may-have-succeeded
+                (nlk:text "Freshdesk took the write as " id ", but reading it back failed: " why
+                          ". Don't send it again in other words")
+                (nlk:json-object "created_id" id)))
+    (with-differences (or (guard (problem [else (unconfirmed (error-object-message problem))]) (stored id))
+                          (unconfirmed "it isn't there"))
+                      expected)))
 
 (define (with-differences stored expected)
   (let* ([bounced (nlk:json-ref stored "delivery_details" "failed_emails")]
@@ -45,13 +41,12 @@
 
 ;; The row that this write made, or #f. An older row with the same words isn't it.
 (define (made-by-this-write rows expected sent-at)
-  (let ([found (find (lambda (row)
-                       (and (nlk:json-ref row "created_at")
-                            (matches? row expected)
-                            (nlk:made-since? sent-at (nlk:json-ref row "id") (nlk:json-ref row "created_at"))))
-                     rows)])
+  (define (ours? row)
+    (with-json row (id created-at)
+      (and created-at (matches? row expected) (nlk:made-since? sent-at id created-at))))
+  (let ([found (find ours? rows)])
     (and found (with-differences found expected))))
 
 ;; Whose key this is, so that another agent's write isn't taken for ours.
 (define (own-agent-id)
-  (nlk:remember "me" 3600 (lambda () (nlk:json-ref (record (fetch "agents" "me")) "id"))))
+  (nlk:remember "me" 3600 (lambda () (with-json (nlk:record (GET "agents" "me")) (id) id))))

@@ -1,21 +1,18 @@
 ;; Reading tickets, their threads and their people.
 
-(define-contract list-request
-  (:doc "List tickets, newest first. Without updated_since, only those created in the last 30 days.")
-  ("updated_since" :text :doc "a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z)")
-  ("include_description" :boolean))
-
-(define (list-tickets args)
-  (let* ([since (nlk:json-ref args "updated_since")]
-         [query (nlk:json-present "updated_since" (and since (timestamp "updated_since" since))
-                                  "include" (and (nlk:json-ref args "include_description") "description"))]
-         [found (fetch-pages '("tickets") query (setting :max-pages))]
-         [truncated (nlk:json-ref found "truncated")]
-         [lacks (what-listing-lacks since truncated)])
-    (nlk:partial! #f)
-    (for-each nlk:partial! lacks)
-    (nlk:json-merge (nlk:json-object "tickets" (records (nlk:json-ref found "rows")) "truncated" truncated)
-                    (nlk:json-present "note" (and (pair? lacks) (nlk:join lacks " "))))))
+(define-tool (list-tickets [updated-since :text :doc "a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z)"]
+                           [include-description :boolean])
+  "List tickets, newest first. Without updated_since, only those created in the last 30 days."
+  :effect :read
+  (with-json (GET-ALL "tickets"
+                      :updated-since (when updated-since (timestamp "updated_since" updated-since))
+                      :include (when include-description "description"))
+             (rows truncated)
+    (let ([lacks (what-listing-lacks updated-since truncated)])
+      (nlk:partial! #f)
+      (for-each nlk:partial! lacks)
+      (nlk:json-merge (nlk:json-object "tickets" (records rows) "truncated" truncated)
+                      (nlk:json-present "note" (and (pair? lacks) (string-join lacks)))))))
 
 (define (what-listing-lacks since truncated)
   (let ([recent "Only tickets created in the last 30 days were seen; give updated_since for older ones."]
@@ -24,61 +21,50 @@
 
 (define (timestamp name text)
   (or (nlk:time (trim text))
-      (nlk:fail :invalid-arguments
-                (nlk:text name ": expected a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z), got "
-                          (nlk:encode-json text)))))
+      (refuse name ": expected a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z), got " (nlk:encode-json text))))
 
-(define-contract ticket-request
-  (:doc "Get one ticket, with its description and attachments.")
-  ("ticket_id" :integer :required #t :min 1))
+(define-tool (get-ticket [ticket-id :integer :required #t :min 1])
+  "Get one ticket, with its description and attachments."
+  :effect :read
+  (guard (missing [else (archived-ticket missing ticket-id)])
+    (nlk:record (GET "tickets" ticket-id))))
 
-(define (get-ticket args)
-  (ticket-by-id (nlk:json-ref args "ticket_id")))
+(define (ticket-by-id id [include nlk:null])
+  (guard (missing [else (archived-ticket missing id include)])
+    (live-ticket id include)))
 
-(define (ticket-by-id id [query (nlk:json-object)])
-  (or-from-archive (lambda () (record (fetch "tickets" id query)))
-                   (lambda () (nlk:json-set (record (fetch "tickets" "archived" id query)) "archived" #t))))
+(define (live-ticket id [include nlk:null])
+  (nlk:record (GET "tickets" id :include include)))
 
-;; An archived ticket is a 404 where it used to be. If it is nowhere, the first refusal stands.
-(define (or-from-archive live archived)
-  (unless-missing live
-                  (lambda (missing)
-                    (with-handler (lambda (other)
-                                    (raise (if (member (nlk:error-answer other "status") '(403 404)) missing other)))
-                      (archived)))))
+(define (archived-ticket missing id [include nlk:null])
+  (from-archive missing (lambda () (nlk:json-set (nlk:record (GET "tickets" "archived" id :include include)) "archived" #t))))
 
-(define-contract thread-request
-  (:doc "Get a ticket's whole thread of replies and notes, oldest first.")
-  ("ticket_id" :integer :required #t :min 1))
-
-(define (list-conversations args)
-  (thread-of (nlk:json-ref args "ticket_id")))
+(define-tool (list-conversations [ticket-id :integer :required #t :min 1])
+  "Get a ticket's whole thread of replies and notes, oldest first."
+  :effect :read
+  (thread-of ticket-id))
 
 (define (thread-of id)
-  (or-from-archive (lambda () (fetch-all (list "tickets" id "conversations") (nlk:json-object)))
-                   (lambda () (fetch-all (list "tickets" "archived" id "conversations") (nlk:json-object)))))
+  (guard (missing [else (from-archive missing (lambda () (all-records "tickets" "archived" id "conversations")))])
+    (all-records "tickets" id "conversations")))
 
-(define-contract contact-request
-  (:doc "Get a contact, such as a ticket's requester.")
-  ("contact_id" :integer :required #t :min 1))
-
-(define (get-contact args)
-  (record (fetch "contacts" (nlk:json-ref args "contact_id"))))
+(define-tool (get-contact [contact-id :integer :required #t :min 1])
+  "Get a contact, such as a ticket's requester."
+  :effect :read
+  (nlk:record (GET "contacts" contact-id)))
 
 ;;; How a write names its ticket
 
-(define (ticket-target args)
-  (nlk:text "ticket " (nlk:json-ref args "ticket_id")))
+(define (ticket-target id)
+  (nlk:text "ticket " id))
 
-(define (describe-ticket args)
-  (nlk:json-object "ticket" (ticket-title (fetch "tickets" (nlk:json-ref args "ticket_id")))))
+(define (describe-ticket id)
+  (nlk:json-object "ticket" (ticket-title (live-ticket id))))
 
 (define (ticket-title ticket)
-  (nlk:text "#" (nlk:json-ref (record ticket) "id") " " (or (nlk:json-ref ticket "subject") "(no subject)")))
-
-(define (ticket-with-requester id)
-  (record (fetch "tickets" id (nlk:json-object "include" "requester"))))
+  (with-json ticket (id subject)
+    (nlk:text "#" id " " (or subject "(no subject)"))))
 
 (define (describe-person person)
-  (nlk:text (or (nlk:json-ref person "name") "(no name)")
-            " <" (or (nlk:json-ref person "email") "no email address") ">"))
+  (with-json person (name email)
+    (nlk:text (or name "(no name)") " <" (or email "no email address") ">")))

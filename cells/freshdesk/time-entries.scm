@@ -1,39 +1,32 @@
 ;; Logging time. No timer is ever started.
 
-(define-contract time-entry-request
-  (:doc "Log time spent on a ticket.")
-  ("ticket_id" :integer :required #t :min 1)
-  ("time_spent" :text :required #t :pattern "^[0-9]{1,4}:[0-5][0-9]$" :doc "hours and minutes, as 1:30")
-  ("note" :text :required #t)
-  ("billable" :boolean :required #t)
-  ("agent_id" :integer :min 1 :doc "whose time it is; the key's own agent if left out"))
+(define-tool (add-time-entry
+              [ticket-id :integer :required #t :min 1]
+              [time-spent :text :required #t :pattern "^[0-9]{1,4}:[0-5][0-9]$" :doc "hours and minutes, as 1:30"]
+              [note :text :required #t]
+              [billable :boolean :required #t]
+              [agent-id :integer :min 1 :doc "whose time it is; the key's own agent if left out"])
+  "Log time spent on a ticket."
+  :effect :write
+  :prepare (nlk:json-set args "time_spent" (as-freshdesk-keeps time-spent))
+  :same-as (if (and agent-id (= agent-id (own-agent-id))) (nlk:json-without args "agent_id") args)
+  :target (ticket-target ticket-id)
+  :preview (describe-ticket ticket-id)
+  :look-up (made-by-this-write (entries-of ticket-id)
+                               (nlk:json-set (time-entry args) "agent_id" (or agent-id (own-agent-id)))
+                               sent-at)
+  (read-back (POST "tickets" ticket-id "time_entries" (time-entry args))
+             (time-entry args)
+             (lambda (id) (with-id id (entries-of ticket-id)))))
 
-;; Freshdesk keeps 1:30 as 01:30.
-(define (tidy-time-entry args)
-  (let* ([parts (split-many (nlk:json-ref args "time_spent") ":")]
-         [hours (string->number (car parts))])
-    (when (and (zero? hours) (equal? (cadr parts) "00"))
-      (nlk:fail :invalid-arguments "time_spent: it is zero. Give 0:01 or more"))
-    (nlk:json-set args "time_spent" (nlk:text (if (< hours 10) "0" "") hours ":" (cadr parts)))))
-
-(define (plain-time-entry args)
-  (let ([agent (nlk:json-ref args "agent_id")])
-    (if (and agent (equal? agent (own-agent-id))) (nlk:json-without args "agent_id") args)))
+;; 1:30 as 01:30.
+(define (as-freshdesk-keeps time)
+  (when (nlk:match "^0+:00$" time)
+    (refuse "time_spent: it is zero. Give 0:01 or more"))
+  (nlk:replace "^0*([0-9]{2,}:)" (nlk:text "0" time) "${1}"))
 
 (define (time-entry args)
   (nlk:json-set (nlk:json-without args "ticket_id") "timer_running" #f))
 
-(define (entries-path args)
-  (list "tickets" (nlk:json-ref args "ticket_id") "time_entries"))
-
-(define (entries-of args)
-  (fetch-all (entries-path args) (nlk:json-object)))
-
-(define (add-time-entry args)
-  (let ([created (send :post (entries-path args) (time-entry args))])
-    (read-back created (time-entry args) (lambda () (with-id (nlk:json-ref created "id") (entries-of args))))))
-
-(define (find-time-entry args sent-at)
-  (made-by-this-write (entries-of args)
-                      (nlk:json-set (time-entry args) "agent_id" (or (nlk:json-ref args "agent_id") (own-agent-id)))
-                      sent-at))
+(define (entries-of ticket-id)
+  (all-records "tickets" ticket-id "time_entries"))

@@ -39,11 +39,12 @@
 
 ;; The schema, less the confirm that is the cell's to set.
 (define (callers-schema schema)
-  (if (nlk:json-has? schema "properties" "confirm")
-      (nlk:json-set schema
-                    "properties" (nlk:json-without (nlk:json-ref schema "properties") "confirm")
-                    "required" (remove (lambda (key) (equal? key "confirm")) (or (nlk:json-ref schema "required") '())))
-      schema))
+  (with-json schema (properties required)
+    (if (nlk:json-has? schema "properties" "confirm")
+        (nlk:json-set schema
+                      "properties" (nlk:json-without properties "confirm")
+                      "required" (remove (lambda (key) (equal? key "confirm")) (or required '())))
+        schema)))
 
 ;; For get_invoice, invoice_id stands for id.
 (define (with-id name arguments)

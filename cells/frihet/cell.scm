@@ -34,16 +34,6 @@
    ((endpoint) :bearer (api-key) :reads-by-post #t :shared #t)
    (:folder (setting :download-dir)))
 
-  (:tool "frihet_mcp" operation-request run-operation
-         :alias "call-operation" :operations known-operations
-         :prepare checked-call :effect effect-of :target target-of :same-as plain-call
-         :preview describe-call :before replaced-values :look-up find-write)
-  (:tool "frihet_read" read-request run-read :effect :read)
-
-  (:verb "frihet_operations" operations-request list-operations :effect :read)
-  (:verb "frihet_describe" describe-request describe-operation :effect :read)
-  (:verb "frihet_status" status-request status :effect :read :always #t)
-  (:verb "frihet_doctor" doctor-request (lambda (args) (examine)) :effect :read :always #t)
   (:command "frihet" frihet-command
             :description "Frihet's status, doctor, operations [WORD] or setup"
             :completions subcommands :unrecorded '("setup") :always #t)

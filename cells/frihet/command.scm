@@ -15,10 +15,10 @@
       [else (nlk:fail :invalid-arguments
                       "write /frihet status, /frihet doctor, /frihet operations [WORD] or /frihet setup")])))
 
-(define-contract status-request
-  (:doc "The cell's own settings. It makes no request."))
-
-(define (status args)
+(define-verb (status)
+  "The cell's own settings. It makes no request."
+  :effect :read
+  :always #t
   (nlk:json-object "started" (not (nlk:why-not-started))
                    "problem" (or (nlk:why-not-started) nlk:null)
                    "mcp_url" (or (endpoint) nlk:null)
@@ -45,13 +45,14 @@
               "\ndownloads  " (or (value "download_dir") "not usable"))))
 
 (define (show-verdicts found)
-  (let ([line (lambda (label key)
-                (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ")
-                          (nlk:json-ref found "evidence" key) "\n"))])
-    (nlk:text (line "endpoint reachable  " "endpoint_reachable")
-              (line "authenticated       " "authenticated")
-              (line "tools available     " "tools_available")
-              (if (nlk:json-ref found "ok") "Frihet is ready." (nlk:text "To fix: " (nlk:json-ref found "fix") ".")))))
+  (with-json found (evidence ok fix)
+    (let ([line (lambda (label key)
+                  (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ")
+                            (nlk:json-ref evidence key) "\n"))])
+      (nlk:text (line "endpoint reachable  " "endpoint_reachable")
+                (line "authenticated       " "authenticated")
+                (line "tools available     " "tools_available")
+                (if ok "Frihet is ready." (nlk:text "To fix: " fix "."))))))
 
 (define (show-operations word)
   (when (nlk:why-not-started)

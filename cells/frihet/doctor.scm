@@ -1,8 +1,11 @@
 ;; Three separate verdicts. Frihet's door checks only a key's prefix, so a wrong key can
 ;; list the operations, and only a real read shows that the key is good.
 
-(define-contract doctor-request
-  (:doc "Test the route to Frihet, the key and the list of operations, and say how to mend what fails."))
+(define-verb (doctor)
+  "Test the route to Frihet, the key and the list of operations, and say how to mend what fails."
+  :effect :read
+  :always #t
+  (examine))
 
 ;; A verdict has `passed` and `evidence`. One that failed by itself has `problem` and `fix` too.
 (define (passed evidence) (nlk:json-object "passed" #t "evidence" evidence))
@@ -54,15 +57,15 @@
               :json (nlk:json-object "jsonrpc" "2.0" "id" 0 "method" "initialize" "params" params))))
 
 (define (judge-knock response)
-  (let* ([status (nlk:json-ref response "status")]
-         [body (or (nlk:json-ref response "text") (nlk:encode-json (nlk:json-ref response "json")))]
-         [answered (nlk:text (endpoint) " answered " status)])
-    (cond
-      [(= status 401) (passed "it answered 401 to a request without the key, which is the healthy answer")]
-      [(and (= status 200) (string-contains? body "protocolVersion")) (passed "it opened a session without the key")]
-      [(or (= status 429) (>= status 500)) (unavailable answered)]
-      [else (failed "not_mcp" (nlk:text answered ", and not as an MCP endpoint does")
-                    "Check mcp_url, and whether a proxy or a sign-in page is in the way")])))
+  (with-json response (status text json)
+    (let* ([body (or text (nlk:encode-json json))]
+           [answered (nlk:text (endpoint) " answered " status)])
+      (cond
+        [(= status 401) (passed "it answered 401 to a request without the key, which is the healthy answer")]
+        [(and (= status 200) (string-contains? body "protocolVersion")) (passed "it opened a session without the key")]
+        [(or (= status 429) (>= status 500)) (unavailable answered)]
+        [else (failed "not_mcp" (nlk:text answered ", and not as an MCP endpoint does")
+                      "Check mcp_url, and whether a proxy or a sign-in page is in the way")]))))
 
 (define (check-operations)
   (forget-old-list)

@@ -9,9 +9,10 @@
 (define (endpoint)
   (let* ([written (trim (or (setting :mcp-url) ""))]
          [parts (nlk:parse-url written)])
-    (and parts
-         (not (nlk:match "[?#*{]" written))
-         (nlk:text (nlk:json-ref parts "origin") (nlk:json-ref parts "path")))))
+    (with-json parts (origin path)
+      (and parts
+           (not (nlk:match "[?#*{]" written))
+           (nlk:text origin path)))))
 
 (define (check-url settings)
   (unless (endpoint)

@@ -1,15 +1,14 @@
 ;; A file in an answer is saved in download_dir, and the answer gives its path in place of its bytes.
 
 (define (with-files-saved name result)
-  (let* ([text (nlk:json-ref result "text")]
-         [structured (nlk:json-ref result "structured")]
-         [own (and (nlk:json-object? structured) (save-structured name structured))]
-         [attached (filter-map (lambda (block) (save-block name block)) (nlk:json-ref result "attachments"))]
-         [paths (if own (cons own attached) attached)])
-    (if (null? paths)
-        (answer text structured)
-        (answer (nlk:join (cons text paths) "\nSaved as ")
-                (if (nlk:json-object? structured) (with-paths structured paths) structured)))))
+  (with-json result (text structured attachments)
+    (let* ([own (and (nlk:json-object? structured) (save-structured name structured))]
+           [attached (filter-map (lambda (block) (save-block name block)) attachments)]
+           [paths (if own (cons own attached) attached)])
+      (if (null? paths)
+          (answer text structured)
+          (answer (nlk:join (cons text paths) "\nSaved as ")
+                  (if (nlk:json-object? structured) (with-paths structured paths) structured))))))
 
 (define (with-paths structured paths)
   (nlk:json-merge (nlk:json-without structured "base64")
@@ -17,19 +16,21 @@
 
 ;; A PDF comes as base64, and an e-invoice as xml.
 (define (save-structured name structured)
-  (let* ([stem (or (nlk:json-ref structured "id") name)]
-         [file-name (or (nlk:json-ref structured "filename")
-                        (named-by-type stem (nlk:json-ref structured "contentType")))])
-    (or (save file-name (nlk:json-ref structured "base64") #t)
-        (save file-name (nlk:json-ref structured "xml") #f))))
+  (with-json structured (id filename content-type xml)
+    (let* ([stem (or id name)]
+           [file-name (or filename
+                          (named-by-type stem content-type))])
+      (or (save file-name (nlk:json-ref structured "base64") #t)
+          (save file-name xml #f)))))
 
 ;; MCP's own forms of a file: an image, a sound, or an embedded resource.
 (define (save-block name block)
   (let* ([holder (or (nlk:json-ref block "resource") block)]
          [last-part (nlk:match "[^/:]+\\.[A-Za-z0-9]+$" (nlk:text (nlk:json-ref holder "uri")))]
          [file-name (if last-part (car last-part) (named-by-type name (nlk:json-ref holder "mimeType")))])
-    (or (save file-name (or (nlk:json-ref holder "blob") (nlk:json-ref holder "data")) #t)
-        (save file-name (nlk:json-ref holder "text") #f))))
+    (with-json holder (blob data text)
+      (or (save file-name (or blob data) #t)
+          (save file-name text #f)))))
 
 (define (named-by-type stem type)
   (let ([subtype (nlk:match "/([a-z0-9]+)" (nlk:text type))])

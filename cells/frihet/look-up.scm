@@ -112,14 +112,15 @@
 (define creation-times '("createdAt" "invitedAt" "timestamp"))
 
 (define (find-duplicate arguments sent-at)
-  (let ([original (fetch-record "get_invoice" (nlk:json-ref arguments "id"))])
-    (and original
-         (find-new "list_invoices" original sent-at
-                   (nlk:json-pick original "clientName")
-                   (nlk:json-merge (nlk:json-pick original "clientName" "items")
-                                   (nlk:json-present "status" "draft"
-                                                     "issueDate" (nlk:json-ref arguments "newIssueDate")
-                                                     "dueDate" (nlk:json-ref arguments "newDueDate")))))))
+  (with-json arguments (id new-issue-date new-due-date)
+    (let ([original (fetch-record "get_invoice" id)])
+      (and original
+           (find-new "list_invoices" original sent-at
+                     (nlk:json-pick original "clientName")
+                     (nlk:json-merge (nlk:json-pick original "clientName" "items")
+                                     (nlk:json-present "status" "draft"
+                                                       "issueDate" new-issue-date
+                                                       "dueDate" new-due-date)))))))
 
 (define (find-credit-note arguments sent-at)
   (let* ([expected (nlk:json-merge (nlk:json-object "originalInvoiceId" (nlk:json-ref arguments "invoiceId"))

@@ -28,14 +28,15 @@
 (define (explain-no-address name arguments)
   (let* ([document (or (subject-record name arguments) (refuse-as-absent name arguments))]
          [frozen (nlk:json-ref document "clientEmail")])
-    (when (client-address document)
-      (nlk:fail :failed (nlk:text name " wasn't sent, as the client's email address couldn't be read. Try again")))
-    (refuse name
-            (if (nlk:json-ref document "clientId")
-                (nlk:text "the client " (or (nlk:json-ref document "clientName") (nlk:json-ref document "clientId"))
-                          " has no email address. Set one with update_client, or give `to`")
-                (nlk:text (id-in arguments) " is linked to no client, so it has no email address. Give `to`"))
-            (if frozen (nlk:text ". It was made out to " frozen ", which may be out of date") ""))))
+    (with-json document (client-id client-name)
+      (when (client-address document)
+        (nlk:fail :failed (nlk:text name " wasn't sent, as the client's email address couldn't be read. Try again")))
+      (refuse name
+              (if client-id
+                  (nlk:text "the client " (or client-name client-id)
+                            " has no email address. Set one with update_client, or give `to`")
+                  (nlk:text (id-in arguments) " is linked to no client, so it has no email address. Give `to`"))
+              (if frozen (nlk:text ". It was made out to " frozen ", which may be out of date") "")))))
 
 (define (describe-address document to)
   (let ([usual (with-handler (lambda (problem) "an address that couldn't be read") (client-address document))])

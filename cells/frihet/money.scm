@@ -42,7 +42,8 @@
 ;; In cents, after the discount.
 (define (taxed-amount document)
   (let* ([line (lambda (item)
-                 (times (decimal (nlk:json-ref item "quantity")) (decimal (nlk:json-ref item "unitPrice"))))]
+                 (with-json item (quantity unit-price)
+                   (times (decimal quantity) (decimal unit-price))))]
          [lines (foldl plus '(0 0) (map line (items-of document)))]
          [discount (times lines (percent (nlk:json-ref document "discountRate")))])
     (cents (plus lines (times discount '(-1 0))))))

@@ -27,18 +27,19 @@
       [else (unseen "Frihet doesn't list")])))
 
 (define (describe-record name record arguments)
-  (nlk:json-present (car (subject-of name)) (title-of (id-in arguments) record)
-                    "does" (and (equal? name "issue_invoice") "gives it its fiscal number for good, and mails nothing")
-                    "client" (nlk:json-ref record "clientName")
-                    "lines" (lines-of record)
-                    "total" (or (total-of record) (and (priced? record) (estimated-total record)))
-                    "paid" (paid-of record)
-                    "due" (due-of record)
-                    "new total" (and (reprices? record arguments) (estimated-total (nlk:json-merge record arguments)))
-                    "refund" (and (equal? name "refund_sale") (total-of arguments))
-                    "to" (recipient-of name record arguments)
-                    "changes" (and (starts-with? name "update_") (changes-to record arguments))
-                    "last changed" (nlk:json-ref record "updatedAt")))
+  (with-json record (client-name updated-at)
+    (nlk:json-present (car (subject-of name)) (title-of (id-in arguments) record)
+                      "does" (and (equal? name "issue_invoice") "gives it its fiscal number for good, and mails nothing")
+                      "client" client-name
+                      "lines" (lines-of record)
+                      "total" (or (total-of record) (and (priced? record) (estimated-total record)))
+                      "paid" (paid-of record)
+                      "due" (due-of record)
+                      "new total" (and (reprices? record arguments) (estimated-total (nlk:json-merge record arguments)))
+                      "refund" (and (equal? name "refund_sale") (total-of arguments))
+                      "to" (recipient-of name record arguments)
+                      "changes" (and (starts-with? name "update_") (changes-to record arguments))
+                      "last changed" updated-at)))
 
 (define (title-of id record)
   (let ([title (first-of record '("documentNumber" "name" "templateName" "description" "content" "email"))]
@@ -51,8 +52,8 @@
     (and (pair? items) (nlk:join (map describe-line items) "; "))))
 
 (define (describe-line item)
-  (let ([unit-price (nlk:json-ref item "unitPrice")])
-    (nlk:text (nlk:json-ref item "quantity") " × " (first-of item '("description" "name"))
+  (with-json item (unit-price quantity)
+    (nlk:text quantity " × " (first-of item '("description" "name"))
               (if unit-price (nlk:text " at " (price unit-price)) ""))))
 
 (define (total-of record)
@@ -84,11 +85,12 @@
     ("ksef_submit" "Poland's e-invoice system (KSeF)")))
 
 (define (recipient-of name document arguments)
-  (cond
-    [(assoc name authorities) => cadr]
-    [(mails? name) (describe-address document (nlk:json-ref arguments "to"))]
-    [(equal? name "send_einvoice") (nlk:text "the client, by " (nlk:json-ref arguments "dispatchMode"))]
-    [else #f]))
+  (with-json arguments (to dispatch-mode)
+    (cond
+      [(assoc name authorities) => cadr]
+      [(mails? name) (describe-address document to)]
+      [(equal? name "send_einvoice") (nlk:text "the client, by " dispatch-mode)]
+      [else #f])))
 
 (define (changes-to record arguments)
   (let* ([shown (lambda (value) (if (string? value) value (nlk:encode-json value)))]
@@ -99,10 +101,11 @@
     (if (null? changed) "none" (nlk:join (map change changed) "; "))))
 
 (define (describe-new-document arguments)
-  (nlk:json-present "client" (nlk:json-ref arguments "clientName")
-                    "status" (or (nlk:json-ref arguments "status") "draft")
-                    "lines" (lines-of arguments)
-                    "total" (estimated-total arguments)))
+  (with-json arguments (client-name status)
+    (nlk:json-present "client" client-name
+                      "status" (or status "draft")
+                      "lines" (lines-of arguments)
+                      "total" (estimated-total arguments))))
 
 (define (describe-new-schedule arguments)
   (let ([id (nlk:json-ref arguments "clientId")])

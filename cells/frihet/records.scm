@@ -121,8 +121,9 @@
 
 ;; The arguments that go on from a page, or #f where the list takes none.
 (define (next-page lister page seen)
-  (cond
-    [(and (nlk:json-ref page "nextCursor") (takes? lister "after"))
-     (nlk:json-object "after" (nlk:json-ref page "nextCursor"))]
-    [(and (takes? lister "offset") (pair? (rows-in page))) (nlk:json-object "offset" seen)]
-    [else #f]))
+  (with-json page (next-cursor)
+    (cond
+      [(and next-cursor (takes? lister "after"))
+       (nlk:json-object "after" next-cursor)]
+      [(and (takes? lister "offset") (pair? (rows-in page))) (nlk:json-object "offset" seen)]
+      [else #f])))

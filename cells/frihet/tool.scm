@@ -1,24 +1,31 @@
 ;; The two tools. Two operations are answered here, so that a model finds
 ;; an operation and its schema without carrying the whole list.
 
-(define-contract operation-request
-  (:doc "Run an operation in Frihet, the company's books, such as list_invoices, get_invoice or create_invoice."
-        "The operation `operations` lists them all (arguments: word, to narrow it), and `describe` (arguments: name)"
-        "gives one's schema. What can't be undone waits for a person.")
-  ("operation" :text :required #t)
-  ("arguments" :object :doc "as the operation's schema says")
-  ("confirm" :boolean :doc "counts only where the owner has switched asking off"))
-
-(define (run-operation call)
-  (let ([name (operation-of call)]
-        [arguments (arguments-of call)])
+(define-tool (run-operation [operation :text :required #t]
+                            [arguments :object :doc "as the operation's schema says"]
+                            [confirm :boolean :doc "counts only where the owner has switched asking off"])
+  "Run an operation in Frihet, the company's books, such as list_invoices, get_invoice or create_invoice."
+  "The operation `operations` lists them all (arguments: word, to narrow it), and `describe` (arguments: name)"
+  "gives one's schema. What can't be undone waits for a person."
+  :name "frihet_mcp"
+  :alias "call-operation"
+  :operations known-operations
+  :prepare (checked-call args)
+  :effect (effect-of args)
+  :target (target-of args)
+  :same-as (plain-call args)
+  :preview (describe-call args)
+  :before (replaced-values args)
+  :look-up (find-write args sent-at)
+  (let ([name (operation-of args)]
+        [arguments (arguments-of args)])
     (cond
       [(local-operation name) ((local-operation name) arguments)]
       [(equal? (class-of name) "read") (with-files-saved name (marked name arguments (read-frihet name arguments)))]
-      [(and (removes? name) (not (unread? call)) (not (subject-record name arguments)))
+      [(and (removes? name) (not (unread? args)) (not (subject-record name arguments)))
        (refuse-as-absent name arguments)]
       [else (refuse-if-unaddressed name arguments)
-            (with-files-saved name (write-frihet name (confirmed name arguments)))])))
+       (with-files-saved name (write-frihet name (confirmed name arguments)))])))
 
 ;; A page that has more after it is marked as partial, with the way on.
 (define (marked name arguments result)
@@ -35,19 +42,17 @@
                                 (if next (nlk:text ": go on with " (car (nlk:json-map show next))) "") "."))))
     result))
 
-(define-contract read-request
-  (:doc "Read from Frihet, the company's books: invoices, quotes, clients, expenses and taxes. It is frihet_mcp for"
-        "the operations that change nothing, such as list_invoices, get_invoice, `operations` and `describe`.")
-  ("operation" :text :required #t)
-  ("arguments" :object :doc "as the operation's schema says"))
-
 ;; It goes by way of frihet_mcp, so that a permission which names that tool, or one operation, holds here too.
-(define (run-read call)
+(define-tool (run-read [operation :text :required #t] [arguments :object :doc "as the operation's schema says"])
+  "Read from Frihet, the company's books: invoices, quotes, clients, expenses and taxes. It is frihet_mcp for"
+  "the operations that change nothing, such as list_invoices, get_invoice, `operations` and `describe`."
+  :name "frihet_read"
+  :effect :read
   (forget-old-list)
-  (let ([name (operation-of call)])
+  (let ([name (operation-of args)])
     (unless (or (local-operation name) (equal? (class-of name) "read"))
       (nlk:fail :invalid-arguments (nlk:text name " isn't a read, so it wasn't sent. frihet_mcp runs it")))
-    (frihet:call-operation call)))
+    (frihet:call-operation args)))
 
 (define (answer text structured)
   (nlk:json-object "text" text "structured" (or structured nlk:null)))
@@ -78,7 +83,8 @@
 (define (answer-operations arguments)
   (let* ([usage "`operations` takes no arguments, or a word to look for: {\"word\": \"invoice\"}"]
          [rows (operations-with (sole-argument arguments usage))]
-         [line (lambda (row) (nlk:text (nlk:json-ref row "operation") " (" (nlk:json-ref row "class") ")"))])
+         [line (lambda (row) (with-json row (operation class)
+                               (nlk:text operation " (" class ")")))])
     (answer (nlk:join (map line rows) "\n") (nlk:json-object "operations" rows))))
 
 (define (answer-describe arguments)
@@ -86,12 +92,11 @@
          [found (description-of (or (sole-argument arguments usage) (nlk:fail :invalid-arguments usage)))])
     (answer (nlk:encode-json found) found)))
 
-(define-contract operations-request
-  (:doc "Every operation that Frihet advertises, with its class.")
-  ("word" :string :doc "only those with each of these words in their name or description"))
-
-(define (list-operations args)
-  (operations-with (nlk:json-ref args "word")))
+(define-verb (list-operations [word :string :doc "only those with each of these words in their name or description"])
+  "Every operation that Frihet advertises, with its class."
+  :name "frihet_operations"
+  :effect :read
+  (operations-with word))
 
 (define (operations-with word)
   (forget-old-list)
@@ -108,12 +113,11 @@
 (define (summary-of name)
   (nlk:replace " — full schema via .*" (nlk:text (or (nlk:json-ref (operation-named name) "description") "")) ""))
 
-(define-contract describe-request
-  (:doc "One operation's class and the exact schema of its arguments.")
-  ("operation" :text :required #t))
-
-(define (describe-operation args)
-  (description-of (nlk:json-ref args "operation")))
+(define-verb (describe-operation [operation :text :required #t])
+  "One operation's class and the exact schema of its arguments."
+  :name "frihet_describe"
+  :effect :read
+  (description-of operation))
 
 (define (description-of name)
   (forget-old-list)

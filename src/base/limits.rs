@@ -24,6 +24,7 @@ pub const LOAD_TIME: Duration = Duration::from_secs(5);
 
 /// What the host keeps for one cell.
 pub const STATE_BYTES: usize = 64 * MIB;
+pub const KEPT_BYTES: usize = MIB;
 pub const INDEX_BYTES: usize = 512 * MIB;
 
 pub const WORKERS_PER_CELL: usize = 8;

@@ -1,6 +1,7 @@
 //! What became of each write that one call sent. The host judges the call by this, not by its word.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use http::StatusCode;
@@ -35,8 +36,12 @@ impl Sent {
     }
 }
 
-#[derive(Default)]
-pub struct Ledger(Mutex<Vec<Sent>>);
+pub struct Ledger {
+    writes: Mutex<Vec<Sent>>,
+    /// The journal's own for this write, however often it is tried.
+    key: String,
+    keys_given: AtomicUsize,
+}
 
 /// A write on its way. It stays unclear unless it is settled, whatever stops the call.
 pub struct Leaving<'a> {
@@ -45,8 +50,22 @@ pub struct Leaving<'a> {
 }
 
 impl Ledger {
+    pub fn new(key: &str) -> Self {
+        Self { writes: Mutex::default(), key: key.to_owned(), keys_given: 0.into() }
+    }
+
+    /// An idempotency key for the request that is about to leave.
+    pub fn next_key(&self) -> String {
+        format!("{}-{}", self.key, self.keys_given.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Whether each write had a key, so that sending them again can't do anything twice.
+    pub fn is_all_keyed(&self) -> bool {
+        self.keys_given.load(Ordering::Relaxed) == self.count()
+    }
+
     pub fn add(&self, sent: Sent) {
-        self.0.lock().unwrap().push(sent);
+        self.writes.lock().unwrap().push(sent);
     }
 
     pub fn leave(&self) -> Leaving<'_> {
@@ -55,30 +74,30 @@ impl Ledger {
     }
 
     pub fn count(&self) -> usize {
-        self.0.lock().unwrap().len()
+        self.writes.lock().unwrap().len()
     }
 
     /// Corrects the last write, if it was taken: its answer, or a read, has shown more.
     pub fn amend_last(&self, sent: Sent) {
-        if let Some(last @ (Sent::Accepted | Sent::Erred(_))) = self.0.lock().unwrap().last_mut() {
+        if let Some(last @ (Sent::Accepted | Sent::Erred(_))) = self.writes.lock().unwrap().last_mut() {
             *last = sent;
         }
     }
 
     /// Forgets a refusal that was about the connection, since the write goes again in its place.
     pub fn withdraw_refusal(&self) {
-        self.0.lock().unwrap().pop_if(|last| matches!(last, Sent::Refused(_)));
+        self.writes.lock().unwrap().pop_if(|last| matches!(last, Sent::Refused(_)));
     }
 
     /// Whether a write was sent whose fate nobody knows yet.
     pub fn is_in_doubt(&self) -> bool {
-        let writes = self.0.lock().unwrap();
+        let writes = self.writes.lock().unwrap();
         writes.iter().any(|sent| matches!(sent, Sent::Unclear(_) | Sent::Erred(_) | Sent::Throttled(_)))
     }
 
     /// What became of them all, if any was tried.
     pub fn verdict(&self) -> Option<Sent> {
-        let writes = self.0.lock().unwrap();
+        let writes = self.writes.lock().unwrap();
         Some(match (writes.iter().min()?, writes.iter().max()?) {
             (_, worst @ (Sent::Unsent(_) | Sent::Refused(_))) => worst.clone(),
             (Sent::Unsent(words) | Sent::Refused(words), _) => Sent::Partly(words.clone()),
@@ -90,6 +109,6 @@ impl Ledger {
 
 impl Leaving<'_> {
     pub fn settle(self, sent: Sent) {
-        self.ledger.0.lock().unwrap()[self.index] = sent;
+        self.ledger.writes.lock().unwrap()[self.index] = sent;
     }
 }

@@ -125,10 +125,11 @@ impl Cell {
 }
 
 fn check_folders(reach: &Reach, home: &Home) -> Result<(), Obstacle> {
-    for folder in &reach.folders {
+    let folders = reach.folders.iter().map(|folder| (folder, "create files in"));
+    for (folder, action) in folders.chain(reach.files.iter().map(|folder| (folder, "send files from"))) {
         if let Some(why) = home.objection_to(folder) {
             bail!(
-                "it can't create files in {}, {why}. Take the folder from a :directory setting that names one of its own",
+                "it can't {action} {}, {why}. Take the folder from a :directory setting that names one of its own",
                 folder.display()
             );
         }

@@ -29,6 +29,8 @@ pub enum Want {
     Reads(Place),
     #[display("create files in {}", _0.display())]
     Folder(PathBuf),
+    #[display("send files from {}", _0.display())]
+    Files(PathBuf),
     #[display("call the verbs of the {_0} cell")]
     Cell(String),
     #[display("hook every call of every cell: see it and its answer, rewrite or refuse it")]
@@ -68,7 +70,12 @@ impl Want {
             key: address.credential.as_ref().map(|credential| credential.setting.clone()),
             reads_by_post: address.reads_by_post,
         });
-        let folders = reach.folders.iter().cloned().map(Self::Folder);
+        let folders = reach
+            .folders
+            .iter()
+            .cloned()
+            .map(Self::Folder)
+            .chain(reach.files.iter().cloned().map(Self::Files));
         addresses.chain(folders).chain(reach.cells.iter().cloned().map(Self::Cell)).collect()
     }
 
@@ -76,6 +83,9 @@ impl Want {
     fn is_written(&self, name: &str, value: &str, granted: &BTreeSet<Self>, home: &Home) -> bool {
         let origin = |url: &str| net::parse_url(url).ok().map(|url| url.origin());
         match self {
+            Self::Files(folder) => {
+                *folder == home.resolve(value) && granted.iter().any(|other| matches!(other, Self::Files(_)))
+            }
             Self::Folder(folder) => *folder == home.resolve(value),
             Self::Address { pattern, key, reads_by_post } => {
                 let fills_in = |other: &Self| {

@@ -1,8 +1,10 @@
 //! Makes an authorised call. A write's intent is in the journal before it leaves, its outcome is
-//! judged by what was sent, and an unclear one is looked for and never sent again unasked.
+//! judged by what was sent, and an unclear one is looked for. Only an idempotency key lets it be sent again.
 
 use std::sync::Arc;
 use std::time::Duration;
+
+use futures::FutureExt;
 
 use super::authorise::{Permit, in_view_of_doubt};
 use super::look_up::{Sought, record_id, unknown};
@@ -10,25 +12,29 @@ use super::prepare::{Step, Write};
 use super::{Call, Frame};
 use crate::authority::store::Outcome;
 use crate::base::clock::Departure;
-use crate::base::json;
+use crate::base::{json, text};
 use crate::call::{Done, Event, Failure, Ledger, Sent, State};
 use crate::manifest::Part;
 
 /// A write that got a 429, and isn't there after the wait, is sent once more.
 const SENDS_WHEN_THROTTLED: usize = 2;
+/// The pauses before a write with an idempotency key is sent again.
+const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 const PARTLY_DONE: &str = "partly_done";
 
 enum Attempt {
     Settled(Result<Done, Failure>),
     /// For this cause.
     Unclear(String),
+    /// The same, but each request had an idempotency key.
+    Keyed(String),
     /// It got a 429, with this time to wait.
     Throttled(Duration),
 }
 
 pub(super) fn read(Step { call, ruling, .. }: &Step, permit: &Permit) -> Result<Done, Failure> {
     let frame = Frame::new(&call.dispatcher, &call.cell, call.caller.reading_only());
-    Ok(frame.run_body(&ruling.name, &call.slot(Part::Body), &permit.arguments)?.into())
+    Ok(frame.run_body(&ruling.name, call.tool(), &permit.arguments)?.into())
 }
 
 /// None if another write has come into the journal since the step was prepared, so that nothing was sent.
@@ -44,7 +50,12 @@ pub(super) fn write(step: &Step, write: &Write, permit: &Permit) -> Result<Optio
     else {
         return Ok(None);
     };
-    let answer = send(&Sought { step, intent: &write.intent, id, departure, arguments: &step.arguments });
+    // A write that finishes one in doubt goes under that one's key.
+    let first = write.in_doubt().map_or((id, departure), |first| (first.id, first.departure));
+    let key =
+        text::digest([&cell.grant.account, &format!("{} {}", first.0, first.1.sent_at.as_microsecond())]);
+    let answer =
+        send(&Sought { step, intent: &write.intent, id, departure, arguments: &step.arguments }, &key);
     settle(step.call, id, &answer, &despite);
     match answer {
         Ok(done) => Ok(Some(Done { before, ..done })),
@@ -53,13 +64,16 @@ pub(super) fn write(step: &Step, write: &Write, permit: &Permit) -> Result<Optio
     }
 }
 
-fn send(write: &Sought) -> Result<Done, Failure> {
+fn send(write: &Sought, key: &str) -> Result<Done, Failure> {
     let (Call { dispatcher, caller, .. }, throttled) =
         (write.step.call, "the service answered 429 Too Many Requests");
     for _ in 0..SENDS_WHEN_THROTTLED {
-        let wait = match attempt(write.step) {
+        let wait = match attempt(write.step, key) {
             Attempt::Settled(answer) => return answer,
             Attempt::Unclear(cause) => return write.conclude(write.look(), &cause),
+            Attempt::Keyed(cause) => {
+                return send_again(write.step, key).map_or_else(|| write.conclude(write.look(), &cause), Ok);
+            }
             Attempt::Throttled(wait) => wait,
         };
         let waited = dispatcher.block_on(caller.unless_cancelled(caller.wait_as_asked("the service", wait)));
@@ -77,15 +91,32 @@ fn send(write: &Sought) -> Result<Done, Failure> {
     Err(failed!("{throttled} twice, and the write isn't there. Try again later"))
 }
 
+/// Only a success counts: a refusal now says nothing of the first try.
+fn send_again(step: &Step, key: &str) -> Option<Done> {
+    let Call { dispatcher, caller, .. } = step.call;
+    for pause in PAUSES {
+        dispatcher
+            .block_on(caller.unless_cancelled(async { tokio::time::sleep(pause).map(Ok).await }))
+            .ok()?;
+        match attempt(step, key) {
+            Attempt::Settled(Ok(done)) => return Some(Done { reconciled: true, ..done }),
+            Attempt::Unclear(_) | Attempt::Throttled(_) => break,
+            Attempt::Settled(Err(_)) | Attempt::Keyed(_) => {}
+        }
+    }
+    None
+}
+
 /// Runs the body once, and judges it by what it sent.
-fn attempt(Step { call, ruling, arguments, .. }: &Step) -> Attempt {
-    let (ledger, mut caller) = (Arc::new(Ledger::default()), call.caller.clone());
+fn attempt(Step { call, ruling, arguments, .. }: &Step, key: &str) -> Attempt {
+    let (ledger, mut caller) = (Arc::new(Ledger::new(key)), call.caller.clone());
     caller.chain.writing.push(call.cell.name().to_owned());
     caller.chain.ledger = Some(ledger.clone());
     let mut frame = Frame::new(&call.dispatcher, &call.cell, caller);
     frame.link.ledger = Some(ledger.clone());
-    let result = frame.run_body(&ruling.name, &call.slot(Part::Body), arguments);
+    let result = frame.run_body(&ruling.name, call.tool(), arguments);
 
+    let unclear = if ledger.count() > 0 && ledger.is_all_keyed() { Attempt::Keyed } else { Attempt::Unclear };
     Attempt::Settled(match (ledger.verdict(), result) {
         (Some(Sent::Partly(words)), _) => Err(partly_done(&words)),
         (None | Some(Sent::Accepted), Ok(data)) => Ok(data.into()),
@@ -97,8 +128,8 @@ fn attempt(Step { call, ruling, arguments, .. }: &Step) -> Attempt {
             Err(Failure { state: State::WriteMayHaveSucceeded, ..failure })
         }
         (Some(Sent::Throttled(wait)), _) => return Attempt::Throttled(wait),
-        (Some(Sent::Unclear(cause) | Sent::Erred(cause)), Ok(_)) => return Attempt::Unclear(cause),
-        (_, Err(failure)) => return Attempt::Unclear(failure.error),
+        (Some(Sent::Unclear(cause) | Sent::Erred(cause)), Ok(_)) => return unclear(cause),
+        (_, Err(failure)) => return unclear(failure.error),
     })
 }
 

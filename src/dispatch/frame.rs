@@ -14,7 +14,8 @@ use crate::base::json::Shared;
 use crate::base::limits::{LOAD_TIME, RUNNING_TIME};
 use crate::call::{Caller, Event, Failure, Sent, unheard};
 use crate::cell::Cell;
-use crate::manifest::Slot;
+use crate::manifest::{Part, REQUEST_FORMS, Slot, Tool};
+use crate::primitives;
 use crate::scheme::{self, Datum, Outcome, Raise};
 use crate::worker::{Allowance, Death, Effects, Order, Worker};
 
@@ -34,6 +35,8 @@ pub struct Frame {
     ruled_on: Option<String>,
     /// In a hook, what passes the call on.
     pub(super) next: Option<Box<Next>>,
+    /// A request that the host made for the body, and what came of it. The body gets that, and doesn't ask twice.
+    made: Option<(String, Outcome)>,
     printed: usize,
     turn: RefCell<Option<OwnedSemaphorePermit>>,
     /// The cell's queues at whose head this call stands until it ends.
@@ -49,9 +52,21 @@ impl Frame {
             caller: caller.within(None),
             ledger: None,
         };
-        let (claimed_records, departure, ruled_on, next, printed, turn, queues) = Default::default();
+        let (claimed_records, departure, ruled_on, next, made, printed, turn, queues) = Default::default();
         let (dispatcher, cell) = (dispatcher.clone(), cell.clone());
-        Self { dispatcher, cell, link, claimed_records, departure, ruled_on, next, printed, turn, queues }
+        Self {
+            dispatcher,
+            cell,
+            link,
+            claimed_records,
+            departure,
+            ruled_on,
+            next,
+            made,
+            printed,
+            turn,
+            queues,
+        }
     }
 
     pub(super) fn run(mut self, slot: &Slot, arguments: Vec<Datum>) -> Result<Datum, Failure> {
@@ -115,15 +130,28 @@ impl Frame {
         Err(failed!("{operation} wasn't sent, as {why}. If it is a read, say so with :only-reads #t"))
     }
 
-    /// The answer of a tool's body.
+    /// The answer of a tool's body. If that is one request, a worker is needed only where it goes wrong.
     pub(super) fn run_body(
         mut self,
         ruled_on: &str,
-        body: &Slot,
+        tool: &Tool,
         arguments: &Value,
     ) -> Result<Shared, Failure> {
         self.ruled_on = Some(ruled_on.to_owned());
-        super::json_of(self.run(body, vec![arguments.into()])?)
+        if let Some(request) = &tool.request {
+            let parts = request.parts_for(arguments);
+            let outcome = self.perform(&request.form, &parts);
+            match &outcome {
+                Ok(answer) if !request.wants_record || primitives::is_record(answer) => {
+                    return super::json_of(answer.clone());
+                }
+                Err(Raise::Failure(failure)) if !request.is_handled && !failure.is_the_cells_mistake() => {
+                    return Err(failure.clone());
+                }
+                _ => self.made = Some((Datum::list(parts).written(), outcome)),
+            }
+        }
+        super::json_of(self.run(&Slot::Tool(tool.name.clone(), Part::Body), vec![arguments.into()])?)
     }
 
     pub fn queue_for(&self, key: &str) -> Result<(), Failure> {
@@ -141,6 +169,12 @@ impl Frame {
 impl Effects for Frame {
     fn perform(&mut self, name: &str, arguments: &[Datum]) -> Outcome {
         scheme::check_printed(self.printed)?;
+        let is_this = |(parts, _): &mut (String, _)| {
+            REQUEST_FORMS.contains(&name) && *parts == Datum::list(arguments.to_vec()).written()
+        };
+        if let Some((_, outcome)) = self.made.take_if(is_this) {
+            return outcome;
+        }
         if let Some(outcome) = effects::perform(self, name, arguments) {
             return outcome;
         }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Call;
 use super::ruling::{Ruling, refuse_if_barred, rule};
+use crate::authority::net::FileHandle;
 use crate::authority::store::{self, Earlier, Intent, Standing};
 use crate::base::{json, text};
 use crate::call::{Effect, Failure, Question};
@@ -30,7 +31,12 @@ pub(super) struct Write {
 pub(super) fn arguments(call: &Call, checked: &Value) -> Result<Value, Failure> {
     // What is refused whatever its arguments is refused before the cell sends anything for it.
     refuse_if_barred(call, &call.tool().name, call.tool().can_only_write())?;
-    Ok(call.consult_json(Part::Prepare, checked)?.unwrap_or_else(|| checked.clone()))
+    let (mut arguments, Call { dispatcher, cell, .. }) = (checked.clone(), call);
+    for name in call.tool().contract.files_in(&mut arguments) {
+        *name =
+            serde_json::json!(cell.grant.open(&json::plain(name), &dispatcher.home, &dispatcher.vault)?.0);
+    }
+    Ok(call.consult_json(Part::Prepare, &arguments)?.unwrap_or(arguments))
 }
 
 impl<'a> Step<'a> {
@@ -76,13 +82,24 @@ impl<'a> Step<'a> {
         self.call.dispatcher.vault.mask_json(&mut question.arguments);
         self.call.dispatcher.vault.mask_json(&mut preview);
         question.account = grant.account.clone();
-        question.preview = rows_of(preview);
+        let file = |handle: FileHandle| {
+            ("file".to_owned(), format!("{} ({})", handle.file, text::count(handle.bytes, "byte")))
+        };
+        question.preview = rows_of(preview)
+            .into_iter()
+            .chain(FileHandle::all_in(&question.arguments).into_iter().map(file))
+            .collect();
         question.warnings = self.earlier().iter().map(warning).collect();
         Ok((question, cover))
     }
 }
 
 impl Write {
+    /// The first sending of this same write whose outcome nobody knows.
+    pub fn in_doubt(&self) -> Option<&Earlier> {
+        self.earlier.iter().find(|write| write.is_same && write.standing == Standing::Open)
+    }
+
     fn of(
         call: &Call,
         ruling: &Ruling,

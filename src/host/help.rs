@@ -115,7 +115,10 @@ fn group_page(group: &Page) -> String {
 }
 
 fn cells_page() -> String {
-    format!("(define-cell name clause …)\n{}", CLAUSES.map(|(_, usage)| format!("  {usage}")).join("\n"))
+    format!(
+        "(help :service) is about define-tool and requests.\n(define-cell name clause …)\n{}",
+        CLAUSES.map(|(_, usage)| format!("  {usage}")).join("\n")
+    )
 }
 
 fn usage(tool: &Tool) -> String {

@@ -10,7 +10,7 @@ pub fn reference() -> String {
     let mut page = String::from(
         "# Primitives\n\n\
          <!-- Generated from src/primitives and src/dispatch/effects. Regenerate: CELLSH_REGENERATE=1 cargo test the_reference -->\n\n\
-         What Scheme can call in cellsh, besides Steel's pure builtins. `(help :topic)` and `(help \"name\")` give the same text.\n",
+         What Scheme can call in cellsh, besides [standard Scheme](scheme.md). `(help :topic)` and `(help \"name\")` give the same text.\n",
     );
     for group in &*PAGES {
         let scope = if group.in_eval { "" } else { " Eval doesn't have these." };

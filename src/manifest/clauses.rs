@@ -7,15 +7,20 @@ use serde_json::Value;
 
 use super::contract::Contract;
 use super::declaration::{Command, Declaration, ForModel, Hook, Part, Slot, Table, Tool, Topic};
+use super::request::OneRequest;
 use crate::base::text;
 use crate::call::Effect;
 use crate::scheme::{Datum, Function, Options};
 
 /// Each clause, and how it is written.
-pub const CLAUSES: [(&str, &str); 12] = [
+pub const CLAUSES: [(&str, &str); 13] = [
     (":section", "(:section (\"name\" :type option …) …)"),
     (":settings", "(:settings function)"),
-    (":reach", "(:reach (address option …) (:folder path) (:cell \"name\") …)"),
+    (":reach", "(:reach (address option …) (:folder path) (:files path) (:cell \"name\") …)"),
+    (
+        ":service",
+        "(:service address :bearer key :encoding :json|:form|:multipart :pages (…) :error (\"member\" …) option …)",
+    ),
     (":tool", "(:tool \"name\" contract function option …)"),
     (":verb", "(:verb \"name\" contract function option …)"),
     (":help", "(:help :topic \"summary\" primer)"),
@@ -28,12 +33,12 @@ pub const CLAUSES: [(&str, &str); 12] = [
 ];
 
 #[rustfmt::skip]
-const TOOL_OPTIONS: [&str; 12] = [
+pub(super) const TOOL_OPTIONS: [&str; 12] = [
     "effect", "prepare", "target", "same-as", "preview", "before", "look-up",
     "repeatable", "always-writes", "always", "operations", "alias",
 ];
 
-const TOOL_PARTS: [(&str, Part); 6] = [
+pub(super) const TOOL_PARTS: [(&str, Part); 6] = [
     ("prepare", Part::Prepare),
     ("target", Part::Target),
     ("same-as", Part::SameAs),
@@ -46,11 +51,13 @@ pub struct Clauses<'a> {
     cell: &'a str,
     pub declaration: Declaration,
     pub functions: HashMap<Slot, Function>,
+    /// A tool then takes the place of one that has its name.
+    pub is_in_layer: bool,
 }
 
 impl<'a> Clauses<'a> {
     pub fn new(cell: &'a str) -> Self {
-        Self { cell, declaration: Declaration::default(), functions: HashMap::new() }
+        Self { cell, declaration: Declaration::default(), functions: HashMap::new(), is_in_layer: false }
     }
 
     /// How the clause is written, or the refusal of one that doesn't exist.
@@ -77,6 +84,7 @@ impl<'a> Clauses<'a> {
             ("tool" | "verb", [name, contract, body, options @ ..]) => {
                 self.add_tool(kind == "tool", name, contract, body, options)
             }
+            ("reword", [name, words @ ..]) => return self.reword(name, words),
             ("command", [name, function, options @ ..]) => self.add_command(name, function, options),
             ("help", [topic, summary, primer]) => self.add_topic(topic, summary, primer),
             ("table", [columns, options @ ..]) => self.add_table(columns, options),
@@ -106,7 +114,14 @@ impl<'a> Clauses<'a> {
         options: &[Datum],
     ) -> Result<(), String> {
         let name = plain_name(name)?;
+        let (options, request) = match options {
+            [others @ .., word, request] if word.as_keyword() == Some("request") => {
+                (others, OneRequest::read(request))
+            }
+            _ => (options, None),
+        };
         let options = Options::read(options, &TOOL_OPTIONS)?;
+        let place = self.make_room_for(&name);
         let computes_effect = options.any("effect").is_some_and(|effect| effect.as_function().is_some());
         let mut parts = vec![Part::Body];
         self.keep(Slot::Tool(name.clone(), Part::Body), body)?;
@@ -132,13 +147,37 @@ impl<'a> Clauses<'a> {
             always: options.flag("always")?,
             operations: options.names("operations")?,
             parts,
+            request,
             name,
         };
         let mut taken = self.declaration.tools.iter().flat_map(|other| &other.verbs);
         if let Some(verb) = taken.find(|verb| tool.verbs.contains(verb)) {
             bail!("the verb {verb} is declared twice");
         }
-        self.declaration.tools.push(tool);
+        self.declaration.tools.insert(place, tool);
+        Ok(())
+    }
+
+    /// Where the tool goes in the list.
+    fn make_room_for(&mut self, name: &str) -> usize {
+        let Declaration { tools, slots, .. } = &mut self.declaration;
+        let Some(place) = tools.iter().position(|tool| self.is_in_layer && tool.name == name) else {
+            return tools.len();
+        };
+        let is_anothers = |slot: &Slot| !matches!(slot, Slot::Tool(tool, _) if tool == name);
+        tools.remove(place);
+        slots.retain(is_anothers);
+        self.functions.retain(|slot, _| is_anothers(slot));
+        place
+    }
+
+    fn reword(&mut self, name: &Datum, words: &[Datum]) -> Result<(), String> {
+        let (name, tools) = (name.displayed(), &mut self.declaration.tools);
+        let near = text::did_you_mean(&name, tools.iter().map(|tool| tool.name.as_str()));
+        let unprefixed = name.strip_prefix(&format!("{}_", self.cell.replace('-', "_")));
+        let tool = tools.iter_mut().find(|tool| tool.name == name || Some(&*tool.name) == unprefixed);
+        tool.ok_or_else(|| format!("there is no tool {name} to reword.{near}"))?.contract.doc =
+            Datum::names(words).unwrap_or_default().join(" ");
         Ok(())
     }
 

@@ -85,6 +85,14 @@ impl Contract {
         self.check_at("", schema::fit(&self.schema_with(Types::All), arguments)).map_err(Failure::invalid)
     }
 
+    /// The names of files in checked arguments.
+    pub fn files_in<'a>(&self, arguments: &'a mut Value) -> Vec<&'a mut Value> {
+        let files = |(name, value): (&String, _)| {
+            Some(self.members.iter().find(|member| member.name == *name)?.files_in(value))
+        };
+        arguments.as_object_mut().into_iter().flatten().filter_map(files).flatten().collect()
+    }
+
     pub(super) fn check_at(&self, prefix: &str, value: Value) -> Result<Value, String> {
         let Value::Object(mut given) = value else {
             bail!("the arguments must be a JSON object, and are {}", json::describe(&value));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::contract::Contract;
+use super::request::OneRequest;
 use super::section::Section;
 use crate::call::Effect;
 
@@ -42,6 +43,8 @@ pub struct Tool {
     /// The names after `tool:` that its effect function is known to give.
     pub operations: Vec<String>,
     pub parts: Vec<Part>,
+    /// Its body, if that is one request.
+    pub request: Option<OneRequest>,
 }
 
 /// The functions that a tool may have.

@@ -37,6 +37,8 @@ enum Type {
     Boolean,
     Object,
     Array,
+    /// The name of a file in a folder that the cell may read.
+    File,
 }
 
 /// What a schema says of a member that has several types.
@@ -93,7 +95,7 @@ impl Member {
         if let Some(contract) = Contract::from_datum(kind) {
             return Ok(Self { types: vec![Type::Object], contract: Some(contract), ..Self::default() });
         }
-        let known = ":any, :string, :text, :integer, :number, :boolean, :object or :array";
+        let known = ":any, :string, :text, :integer, :number, :boolean, :object, :array or :file";
         let read = |kind| read_type(kind, known);
         let kinds = kind.as_items().unwrap_or_else(|| vec![kind.clone()]);
         Ok(Self { types: kinds.iter().map(read).collect::<Result<_, _>>()?, ..Self::default() })
@@ -176,6 +178,18 @@ impl Member {
                 items.into_iter().enumerate().map(check).collect()
             }
             (value, ..) => Ok(value),
+        }
+    }
+
+    /// The names of files in a checked value.
+    pub(super) fn files_in<'a>(&self, value: &'a mut Value) -> Vec<&'a mut Value> {
+        match (&self.contract, &self.item) {
+            _ if value.is_string() => Vec::from_iter(self.types.contains(&Type::File).then_some(value)),
+            (Some(contract), _) if value.is_object() => contract.files_in(value),
+            (_, Some(item)) => {
+                value.as_array_mut().into_iter().flatten().flat_map(|each| item.files_in(each)).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -285,6 +299,7 @@ impl Type {
             Self::Any => (None, "any value", |_| true),
             Self::String => (Some("string"), "a string", Value::is_string),
             Self::Text => (Some("string"), "a string that isn't blank", is_text),
+            Self::File => (Some("string"), "the name of a file", is_text),
             Self::Integer => (Some("integer"), "an integer", |value| value.is_i64() || value.is_u64()),
             Self::Number => (Some("number"), "a number", Value::is_number),
             Self::Boolean => (Some("boolean"), "true or false", Value::is_boolean),

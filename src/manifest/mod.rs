@@ -9,7 +9,9 @@ mod member;
 pub mod outline;
 pub mod places;
 mod reach;
+mod request;
 mod section;
+mod short;
 mod source;
 
 pub use clauses::{CLAUSES, Clauses};
@@ -18,5 +20,6 @@ pub use declaration::{Command, Declaration, Hook, Part, Slot, Table, Tool, Topic
 pub use member::Member;
 pub use places::Place;
 pub use reach::{Resolved, add_reach_entry};
+pub use request::REQUEST_FORMS;
 pub use section::{Field, Kind, Section, Settings};
 pub use source::Source;

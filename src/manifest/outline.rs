@@ -1,18 +1,29 @@
-//! What is made of a cell's forms before any of them runs. It finds the slips that Steel would explain badly or not at all.
+//! What is made of a cell's forms before any of them runs. It finds the slips that running them would explain badly or not at all.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::clauses::Clauses;
+use super::{Source, short};
 use crate::base::text;
 use crate::scheme::reader::Form;
 use crate::scheme::{Placed, SourceFile};
 
-/// The one `define-cell`.
-pub fn cell_form<'a>(name: &str, forms: &'a [Placed]) -> Result<&'a Placed, String> {
+/// The cell's forms and then each layer's, with the short forms written out.
+pub fn programs(source: &Source) -> Result<Vec<Vec<Placed>>, String> {
+    let mut programs = vec![source.forms()?];
+    for layer in &source.layers {
+        programs.push(layer_forms(&source.name, &programs[0], layer)?);
+    }
+    let all = programs.concat();
+    check_cell_form(&source.name, &all)?;
+    let changed = all.iter().filter_map(|(_, form)| form.changed_name()).collect();
+    programs.iter().map(|forms| short::expand(&source.name, forms, &changed)).collect()
+}
+
+fn check_cell_form(name: &str, forms: &[Placed]) -> Result<(), String> {
     let mut found = forms.iter().filter(|(_, form)| form.head() == Some("define-cell"));
-    let placed @ (file, form) =
-        found.next().ok_or_else(|| format!("its cell.scm has no (define-cell {name} …)"))?;
+    let (file, form) = found.next().ok_or_else(|| format!("its cell.scm has no (define-cell {name} …)"))?;
     if let Some((file, second)) = found.next() {
         return Err(file.blame(second, "a cell has one define-cell"));
     }
@@ -22,10 +33,7 @@ pub fn cell_form<'a>(name: &str, forms: &'a [Placed]) -> Result<&'a Placed, Stri
         );
     }
     let defined = defined_names(forms);
-    for clause in &form.items()[2..] {
-        check_clause(file, clause, &defined)?;
-    }
-    Ok(placed)
+    form.items()[2..].iter().try_for_each(|clause| check_clause(file, clause, &defined))
 }
 
 pub fn clause_kind(clause: &Form) -> Option<&str> {
@@ -55,11 +63,7 @@ fn check_clause(file: &SourceFile, clause: &Form, defined: &HashSet<&str>) -> Re
 }
 
 /// A layer names the cell's definitions as they are known outside it: `greet:*primer*`. Here they get their own names.
-pub fn layer_forms(
-    cell: &str,
-    cells_forms: &[Placed],
-    layer: &Arc<SourceFile>,
-) -> Result<Vec<Placed>, String> {
+fn layer_forms(cell: &str, cells_forms: &[Placed], layer: &Arc<SourceFile>) -> Result<Vec<Placed>, String> {
     let (defined, prefix) = (defined_names(cells_forms), format!("{cell}:"));
     let own_name =
         |name: &str| name.strip_prefix(&prefix).filter(|name| defined.contains(name)).map(str::to_owned);

@@ -1,10 +1,15 @@
-//! Reads the entries of `:reach`, once the settings that they depend on are known.
+//! Reads the entries of `:reach`, `:service` among them, once the settings that they depend on are known.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::authority::net::{Address, Credential, Reach, Scheme};
+use crate::authority::net::{Address, Credential, Paging, Reach, Scheme, Service, Turning};
 use crate::scheme::{Datum, Options};
+
+const ADDRESS_OPTIONS: [&str; 8] =
+    ["bearer", "basic", "password", "key", "header", "reads-by-post", "downloads", "shared"];
+const SERVICE_OPTIONS: [&str; 8] =
+    ["name", "encoding", "idempotency", "pages", "error", "advice", "headers", "timeout"];
 
 /// What `:settings` and `:reach` made of the settings.
 #[derive(Serialize, Deserialize)]
@@ -20,12 +25,14 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
         |parts: &[Datum]| Datum::names(parts).ok_or_else(|| format!("{} needs strings", first.describe()));
     match first.as_keyword() {
         Some("folder") => reach.folders.extend(names(rest)?.into_iter().map(Into::into)),
+        Some("files") => reach.files.extend(names(rest)?.into_iter().map(Into::into)),
+        Some("service") => add_service(reach, rest)?,
         Some("cell") => reach.cells.extend(names(rest)?),
         Some(other) => {
-            bail!(":{other} isn't an entry of :reach. Use an address, :folder or :cell");
+            bail!(":{other} isn't an entry of :reach. Use an address, :service, :folder, :files or :cell");
         }
         None => {
-            let address = address(rest)?;
+            let address = address(&Options::read(rest, &ADDRESS_OPTIONS)?)?;
             let patterns = names(&first.as_items().unwrap_or_else(|| vec![first.clone()]))?;
             reach
                 .addresses
@@ -35,11 +42,80 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
     Ok(())
 }
 
-fn address(options: &[Datum]) -> Result<Address, String> {
+fn add_service(reach: &mut Reach, parts: &[Datum]) -> Result<(), String> {
+    let url = parts.first().and_then(Datum::as_str).ok_or("a service opens with its address, as a string")?;
+    let options = Options::read(&parts[1..], &[&ADDRESS_OPTIONS[..], &SERVICE_OPTIONS].concat())?;
+    let pages = options.get("pages", "a list of options", Datum::as_items)?.unwrap_or_default();
+    let advice = |list: &Datum| {
+        let pair = |pair: &[Datum]| {
+            Some((pair[0].as_integer()?.try_into().ok()?, pair.get(1)?.as_str()?.to_owned()))
+        };
+        list.as_items()?.chunks(2).map(pair).collect()
+    };
+    let service = Service {
+        url: url.to_owned(),
+        name: options.text("name")?,
+        encoding: options
+            .get("encoding", ":json, :form or :multipart", Datum::as_variant)?
+            .unwrap_or_default(),
+        idempotency: options.text("idempotency")?,
+        pages: paging(&pages).map_err(|problem| format!("in :pages, {problem}"))?,
+        error: path(&options, "error")?.unwrap_or_default(),
+        advice: options.get("advice", "statuses, each with a sentence", advice)?.unwrap_or_default(),
+        headers: options.object("headers")?,
+        timeout: options.get("timeout", "seconds, up to 3600", |time| {
+            time.as_number().filter(|time| (0.001..=3600.0).contains(time))
+        })?,
+    };
+    reach.addresses.push(Address { pattern: url.to_owned(), ..address(&options)? });
+    reach
+        .service
+        .replace(service)
+        .map_or(Ok(()), |_| Err("a cell has one :service. Put other addresses in :reach".into()))
+}
+
+fn paging(options: &[Datum]) -> Result<Paging, String> {
     let options = Options::read(
         options,
-        &["bearer", "basic", "password", "key", "header", "reads-by-post", "downloads", "shared"],
+        &["rows", "more", "next", "from", "cursor", "page", "offset", "size", "most"],
     )?;
+    let count = |count: &Datum| usize::try_from(count.as_integer()?).ok().filter(|count| *count > 0);
+    let size = |size: &Datum| match &size.as_items()?[..] {
+        [name, rows] => Some((name.as_str()?.to_owned(), count(rows)?)),
+        _ => None,
+    };
+    let step = match (
+        options.text("cursor")?,
+        path(&options, "from")?,
+        path(&options, "next")?,
+        options.text("page")?,
+        options.text("offset")?,
+    ) {
+        (None, None, None, None, None) => Turning::Link,
+        (None, None, Some(next), None, None) => Turning::Url(next),
+        (Some(name), None, Some(next), None, None) => Turning::Cursor(name, next),
+        (Some(name), Some(from), None, None, None) => Turning::After(name, from),
+        (None, None, None, Some(name), None) => Turning::Page(name),
+        (None, None, None, None, Some(name)) => Turning::Offset(name),
+        _ => bail!("give one of :page, :offset, :next, :cursor with :next, and :cursor with :from"),
+    };
+    Ok(Paging {
+        rows: path(&options, "rows")?.unwrap_or_default(),
+        more: path(&options, "more")?,
+        step,
+        size: options.get("size", r#"a parameter and a count, as ("per_page" 100)"#, size)?,
+        most: options.get("most", "a count", count)?.unwrap_or(10),
+    })
+}
+
+/// A member's name, or a list of them that leads to one.
+fn path(options: &Options, keyword: &str) -> Result<Option<Vec<String>>, String> {
+    options.get(keyword, "a member's name, or a list of them", |path| {
+        Datum::names(&path.as_items().unwrap_or_else(|| vec![path.clone()]))
+    })
+}
+
+fn address(options: &Options) -> Result<Address, String> {
     let schemes = [
         ("bearer", Scheme::Bearer),
         ("basic", Scheme::Basic { password: options.text("password")?.unwrap_or_default() }),

@@ -3,6 +3,7 @@
 use super::{Args, Group, elsewhere, pure};
 use crate::base::json::{self, Object, Shared};
 use crate::base::limits::JSON_DEPTH;
+use crate::call::Failure;
 use crate::scheme::{Datum, Outcome};
 
 pub const GROUP: Group = Group {
@@ -71,6 +72,14 @@ pub const GROUP: Group = Group {
         pure("(nlk:json-object? value)", "Whether the value is a JSON object.", |args| {
             Ok(args.any(0)?.as_object().is_some().into())
         }),
+        pure(
+            "(nlk:record value)",
+            "The value, if it is an object with an `id`. Anything else fails the call.",
+            |args| {
+                let unexpected = "the service's answer isn't the record that was expected. Try again, and check for a proxy in the way";
+                Ok(Some(args.any(0)?.clone()).filter(is_record).ok_or_else(|| Failure::failed(unexpected))?)
+            },
+        ),
         elsewhere("nlk:null", "JSON's null, as it stands in a list. It is the same as `void`."),
         elsewhere(
             "(nlk:field key-or-index …)",
@@ -83,6 +92,10 @@ pub const GROUP: Group = Group {
         pure("(#%member-named object name)", "", member_named),
     ],
 };
+
+pub fn is_record(value: &Datum) -> bool {
+    matches!(value.as_object().and_then(|object| object.get("id")), Some(Shared::Number(_) | Shared::Text(_)))
+}
 
 fn member_named(args: &Args) -> Outcome {
     let (value, name) = (args.any(0)?, args.name(1)?);

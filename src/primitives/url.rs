@@ -1,12 +1,12 @@
 //! Building and reading URLs, so that a value can't become part of their structure.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Args, Group, pure};
 use crate::authority::net::{self, Pattern};
 use crate::call::Failure;
-use crate::scheme::Outcome;
+use crate::scheme::{Datum, Outcome, Raise};
 
 pub const GROUP: Group = Group {
     topic: "url",
@@ -53,24 +53,30 @@ fn parts_of(url: url::Url) -> Value {
 }
 
 fn build(args: &Args) -> Outcome {
-    let escape = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
-    let mut url = args.text(0)?.to_owned();
     let query = args.rest(1).last().and_then(|last| last.as_object());
-    for index in 1..=args.rest(1).len() - usize::from(query.is_some()) {
-        let segment = args.get(index, "a string or an integer", |part| {
-            (part.as_str().is_some() || part.as_integer().is_some()).then(|| part.displayed())
-        })?;
+    let segments = &args.rest(1)[..args.rest(1).len() - usize::from(query.is_some())];
+    Ok(url_of(args.text(0)?, segments, &query.map(|query| query.to_map()).unwrap_or_default())?.into())
+}
+
+pub fn url_of(base: &str, segments: &[Datum], query: &Map<String, Value>) -> Result<String, Raise> {
+    let escape = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
+    let mut url = base.to_owned();
+    for part in segments {
+        let segment = part.displayed();
+        if part.as_str().is_none() && part.as_integer().is_none() {
+            bail!("a part of a URL's path needs a string or an integer, and got {}", part.describe());
+        }
         if matches!(segment.as_str(), "" | "." | "..") {
             return Err(invalid!("{segment:?} can't be part of a URL's path").into());
         }
         url = format!("{}/{}", url.trim_end_matches('/'), escape(&segment));
     }
-    for (key, value) in &query.map(|query| query.to_map()).unwrap_or_default() {
+    for (key, value) in query {
         let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         for value in values.iter().filter(|value| **value != Value::Null) {
             let separator = if url.contains('?') { '&' } else { '?' };
             url = format!("{url}{separator}{}={}", escape(key), escape(&crate::base::json::plain(value)));
         }
     }
-    Ok(url.into())
+    Ok(url)
 }

@@ -95,6 +95,10 @@ impl Datum {
         Self(SteelVal::ListV(items.into_iter().map(|item| item.into().0).collect()))
     }
 
+    pub fn keyword(word: &str) -> Self {
+        Self(SteelVal::SymbolV(format!("#:{word}").into()))
+    }
+
     pub fn secret(setting: &str) -> Self {
         Self::custom(SecretHandle(setting.to_owned()))
     }

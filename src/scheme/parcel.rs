@@ -1,7 +1,5 @@
 //! A value as it crosses between a worker and the host: JSON, or what else a primitive can be given.
 
-use steel::SteelVal;
-
 use super::datum::{Datum, Unsendable};
 use crate::base::json::Shared;
 
@@ -42,7 +40,7 @@ impl Datum {
         let [Shared::Text(kind), rest @ ..] = &**parts else { return None };
         Some(match (kind.as_str(), rest) {
             ("json", [json]) => json.clone().into(),
-            ("keyword", [Shared::Text(word)]) => Self(SteelVal::SymbolV(format!("#:{word}").into())),
+            ("keyword", [Shared::Text(word)]) => Self::keyword(word),
             ("key", [Shared::Text(setting)]) => Self::secret(setting),
             ("list", items) => Self::list(items.iter().map(Self::from_parcel).collect::<Option<Vec<_>>>()?),
             ("other", [Shared::Text(shown), Shared::Text(problem)]) => {

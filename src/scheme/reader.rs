@@ -128,7 +128,7 @@ impl Form {
     /// The name that this form defines, if it is a plain definition.
     pub fn defined_name(&self) -> Option<&str> {
         match self.head()? {
-            "define" if self.items().len() > 2 => self.subject(),
+            "define" | "define-tool" | "define-verb" if self.items().len() > 2 => self.subject(),
             "define-contract" => self.subject(),
             _ => None,
         }

@@ -79,7 +79,8 @@ impl Vm {
     pub fn add_library(&mut self, source: &str) {
         for form in reader::read(source).expect("the library reads") {
             let name = form.subject().expect("the library has only definitions").into();
-            self.library.insert(name, Entry { source: Source::Scheme(form), meaning: None });
+            let earlier = self.library.insert(name, Entry { source: Source::Scheme(form), meaning: None });
+            assert!(earlier.is_none(), "the library defines each name once");
         }
     }
 

@@ -12,7 +12,10 @@ pub fn check(bench: &Bench, setup: &Setup, caller: &Caller) -> Result<Vec<String
     let (core, name) = (bench.core(), &bench.name);
     bench.reset(setup, caller)?;
     let entry = core.catalog().known(name)?.clone();
-    let mut advice: Vec<String> = entry.cell.declaration.tools.iter().filter_map(advice_on).collect();
+    let has_keys =
+        entry.cell.grant.reach.service.as_ref().is_some_and(|service| service.idempotency.is_some());
+    let mut advice: Vec<String> =
+        entry.cell.declaration.tools.iter().filter_map(|tool| advice_on(tool, has_keys)).collect();
     if let Status::Unconfigured(need) = &entry.status {
         advice.push(format!(
             "It loads, and wasn't started: {need}. Put (configure …) at the top of a test file"
@@ -38,11 +41,12 @@ pub fn check(bench: &Bench, setup: &Setup, caller: &Caller) -> Result<Vec<String
     Ok(advice)
 }
 
-fn advice_on(tool: &Tool) -> Option<String> {
+fn advice_on(tool: &Tool, has_keys: bool) -> Option<String> {
     if tool.effect == Some(Effect::Unclassified) {
         return Some(format!("{} has no :effect, so every call of it asks", tool.name));
     }
     let can_stay_unknown = tool.can_only_write()
+        && !has_keys
         && !tool.has(Part::LookUp)
         && !(tool.repeatable && tool.effect == Some(Effect::Write));
     can_stay_unknown.then(|| format!("{} has no :look-up, so an unclear outcome stays unknown", tool.name))

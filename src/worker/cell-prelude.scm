@@ -2,46 +2,38 @@
 
 ;; Each clause is kept as a thunk. The host calls it once the layer has loaded,
 ;; so it sees what the layer redefined, and calls :reach once the settings are known.
-(define #%clauses #f)
+(define #%clauses '())
 
 (define-syntax define-cell
   (syntax-rules ()
     [(_ name (kind part ...) ...)
-     (set! #%clauses (list (lambda () (#%clause kind part ...)) ...))]))
+     (set! #%clauses (append #%clauses (list (lambda () (#%clause kind part ...)) ...)))]))
 
 (define-syntax #%clause
   (syntax-rules ()
-    [(_ :section (part ...) ...) (list (#%parts () part ...) ...)]
-    [(_ :reach (part ...) ...) (list (list part ...) ...)]
-    [(_ kind part ...) (list part ...)]))
+    [(_ :section (part ...) ...) (list (list (#%unquoted part) ...) ...)]
+    [(_ :reach (part ...) ...) (list (list (#%unquoted part) ...) ...)]
+    [(_ :service part ...) (#%clause :reach (:service part ...))]
+    [(_ kind part ...) (list (#%unquoted part) ...)]))
 
 (define-syntax define-contract
-  (syntax-rules () [(_ name (part ...) ...) (define name (#%contract 'name (#%parts () part ...) ...))]))
+  (syntax-rules () [(_ name (part ...) ...) (define name (#%contract 'name (list (#%unquoted part) ...) ...))]))
 
-;; Options may be listed without a quote.
-(define-syntax #%parts
+;; What opens with a string, a number or a keyword can't be a call, so it is a list and needs no quote.
+(define-syntax #%unquoted
   (syntax-rules ()
-    [(_ (done ...)) (list done ...)]
-    [(_ (done ...) :options (first option ...) more ...)
-     (#%parts (done ... :options (#%if-name first (first option ...) (list first option ...))) more ...)]
-    [(_ (done ...) part more ...) (#%parts (done ... part) more ...)]))
+    [(_ ((first . inner) . more)) ((first . inner) . more)]
+    [(_ (first more ...)) (#%if-name first (first more ...) (list first (#%unquoted more) ...))]
+    [(_ other) other]))
+
+;; The host has rewritten those that stand where they should.
+(define-syntax define-tool
+  (syntax-rules () [(_ . parts) (syntax-error "a tool is defined at the top of a file, and not inside another form")]))
+(define define-verb define-tool)
 
 (define (nlk:response-json response)
-  (let ([status (nlk:json-ref response "status")]
-        [host (lambda () (nlk:json-ref (nlk:parse-url (nlk:json-ref response "url")) "host"))]
-        [text (nlk:json-ref response "text")])
-    (cond
-      [(not (<= 200 status 299))
-       (nlk:fail (if (and (<= 400 status 499) (not (member status '(408 429)))) :rejected :failed)
-                 (nlk:text (host) " answered " status ": "
-                           (nlk:excerpt (nlk:squeeze (or text (nlk:encode-json (nlk:json-ref response "json")))) 500)))]
-      [(not text) (nlk:json-ref response "json")]
-      [(= status 204) nlk:null]
-      [else
-       (nlk:fail :failed
-                 (nlk:text (host) " answered with something that isn't JSON (" (nlk:json-ref response "not_json")
-                           "). A proxy or a sign-in page may be in the way. It began: "
-                           (nlk:excerpt (nlk:squeeze text) 80)))])))
+  (with-json response (status text json)
+    (if (and (<= 200 status 299) (not text)) json (#%refusal response))))
 
 (define (nlk:pages get url max-pages)
   (#%more-pages get url max-pages '()))

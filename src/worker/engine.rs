@@ -21,8 +21,8 @@ type Ask = fn(&str, &[Datum]) -> Outcome;
 #[derive(Default)]
 pub struct Engine {
     functions: HashMap<Slot, Function>,
-    /// The `:reach` clauses, and where each stands.
-    reach: Vec<(Function, String)>,
+    /// The `:reach` and `:service` clauses, each with its kind and its place.
+    reach: Vec<(Function, String, String)>,
 }
 
 thread_local! {
@@ -55,14 +55,10 @@ impl Engine {
         effects: &[String],
         ask: Ask,
     ) -> Result<Declaration, String> {
-        let forms = source.forms()?;
-        let cell_form = outline::cell_form(&source.name, &forms)?;
+        let programs = outline::programs(source)?;
         add_cell_primitives(vm, effects, ask);
-        run(vm, &forms, ask)?;
-        for layer in &source.layers {
-            run(vm, &outline::layer_forms(&source.name, &forms, layer)?, ask)?;
-        }
-        self.read_clauses(vm, &source.name, cell_form)
+        programs.iter().try_for_each(|forms| run(vm, forms, ask))?;
+        self.read_clauses(vm, &source.name, &programs)
     }
 
     pub fn call(&self, vm: &mut Vm, slot: &Slot, mut arguments: Vec<Datum>) -> Result<Datum, Failure> {
@@ -96,11 +92,11 @@ impl Engine {
             configure(settings);
         }
         let mut reach = Reach::default();
-        for (clause, place) in &self.reach {
+        for (clause, kind, place) in &self.reach {
             let entries = vm.call(clause, Vec::new()).map_err(|fault| explain(fault, || place.clone()))?;
             for entry in entries.as_items().unwrap_or_default() {
                 let added = add_reach_entry(&mut reach, &entry);
-                added.map_err(|problem| format!("in the :reach clause: {problem}\n{place}"))?;
+                added.map_err(|problem| format!("in the :{kind} clause: {problem}\n{place}"))?;
             }
         }
         Ok(Resolved { derived, reach })
@@ -110,16 +106,26 @@ impl Engine {
         &mut self,
         vm: &mut Vm,
         name: &str,
-        (file, form): &Placed,
+        programs: &[Vec<Placed>],
     ) -> Result<Declaration, String> {
         let mut clauses = Clauses::new(name);
         let thunks = vm.library_value("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
-        for (thunk, written) in thunks.iter().filter_map(Datum::as_function).zip(&form.items()[2..]) {
+        let forms = programs
+            .iter()
+            .enumerate()
+            .flat_map(|(index, forms)| forms.iter().map(move |placed| (index > 0, placed)));
+        let written = forms.filter(|(_, (_, form))| form.head() == Some("define-cell"));
+        let written = written.flat_map(|(is_in_layer, (file, form))| {
+            form.items()[2..].iter().map(move |clause| (is_in_layer, file, clause))
+        });
+        for (thunk, (is_in_layer, file, written)) in thunks.iter().filter_map(Datum::as_function).zip(written)
+        {
             let (kind, place) =
                 (outline::clause_kind(written).unwrap_or_default(), || file.point_at(written.span.start));
-            if kind == "reach" {
+            clauses.is_in_layer = is_in_layer;
+            if matches!(kind, "reach" | "service") {
                 clauses.declaration.resolves = true;
-                self.reach.push((thunk, place()));
+                self.reach.push((thunk, kind.to_owned(), place()));
                 continue;
             }
             let parts = vm.call(&thunk, Vec::new()).map_err(|fault| explain(fault, place))?;

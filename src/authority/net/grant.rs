@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::address::Pattern;
+use super::service::Service;
 use crate::authority::secrets::Secret;
 use crate::call::Failure;
 
@@ -14,7 +15,11 @@ use crate::call::Failure;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     pub addresses: Vec<Address>,
+    pub service: Option<Service>,
+    /// To create files in.
     pub folders: Vec<PathBuf>,
+    /// Folders whose files may be sent.
+    pub files: Vec<PathBuf>,
     pub cells: Vec<String>,
 }
 
@@ -97,6 +102,17 @@ impl Grant {
     /// The account without the key that may tell it from others there.
     pub fn origin(&self) -> &str {
         self.account.split(' ').next().unwrap_or_default()
+    }
+
+    /// The header in which a write to this URL carries its key, if there is one.
+    pub fn idempotency_header(&self, url: &Url) -> Option<HeaderName> {
+        let service = self.reach.service.as_ref()?;
+        service
+            .idempotency
+            .as_ref()
+            .filter(|_| Pattern::parse(&service.url).is_ok_and(|own| own.covers(url)))?
+            .parse()
+            .ok()
     }
 
     /// The most exact of the addresses that cover `url`.

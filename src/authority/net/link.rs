@@ -83,7 +83,7 @@ impl Link {
     ) -> Result<(Response, T), Failure> {
         let fetched = async {
             match self.ledger_for(&request)? {
-                Some(ledger) => self.write(&request, ledger, receive).await,
+                Some(ledger) => self.write(request, ledger, receive).await,
                 None => self.read(request, receive).await,
             }
         };
@@ -111,19 +111,22 @@ impl Link {
 
     async fn write<T>(
         &self,
-        request: &Request,
+        mut request: Request,
         ledger: &Ledger,
         mut receive: impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
     ) -> Result<(Response, T), Failure> {
-        self.wait_for_turn(request).await?;
+        self.wait_for_turn(&request).await?;
+        if let Some(header) = self.grant.idempotency_header(&request.url) {
+            request.headers.insert(header, ledger.next_key().parse().expect("a key is digits and letters"));
+        }
         let leaving = ledger.leave();
-        match self.exchange(request, &mut receive).await? {
+        match self.exchange(&request, &mut receive).await? {
             Ok((response, made)) => {
                 leaving.settle(Sent::from_status(response.status, pacing::throttle_wait(&response.headers)));
                 Ok((response, made))
             }
             Err(miss) => {
-                let words = miss.describe(request);
+                let words = miss.describe(&request);
                 leaving.settle(match miss {
                     Miss::Broken(Broken { may_have_left: false, .. }) => Sent::Unsent(words.clone()),
                     _ => Sent::Unclear(words.clone()),

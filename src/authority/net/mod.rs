@@ -8,7 +8,9 @@ mod link;
 mod mcp;
 mod pacing;
 mod response;
+mod service;
 mod transport;
+mod upload;
 
 pub use address::{Pattern, parse_url};
 pub use download::safe_file_name;
@@ -16,4 +18,6 @@ pub use grant::{Address, Credential, Grant, Reach, Scheme};
 pub use link::{Link, Request};
 pub use mcp::Sessions;
 pub use pacing::retry_after;
+pub use service::{Encoding, Paging, Service, Turning};
 pub use transport::{Transport, root_cause};
+pub use upload::FileHandle;

@@ -8,6 +8,7 @@ mod approvals;
 mod conversations;
 mod format;
 mod journal;
+mod kept;
 mod sameness;
 
 use std::path::PathBuf;

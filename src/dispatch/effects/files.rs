@@ -1,4 +1,4 @@
-//! Saving files. A cell can create them in its own folders, and can't read, change or delete any.
+//! Saving files. A cell can create them in its own folders, and can't change or delete any.
 
 use std::path::{Path, PathBuf};
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use http::{HeaderName, HeaderValue, Method, header};
+use serde_json::{Map, Value};
 
 use crate::authority::net::{self, Request};
 use crate::call::Failure;
@@ -86,12 +87,17 @@ fn request(args: &Args) -> Result<Request, Raise> {
     if request.body.is_some() && request.method.is_safe() {
         bail!("a GET has no body");
     }
-    for (name, value) in options.object("headers")? {
-        let value = HeaderValue::from_str(&crate::base::json::plain(&value))
-            .map_err(|_| format!("the header {name} has a value that no header can hold"))?;
-        request.headers.insert(header_name(&name)?, value);
-    }
+    add_headers(&mut request, &options.object("headers")?)?;
     Ok(request)
+}
+
+pub(super) fn add_headers(request: &mut Request, headers: &Map<String, Value>) -> Result<(), String> {
+    for (name, value) in headers {
+        let value = HeaderValue::from_str(&crate::base::json::plain(value))
+            .map_err(|_| format!("the header {name} has a value that no header can hold"))?;
+        request.headers.insert(header_name(name)?, value);
+    }
+    Ok(())
 }
 
 pub(super) fn timed_request(method: Method, url: &str, options: &Options) -> Result<Request, Raise> {

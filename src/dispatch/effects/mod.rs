@@ -1,17 +1,22 @@
 //! The primitives that have an effect. A worker asks for one by name, and the host does it with the
 //! authority of the call that it gave that worker.
 
+mod encoding;
 mod files;
 mod http;
 mod index;
 mod mcp;
 mod own;
+mod paging;
+mod refusal;
+mod service;
 
 use super::frame::Frame;
 use crate::primitives::{Body, Group, Primitive};
 use crate::scheme::{Args, Datum, Outcome};
 
-pub static GROUPS: [Group<Frame>; 5] = [http::GROUP, mcp::GROUP, files::GROUP, index::GROUP, own::GROUP];
+pub static GROUPS: [Group<Frame>; 6] =
+    [service::GROUP, http::GROUP, mcp::GROUP, files::GROUP, index::GROUP, own::GROUP];
 
 fn all() -> impl Iterator<Item = &'static Primitive<Frame>> {
     GROUPS

@@ -50,6 +50,24 @@ pub const GROUP: Group<Frame> = Group {
                 Ok(Datum::VOID)
             },
         ),
+        in_call(
+            "(nlk:keep! key value)",
+            "Stores any JSON value for this account, beyond the end of the process, up to 1 MiB in all. #f removes it.",
+            |frame, args| {
+                let value = Some(args.json(1)?).filter(|value| value != false);
+                Ok(frame
+                    .store
+                    .keep((frame.cell.name(), &frame.cell.grant.account), args.name(0)?, value.as_ref())
+                    .map(|()| Datum::VOID)?)
+            },
+        ),
+        in_call("(nlk:kept key)", "What nlk:keep! stored for this account, or #f.", |frame, args| {
+            Ok(frame
+                .store
+                .kept((frame.cell.name(), &frame.cell.grant.account), args.name(0)?)
+                .map_err(|error| failed!("{error}"))?
+                .into())
+        }),
         elsewhere(
             "(nlk:remember key seconds make)",
             "The value of `(make)`, which is kept in the cell's state for that long.",

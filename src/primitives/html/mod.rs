@@ -30,10 +30,7 @@ pub const GROUP: Group = Group {
         pure(
             "(nlk:html->text html)",
             "What a reader sees of the HTML, as compact Markdown. Hidden text is left out.",
-            |args| {
-                let html = args.text(0)?;
-                Ok(markdown::of(html).unwrap_or_else(|budget::TooTangled| words::of(html)).into())
-            },
+            |args| Ok(html_to_text(args.text(0)?).into()),
         ),
     ],
 };
@@ -62,4 +59,8 @@ fn without_tabs(line: &str) -> String {
 /// Not by a style, which a mail program may strip. The first space after a word stays plain, so that lines wrap.
 fn with_spaces_kept(line: &str) -> String {
     line.split_inclusive(' ').map(|piece| if piece == " " { "&nbsp;" } else { piece }).collect()
+}
+
+pub fn html_to_text(html: &str) -> String {
+    markdown::of(html).unwrap_or_else(|budget::TooTangled| words::of(html))
 }

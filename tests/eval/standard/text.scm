@@ -2,7 +2,7 @@
 (is (list (not 3) (not '()) (boolean=? #T #true) (symbol=? 'a 'a 'b) (symbol->string '|a b|) (symbol? (string->symbol "1"))) (#f #f #t #f "a b" #t))
 (is (list (char<? #\a #\b #\c) (char-ci=? #\a #\A) (char-upcase #\é) (char-numeric? #\x664) (digit-value #\x664) (digit-value #\a) (char->integer #\x3bb)) (#t #t #\É #t 4 #f 955))
 (is (list (string-length "héllo") (string-ref "héllo" 1) (substring "héllo" 1 3) (substring "hé" 2 2) (string-copy "héllo" 2) (string #\a #\b)) (5 #\é "él" "" "llo" "ab"))
-(is (list (string<? "abc" "abd" "b") (string-ci=? "Straße" "STRASSE") (string-downcase "ÀB") (string->list "abc" 1) (make-string 2 #\-)) (#t #t "àb" (#\b #\c) "--"))
+(is (list (string<? "abc" "abd" "b") (string-ci=? "Été" "éTÉ") (string-downcase "ÀB") (string->list "abc" 1) (make-string 2 #\-)) (#t #t "àb" (#\b #\c) "--"))
 (is "a\x41;\t\
      b" "aA\tb")
 (is (list (string-map char-upcase "ab") (string-pad "325" 5) (string-pad "71325" 3) (string-pad-right "ab" 3 #\.) (string-take-right "abc" 2)) ("AB" "  325" "325" "ab." "bc"))

@@ -1,0 +1,116 @@
+//! `GET-ALL`: one page after another, in whichever way the service turns them.
+
+use std::collections::HashSet;
+
+use http::Method;
+use serde_json::Value;
+
+use super::refusal;
+use super::service::{Target, at, fetch};
+use crate::authority::net::{Paging, Turning};
+use crate::base::json::{self, Object, Shared};
+use crate::call::{Event, Failure};
+use crate::dispatch::frame::Frame;
+use crate::scheme::{Outcome, Raise};
+
+pub(super) fn all(frame: &Frame, mut target: Target) -> Outcome {
+    let paging = &target.service.pages;
+    let most = target.members.shift_remove("PAGES").map(|most| most.as_u64().filter(|most| *most > 0));
+    let most = most.unwrap_or(Some(paging.most as u64)).ok_or(":PAGES needs a count")?;
+    if let Some((name, size)) = &paging.size {
+        target.members.entry(name).or_insert((*size).into());
+    }
+    let (mut next, mut rows, mut ids) = (Some(target.url_with(&target.members)?), Vec::new(), HashSet::new());
+    for number in 1..=most {
+        let Some(url) = next else { break };
+        if number > 1 {
+            frame.link.caller.tell(Event::Progress {
+                message: format!("reading page {number}"),
+                steps: Some((number - 1, most)),
+            });
+        }
+        let response = fetch(frame, target.request(Method::GET, &url)?)?;
+        let page = refusal::json_of(frame, &response)?;
+        let Some(Shared::List(own)) = at(&page, &paging.rows) else {
+            return Err(failed!(
+                "the service answered with something other than the array of rows that was expected"
+            )
+            .into());
+        };
+        // A row that arrives during a listing pushes another onto the next page as well.
+        let is_new = |row: &&Shared| {
+            row.as_object()
+                .and_then(|row| row.get("id"))
+                .is_none_or(|id| id == Shared::Null || ids.insert(id.to_string()))
+        };
+        rows.extend(own.iter().filter(is_new).cloned());
+        next = following(&mut target, &response, &page, &own)?;
+    }
+    if next.is_some() {
+        frame
+            .link
+            .caller
+            .chain
+            .lacks
+            .lock()
+            .unwrap()
+            .insert(format!("A listing was cut after page {most}, and has more rows."));
+    }
+    Ok(Object::from_iter([("rows", Shared::List(rows.into())), ("truncated", Shared::Bool(next.is_some()))])
+        .into())
+}
+
+/// The next page's address, if there is one.
+fn following(
+    target: &mut Target,
+    response: &Object,
+    page: &Shared,
+    rows: &[Shared],
+) -> Result<Option<String>, Raise> {
+    let Paging { more, step, .. } = &target.service.pages;
+    let unsaid =
+        |what: &str| failed!("the service's page doesn't say {what}, so the listing can't be trusted");
+    let more = match more.as_ref().map(|path| at(page, path)) {
+        Some(Some(Shared::Bool(false))) => return Ok(None),
+        Some(Some(Shared::Bool(true))) => true,
+        Some(_) => return Err(unsaid("whether there are more").into()),
+        None => false,
+    };
+    let named = |found: Option<Shared>| {
+        found.map(|found| found.to_value()).filter(|found| !found.is_null() && found != "" && found != false)
+    };
+    let so_far = |name: &str, first| {
+        target.members.get(name).and_then(|given| json::plain(given).parse().ok()).unwrap_or(first)
+    };
+    // A short page needn't be the last: a service may give fewer rows than it is asked for.
+    let (name, value) = match step {
+        Turning::Link => (None, named(response.get("next"))),
+        Turning::Url(path) => (None, named(at(page, path))),
+        Turning::Cursor(name, path) => (Some(name), named(at(page, path))),
+        _ if rows.is_empty() => (None, None),
+        Turning::After(name, path) => (
+            Some(name),
+            Some(named(at(&rows[rows.len() - 1], path)).ok_or_else(|| unsaid("where to go on"))?),
+        ),
+        Turning::Page(name) => (Some(name), Some(Value::from(so_far(name, 1) + 1))),
+        Turning::Offset(name) => (Some(name), Some(Value::from(so_far(name, 0) + rows.len()))),
+    };
+    match (name, value) {
+        (_, None) if more => Err(unsaid("where to go on").into()),
+        (_, None) => Ok(None),
+        (None, Some(url)) => {
+            let (here, url) =
+                (json::plain(&named(response.get("url")).unwrap_or_default()), json::plain(&url));
+            Ok(Some(if url.starts_with('/') {
+                url::Url::parse(&here).map_or(String::new(), |here| here.origin().ascii_serialization())
+                    + &url
+            } else {
+                url
+            }))
+        }
+        (Some(name), Some(value)) => {
+            target.members.insert(name.clone(), value);
+            target.url_with(&target.members).map(Some)
+        }
+    }
+}

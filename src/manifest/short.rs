@@ -1,0 +1,279 @@
+//! Rewrites `define-tool` and `define-verb` as a contract, a function and a clause.
+//!
+//! Each new form stands where the author's own did, so a mistake is pointed at there.
+
+use std::collections::HashSet;
+
+use super::clauses::{TOOL_OPTIONS, TOOL_PARTS};
+use super::request::REQUEST_FORMS;
+use crate::base::text;
+use crate::scheme::reader::{Form, Shape};
+use crate::scheme::{Placed, SourceFile};
+
+const USAGE: &str =
+    r#"write it as (define-tool (name [argument :type option …] …) "description" option … body …)"#;
+/// Names with a space, which no author's name hides.
+const GIVEN: &str = "the arguments";
+/// What a function of a tool gets besides the arguments.
+const EXTRAS: [(&str, &[&str]); 1] = [("look-up", &["sent-at"])];
+
+type Mistake<'a> = (&'a Form, String);
+
+/// `defined` has every name that the cell and its layers define.
+pub fn expand(cell: &str, forms: &[Placed], defined: &HashSet<&str>) -> Result<Vec<Placed>, String> {
+    let mut expanded = Vec::new();
+    for (file, form) in forms {
+        let made = match form.head() {
+            Some("define-tool") => Tool::read(cell, "tool", file, form)?.forms(defined),
+            Some("define-verb") => Tool::read(cell, "verb", file, form)?.forms(defined),
+            _ => vec![form.clone()],
+        };
+        expanded.extend(made.into_iter().map(|form| (file.clone(), form)));
+    }
+    Ok(expanded)
+}
+
+struct Tool<'a> {
+    cell: &'a str,
+    kind: &'a str,
+    form: &'a Form,
+    name: &'a str,
+    /// Arguments, and rules across them.
+    entries: &'a [Form],
+    description: &'a [Form],
+    options: Vec<(&'a Form, &'a Form)>,
+    /// Empty where a layer only rewords the description.
+    body: &'a [Form],
+}
+
+impl<'a> Tool<'a> {
+    fn read(cell: &'a str, kind: &'a str, file: &SourceFile, form: &'a Form) -> Result<Self, String> {
+        let name = form.subject().ok_or_else(|| file.blame(form, USAGE))?;
+        let (entries, rest) = (form.items()[1].items().get(1..), &form.items()[2..]);
+        // A string that ends the form is the body.
+        let texts = rest.iter().take(rest.len().saturating_sub(entries.is_some().into()));
+        let (description, mut body) = rest.split_at(texts.take_while(|part| part.text().is_some()).count());
+        let mut options = Vec::new();
+        while let [option, value, more @ ..] = body
+            && option.keyword().is_some()
+        {
+            options.push((option, value));
+            body = more;
+        }
+        let tool =
+            Self { cell, kind, form, name, entries: entries.unwrap_or_default(), description, options, body };
+        tool.check(entries.is_none()).map_err(|(form, problem)| file.blame(form, problem))?;
+        Ok(tool)
+    }
+
+    fn check(&self, only_rewords: bool) -> Result<(), Mistake<'a>> {
+        let name = self.name;
+        if self.description.is_empty() {
+            return Err((
+                self.form,
+                format!("{name} needs a description, as a string after its arguments, and then a body"),
+            ));
+        }
+        if self.body.is_empty() != only_rewords || (only_rewords && !self.options.is_empty()) {
+            return Err((
+                self.form,
+                if only_rewords {
+                    USAGE.into()
+                } else {
+                    format!("{name} has no body, or an option has no value")
+                },
+            ));
+        }
+        let is_entry = |entry: &Form| matches!(entry.items(), [first, _, ..] if first.symbol().or(first.keyword()).is_some());
+        if let Some(entry) = self.entries.iter().find(|entry| !is_entry(entry)) {
+            return Err((
+                entry,
+                "an argument is its name, a type, and then options: [name :text :required #t]".into(),
+            ));
+        }
+        if let Some(stray) =
+            self.body.iter().rev().skip(1).chain(self.body.first()).find(|part| part.keyword().is_some())
+        {
+            return Err((stray, "options go before the body, each with its value".into()));
+        }
+        for (index, (option, value)) in self.options.iter().enumerate() {
+            let word = option.keyword().unwrap_or_default();
+            match value.symbol() {
+                _ if !TOOL_OPTIONS.contains(&word) && word != "name" => {
+                    let known = TOOL_OPTIONS.map(|known| format!(":{known}"));
+                    return Err((
+                        option,
+                        format!(
+                            ":{word} isn't an option here.{}",
+                            text::suggest(word, known.iter().map(String::as_str))
+                        ),
+                    ));
+                }
+                _ if self.options[..index].iter().any(|(earlier, _)| earlier.keyword() == Some(word)) => {
+                    return Err((option, format!(":{word} is given twice")));
+                }
+                Some(effect @ ("read" | "write" | "irreversible")) if word == "effect" => {
+                    return Err((value, format!("an effect is a keyword: write :effect :{effect}")));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn forms(&self, defined: &HashSet<&str>) -> Vec<Form> {
+        let at = self.form;
+        let (names, options): (Vec<_>, Vec<_>) =
+            self.options.iter().partition(|(option, _)| option.keyword() == Some("name"));
+        let usual_name = || member_name(at, &format!("{}_{}", self.cell, self.name));
+        let own_name = names.first().map_or_else(usual_name, |(_, name): &&(_, &Form)| (*name).clone());
+        let declared = |kind, parts: Vec<Form>| {
+            at.call(
+                "define-cell",
+                [at.name(self.cell), at.list([at.word(kind), own_name.clone()].into_iter().chain(parts))],
+            )
+        };
+        if self.body.is_empty() {
+            return vec![declared("reword", self.description.to_vec())];
+        }
+        let (contract, as_written) =
+            (at.name(&format!("of {}", self.name)), at.name(&format!("{} as written", self.name)));
+        let entries: Vec<Form> = self.entries.iter().map(contract_entry).collect();
+        let description = at.list([at.word("doc")].into_iter().chain(self.description.iter().cloned()));
+        // Each argument is first checked by itself, at its own line.
+        let alone = entries.iter().filter(|entry| entry.items()[0].text().is_some());
+        let mut forms = Vec::from_iter(
+            alone.map(|entry| entry.call("define-contract", [contract.clone(), entry.clone()])),
+        );
+
+        let mut parts = vec![contract.clone(), at.name(self.name)];
+        for (option, value) in options {
+            let word = option.keyword().unwrap_or_default();
+            let is_function = TOOL_PARTS.iter().any(|(part, _)| *part == word)
+                || (word == "effect" && value.keyword().is_none());
+            let extras = EXTRAS.iter().find(|(part, _)| *part == word).map_or(&[][..], |(_, extras)| extras);
+            parts.extend([
+                (*option).clone(),
+                if is_function {
+                    self.function(extras, std::slice::from_ref(value))
+                } else {
+                    (*value).clone()
+                },
+            ]);
+        }
+        let only_gets = matches!(self.body, [only] if matches!(only.head(), Some("GET" | "GET-ALL")));
+        if only_gets && self.options.iter().all(|(option, _)| option.keyword() != Some("effect")) {
+            parts.extend([at.word("effect"), at.word("read")]);
+        }
+        if let Some(request) = self.one_request(defined) {
+            let is_unchanged = at.call("eq?", [at.name(self.name), as_written.clone()]);
+            parts.extend([
+                at.word("request"),
+                at.call("and", [is_unchanged, at.call("quote", [request.clone()])]),
+            ]);
+        }
+        forms.extend([
+            at.call("define-contract", [contract, description].into_iter().chain(entries)),
+            at.call("define", [as_written.clone(), self.function(&[], self.body)]),
+            at.call("define", [at.name(self.name), as_written]),
+            declared(self.kind, parts),
+        ]);
+        forms
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter_map(Form::head)
+    }
+
+    /// A function of the arguments' object, in which each is a variable.
+    fn function(&self, extras: &[&str], body: &[Form]) -> Form {
+        let at = &body[0];
+        let member =
+            |name| at.list([at.name(name), at.call("nlk:json-ref", [at.name(GIVEN), member_name(at, name)])]);
+        let whole =
+            self.arguments().all(|name| name != "args").then(|| at.list([at.name("args"), at.name(GIVEN)]));
+        let bindings = at.list(self.arguments().map(member).chain(whole));
+        let body =
+            at.call("let", [bindings].into_iter().chain(body.iter().map(|form| self.leaving_out(form))));
+        at.call("lambda", [at.list([GIVEN].iter().chain(extras).map(|name| at.name(name))), body])
+    }
+
+    /// An argument that wasn't given is `#f`. As the value of a request's keyword it is null, and so isn't sent.
+    fn leaving_out(&self, form: &Form) -> Form {
+        let Shape::List(open, items) = &form.shape else { return form.clone() };
+        let is_request = form.head().is_some_and(|head| REQUEST_FORMS.contains(&head));
+        let item = |(index, item): (usize, &Form)| match item
+            .symbol()
+            .filter(|name| self.arguments().any(|own| own == *name))
+        {
+            Some(name) if is_request && index > 0 && items[index - 1].keyword().is_some() => {
+                let was_given = item.call("nlk:json-has?", [item.name(GIVEN), member_name(item, name)]);
+                item.call(
+                    "or",
+                    [item.clone(), item.call("if", [was_given, item.clone(), item.name("nlk:null")])],
+                )
+            }
+            _ => self.leaving_out(item),
+        };
+        form.with(Shape::List(open.clone(), items.iter().enumerate().map(item).collect()))
+    }
+
+    /// The body, if it may be a request that the host can make by itself: all its names are arguments or built in.
+    fn one_request(&self, defined: &HashSet<&str>) -> Option<Form> {
+        let [body] = self.body else { return None };
+        self.without_handler(body, defined)
+    }
+
+    fn without_handler(&self, form: &Form, defined: &HashSet<&str>) -> Option<Form> {
+        let head = form
+            .head()
+            .filter(|head| !defined.contains(head) && self.arguments().all(|name| name != *head))?;
+        let is_plain = |part: &Form| match &part.shape {
+            Shape::Symbol(name) => self.arguments().any(|own| own == name),
+            shape => !matches!(shape, Shape::List(..) | Shape::Marked(..)),
+        };
+        match (head, &form.items()[1..]) {
+            ("with-handler" | "guard", [_, inner]) | ("nlk:record", [inner]) => {
+                Some(form.call(head, [self.without_handler(inner, defined)?]))
+            }
+            (_, parts) => (REQUEST_FORMS.contains(&head) && parts.iter().all(is_plain)).then(|| form.clone()),
+        }
+    }
+}
+
+/// `[ticket-id :integer]` as `("ticket_id" :integer)`, and `(:one-of a b)` as `(:one-of "a" "b")`.
+fn contract_entry(entry: &Form) -> Form {
+    let is_rule = entry.head().is_none();
+    let part = |(index, part): (usize, &Form)| match part.symbol() {
+        Some(name) if is_rule || index == 0 => member_name(part, name),
+        _ => part.clone(),
+    };
+    entry.list(entry.items().iter().enumerate().map(part))
+}
+
+fn member_name(at: &Form, name: &str) -> Form {
+    at.with(Shape::Text(name.replace('-', "_")))
+}
+
+/// New forms, at this one's place.
+impl Form {
+    fn with(&self, shape: Shape) -> Self {
+        Self { span: self.span.clone(), shape }
+    }
+
+    fn name(&self, name: &str) -> Self {
+        self.with(Shape::Symbol(name.into()))
+    }
+
+    fn word(&self, word: &str) -> Self {
+        self.with(Shape::Keyword(word.into()))
+    }
+
+    fn list(&self, items: impl IntoIterator<Item = Self>) -> Self {
+        self.with(Shape::List("(".into(), items.into_iter().collect()))
+    }
+
+    fn call(&self, head: &str, parts: impl IntoIterator<Item = Self>) -> Self {
+        self.list([self.name(head)].into_iter().chain(parts))
+    }
+}
