@@ -128,6 +128,7 @@ impl Host {
     }
 
     /// Calls a tool, and blocks until it has the whole answer. Threads may call side by side.
+    /// `plan` and `undo` are called in this way too.
     pub fn call(&self, tool: &str, arguments: Value) -> Answer {
         wait(self.call_async(tool, arguments))
     }
@@ -178,7 +179,7 @@ impl Conversation {
         toolbox::briefing(&self.host.catalog())
     }
 
-    /// [`Host::tools`], and then `eval` and `help`.
+    /// [`Host::tools`], and then `plan`, `undo`, `eval` and `help`.
     pub fn tools(&self) -> Vec<Value> {
         self.toolbox.tools(&self.host.catalog())
     }

@@ -2,6 +2,7 @@
 //!
 //! A short run is a test. `CELLSH_CAMPAIGN_WRITES` and `CELLSH_CAMPAIGN_SEED` make a longer or another one.
 
+mod plans;
 mod trouble;
 mod writes;
 
@@ -39,13 +40,12 @@ struct Lane {
     tally: Tally,
 }
 
-#[test]
-fn no_write_is_duplicated_invented_or_disowned() {
+/// Shares the amount that `variable` names among the lanes, each with a seed, and fails on anything wrong.
+fn in_lanes(variable: &str, usual: u64, lane: fn(u64, u64) -> Tally) -> Tally {
     let setting = |name, usual| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
-    let (writes, seed): (u64, u64) =
-        (setting("CELLSH_CAMPAIGN_WRITES", 64), setting("CELLSH_CAMPAIGN_SEED", 1));
+    let (amount, seed): (u64, u64) = (setting(variable, usual), setting("CELLSH_CAMPAIGN_SEED", 1));
     let lanes: Vec<_> = (0..LANES)
-        .map(|lane| std::thread::spawn(move || Lane::new(seed * LANES + lane).run(writes / LANES)))
+        .map(|number| std::thread::spawn(move || lane(seed * LANES + number, amount / LANES)))
         .collect();
     let mut tally = Tally::new();
     for (name, count) in lanes.into_iter().flat_map(|lane| lane.join().unwrap()) {
@@ -53,6 +53,12 @@ fn no_write_is_duplicated_invented_or_disowned() {
     }
     tally.iter().for_each(|(name, count)| println!("{count:6}  {name}"));
     assert!(tally.keys().all(|name| !name.starts_with("WRONG")), "{tally:#?}");
+    tally
+}
+
+#[test]
+fn no_write_is_duplicated_invented_or_disowned() {
+    let tally = in_lanes("CELLSH_CAMPAIGN_WRITES", 64, |seed, writes| Lane::new(seed).run(writes));
     for outcome in ["reconciled", UNKNOWN, "needs_approval"] {
         assert!(tally.contains_key(&format!("try: {outcome}")), "the campaign never met {outcome}");
     }

@@ -40,7 +40,7 @@ fn a_host_needs_no_runtime_and_with_no_operator_sends_nothing() {
     let conversation = host.conversation();
     drop(host);
     assert_has(&conversation.briefing(), &["freshdesk"]);
-    assert_eq!(conversation.tools().len(), tools.len() + 2);
+    assert_eq!(conversation.tools().len(), tools.len() + 4);
     assert_has(&conversation.call("freshdesk_list_conversations", thread).text, &["(result 1)"]);
     assert_has(&conversation.call("eval", json!({"form": "1"})).text, &["cellsh::init()"]);
 }

@@ -23,6 +23,7 @@ mod mcp;
 mod memory;
 mod network;
 mod partial;
+mod plans;
 mod properties;
 mod sandbox;
 mod serve;

@@ -1,13 +1,15 @@
 //! Measures the release binary from outside, over MCP, against the demo services behind real TLS.
 //!
-//! `cargo bench -- peer` compares it with `freshdesk-mcp`, `cargo bench -- scale` loads it, and
-//! `cargo bench -- builds` compares it with the build that `CELLSH_OTHER_BUILD` names. With no name, all run.
+//! `cargo bench -- peer` compares it with `freshdesk-mcp`, `cargo bench -- scale` loads it,
+//! `cargo bench -- plans` measures plans, and `cargo bench -- builds` compares it with the build that
+//! `CELLSH_OTHER_BUILD` names. With no name, all run.
 //! Memory is read from `/proc`, so this needs Linux.
 #![allow(clippy::disallowed_methods, reason = "a benchmark is a client of its own")]
 
 mod builds;
 mod jobs;
 mod peer;
+mod plans;
 mod probes;
 mod scale;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
@@ -17,9 +19,12 @@ mod support;
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for (name, measure) in
-        [("peer", peer::compare as fn()), ("scale", scale::load), ("builds", builds::compare)]
-    {
+    for (name, measure) in [
+        ("peer", peer::compare as fn()),
+        ("scale", scale::load),
+        ("plans", plans::measure),
+        ("builds", builds::compare),
+    ] {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             measure();
         }

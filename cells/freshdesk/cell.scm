@@ -14,6 +14,7 @@
 (include "creation.scm")
 (include "time-entries.scm")
 (include "updates.scm")
+(include "removals.scm")      ; what undoes a note, a time entry and a new ticket
 (include "for-cells.scm")     ; reads that other cells build on
 
 (define-cell freshdesk

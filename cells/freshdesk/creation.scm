@@ -16,6 +16,8 @@
   :target (with-json fields (email requester-id) (nlk:text "requester " (or email requester-id)))
   :preview (describe-creation fields)
   :look-up (find-ticket fields sent-at)
+  :undo (list (removal "freshdesk_delete_ticket" answer "ticket_id" (nlk:json-ref answer "id"))
+              "any mail that Freshdesk sent about it can't be recalled")
   (with-json fields (description)
     (read-back (POST "tickets" fields :description (nlk:text->html description))
                (expected-ticket fields)

@@ -10,6 +10,7 @@
   :target (ticket-target ticket-id)
   :preview (describe-ticket ticket-id)
   :look-up (find-message ticket-id (message body #t) note? sent-at)
+  :undo (removal "freshdesk_delete_note" answer "ticket_id" ticket-id "note_id" (nlk:json-ref answer "id"))
   (read-message-back ticket-id (message body #t) (POST "tickets" ticket-id "notes" (html-body body) :private #t)))
 
 (define-tool (reply-to-ticket [ticket-id :integer :required #t :min 1] [body :text :required #t :doc "plain text"])
@@ -18,6 +19,7 @@
   :target (ticket-target ticket-id)
   :preview (describe-reply (live-ticket ticket-id "requester"))
   :look-up (find-message ticket-id (message body #f) reply? sent-at)
+  :undo "the mail has been sent, and can't be recalled"
   (read-message-back ticket-id
                      (message body #f)
                      (POST "tickets" ticket-id "reply" (if (web-chat? ticket-id) (chat-body body) (html-body body)))))

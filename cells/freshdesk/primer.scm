@@ -16,6 +16,8 @@ To write
 - freshdesk_reply_to_ticket emails the customer, and freshdesk_create_ticket may. A person approves each.
 - freshdesk_update_ticket sets the status or priority. A person approves Resolved and Closed.
 - freshdesk_add_time_entry logs time.
+For several writes, make one plan: the tool plan, or (nlk:plan \"title\" …) in eval. It asks once, and sends each
+once. undo takes back a write or a plan by its write_id or plan_id; a mail can't be recalled.
 Bodies are plain text, and line breaks are kept. Status and priority take a code or a name.
 
 Every write is read back. `differs` means that it is there, but not as sent: say how. After

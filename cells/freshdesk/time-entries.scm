@@ -15,6 +15,7 @@
   :look-up (made-by-this-write (entries-of ticket-id)
                                (nlk:json-set (time-entry args) "agent_id" (or agent-id (own-agent-id)))
                                sent-at)
+  :undo (removal "freshdesk_delete_time_entry" answer "ticket_id" ticket-id "entry_id" (nlk:json-ref answer "id"))
   (read-back (POST "tickets" ticket-id "time_entries" (time-entry args))
              (time-entry args)
              (lambda (id) (with-id id (entries-of ticket-id)))))

@@ -4,7 +4,7 @@
                             [status (:integer :text) :doc "a code or a name"]
                             [priority (:integer :text) :doc "1 to 4, or Low, Medium, High or Urgent"]
                             [custom-fields :object :doc "the fields that closing the ticket needs"]
-                            (:any-of status priority))
+                            (:any-of status priority custom-fields))
   "Change a ticket's status or priority."
   "Resolved and Closed can email the customer, so a person approves those."
   :effect (if (ends? args) :irreversible :write)
@@ -13,8 +13,9 @@
   :prepare (with-codes args)
   :target (ticket-target ticket-id)
   :preview (describe-update (live-ticket ticket-id "requester") args)
-  :before (old-values (live-ticket ticket-id) (changes-in args))
+  :before (old-values (live-ticket ticket-id "requester") (changes-in args))
   :look-up (find-update (live-ticket ticket-id) (changes-in args) sent-at)
+  :undo (and (pair? (nlk:json-keys before)) (restoring ticket-id before answer))
   (confirm-update (PUT "tickets" ticket-id (changes-in args)) (changes-in args)))
 
 (define (changes-in args)
@@ -44,6 +45,17 @@
 
 (define (value-at object key)
   (if (nlk:json-has? object key) (nlk:json-ref object key) nlk:null))
+
+;; What the update left in each field is what its undo expects to find.
+(define (restoring ticket-id before ticket)
+  (list (nlk:step "freshdesk_update_ticket" (nlk:json-set before "ticket_id" ticket-id) :if (as-left before ticket))
+        (and (nlk:json-has? before "priority") "Freshdesk works the due date out from the priority, so a date set by hand stays lost")
+        (and (nlk:json-has? before "status") (ends? ticket) "any mail that Freshdesk sent on closing it can't be recalled")))
+
+(define (as-left before ticket)
+  (define (custom name) (list (nlk:text "custom_fields/" name) (value-at (custom-fields-of ticket) name)))
+  (nlk:json-merge (apply nlk:json-pick ticket (delete "custom_fields" (nlk:json-keys before)))
+                  (nlk:pairs->json (map custom (nlk:json-keys (custom-fields-of before))))))
 
 (define (confirm-update promised changes)
   (define ticket (read-back promised changes live-ticket))

@@ -17,6 +17,7 @@
 (include "look-up.scm")       ; how a write is looked for
 (include "repeats.scm")       ; when two writes are the same
 (include "before.scm")        ; the values that an update replaces
+(include "undo.scm")          ; the calls that take a write back
 (include "doctor.scm")
 (include "command.scm")       ; /frihet, with the status and the steps of setting up
 

@@ -15,6 +15,8 @@ Habits
   Issuing, sending, marking paid, deleting and filing can't be undone, and a person approves each.
   A document is mailed to its client's present address, unless you give `to`.
   Nothing that you put in a call stands for their word, and a denial is final.
+- For several writes, make one plan: the tool plan, or (nlk:plan \"title\" …) in eval. It asks once, and sends each
+  once. undo takes back an update or a new draft by its write_id or plan_id.
 - One intent, one idempotency key. Where an operation takes `idempotencyKey`, make it up once and keep it
   for every try. Any other write that is sent twice happens twice.
 - After write_may_have_succeeded, find out before you try again. Read the record, or make the very same

@@ -17,6 +17,7 @@
   :preview (describe-call args)
   :before (replaced-values args)
   :look-up (find-write args sent-at)
+  :undo (reverse-of operation (arguments-of args) before (nlk:json-ref answer "structured"))
   (let ([name (operation-of args)]
         [arguments (arguments-of args)])
     (cond

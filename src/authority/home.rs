@@ -114,6 +114,11 @@ impl Home {
         self.data.join("locks").join(cell)
     }
 
+    pub fn plan_lock(&self, plan: &str) -> PathBuf {
+        // A cell's name has no underscore. Few files serve all plans, so that none is left behind by each.
+        self.write_lock(&format!("plan_{}", plan.chars().next().unwrap_or_default()))
+    }
+
     pub fn token_file(&self) -> PathBuf {
         self.data.join("token")
     }

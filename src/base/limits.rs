@@ -44,6 +44,16 @@ pub const APPROVAL_LIFE: Duration = Duration::from_secs(15 * 60);
 pub const REPEAT_WINDOW: Duration = Duration::from_secs(10 * 60);
 /// After this long, a write in doubt is no longer looked for, and holds back only the same write.
 pub const DOUBT_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+/// How long a plan waits, and can be resumed.
+pub const PLAN_LIFE: Duration = Duration::from_secs(24 * 60 * 60);
+/// How long old values, and the calls that would restore them, are kept.
+pub const UNDO_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+pub const PLAN_STEPS: usize = 1000;
+/// The longest question about a plan that is put to an MCP client's user.
+pub const PLAN_QUESTION_CHARACTERS: usize = 8000;
+/// How many writes with no explicit `allow` a plan may hold, or a model make in `UNASKED_WINDOW`, before a person is asked.
+pub const UNASKED_WRITES: usize = 25;
+pub const UNASKED_WINDOW: Duration = Duration::from_secs(10 * 60);
 pub const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(60);
 
 /// For a refusal: "its answer is …".

@@ -22,6 +22,9 @@ pub struct Success<Data = Value> {
     pub incomplete: Vec<String>,
     /// The old value of each field that the write changed.
     pub before: Option<Value>,
+    /// The write's entry in the journal, by which it can be undone.
+    #[serde(default)]
+    pub write_id: Option<i64>,
 }
 
 /// A [`Success`] while it is inside the host, where its data is passed on without a copy.
@@ -78,8 +81,8 @@ impl From<Shared> for Done {
 }
 
 impl From<Done> for Success {
-    fn from(Done { data, reconciled, incomplete, before }: Done) -> Self {
-        Self { data: data.to_value(), reconciled, incomplete, before }
+    fn from(Done { data, reconciled, incomplete, before, write_id }: Done) -> Self {
+        Self { data: data.to_value(), reconciled, incomplete, before, write_id }
     }
 }
 
@@ -99,6 +102,7 @@ impl<Data> Success<Data> {
             ("success", Some(true.into())),
             ("incomplete", (!self.incomplete.is_empty()).then(|| json!(self.incomplete))),
             ("reconciled", self.reconciled.then_some(true.into())),
+            ("write_id", self.write_id.map(Value::from)),
             ("before", self.before.clone()),
         ];
         members.into_iter().filter_map(|(name, member)| Some((name, member?))).collect()

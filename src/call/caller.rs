@@ -18,6 +18,11 @@ pub trait Operator: Send + Sync {
     /// once `is_open` returns false: an answer after that counts for nothing. A panic counts as a denial.
     fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision;
 
+    /// As `ask`, for an operator whose person can leave steps of a plan out. Those are given by their places, from 0.
+    fn choose(&self, question: &Question, is_open: &dyn Fn() -> bool) -> (Decision, Vec<usize>) {
+        (self.ask(question, is_open), Vec::new())
+    }
+
     /// Hears how the work is going.
     fn tell(&self, _event: Event) {}
 }
@@ -84,6 +89,7 @@ pub struct Caller {
     pub source: Arc<str>,
     pub operator: Arc<dyn Operator>,
     pub cancel: CancellationToken,
+    pub(crate) is_model: bool,
     /// Hears of each call that this caller makes itself, and of none that a cell makes on the way.
     pub(crate) witness: Option<Arc<Witness>>,
     pub(crate) bulk: Arc<Mutex<Bulk>>,
@@ -126,6 +132,7 @@ impl Caller {
             source: source.into(),
             operator,
             cancel: CancellationToken::new(),
+            is_model: false,
             witness: None,
             bulk: Arc::default(),
             entries: Arc::default(),

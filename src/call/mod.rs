@@ -4,6 +4,7 @@ mod answer;
 mod caller;
 mod effect;
 mod ledger;
+mod plan_question;
 mod question;
 
 pub use answer::{Answer, Failure, State, Success};

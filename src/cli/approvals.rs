@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::shell::Shell;
 use super::{print, render, say};
-use crate::authority::store::{Approval, StoreError, Verdict};
-use crate::base::limits::{APPROVAL_LIFE, QUESTION_TIME};
+use crate::authority::store::{Approval, Cover, StoreError, Verdict};
+use crate::base::limits::APPROVAL_LIFE;
 use crate::base::text;
 use crate::call::{Decision, Failure, Question, State};
+use crate::dispatch::plan;
 
 pub fn list(shell: &Shell) -> Result<(), Failure> {
     let row = |Approval { id, question, verdict, changed_at, .. }: Approval| {
@@ -32,38 +33,39 @@ pub fn approve(shell: &Shell, id: &str) -> Result<(), Failure> {
     let approvals = shell.core().store.approvals().map_err(unusable)?;
     let approval = approvals.into_iter().find(|approval| approval.id == id).ok_or_else(|| gone(id))?;
     let question = Question { offers_bulk: false, ..approval.question };
-    let deadline = Instant::now() + QUESTION_TIME;
-    let decision = shell.work("approve", |caller| {
-        caller.operator.ask(&question, &|| !caller.cancel.is_cancelled() && Instant::now() < deadline)
+    let deadline = Instant::now() + question.time();
+    let (decision, left_out) = shell.work("approve", |caller| {
+        caller.operator.choose(&question, &|| !caller.cancel.is_cancelled() && Instant::now() < deadline)
     });
     if Instant::now() >= deadline {
         return Err(Failure::new(State::NeedsApproval, "no answer came in time, so the call still waits"));
     }
     if decision != Decision::AllowOnce {
-        decide(shell, id, Verdict::Denied)?;
+        decide(shell, id, Verdict::Denied, None)?;
         return Err(Failure::new(State::Denied, "the call won't run"));
     }
-    decide(shell, id, Verdict::Approved)?;
+    plan::leave_out(shell.core(), id, &left_out)?;
+    decide(shell, id, Verdict::Approved, Some(&approval.cover))?;
     say(&format!(
-        "Approved. Nothing is sent yet: the same call runs once if it is made again within {} minutes.",
+        "Approved. Nothing is sent yet: it runs once if it is applied, or the same call is made again, within {} minutes.",
         APPROVAL_LIFE.as_secs() / 60
     ));
     Ok(())
 }
 
 pub fn deny(shell: &Shell, id: &str) -> Result<(), Failure> {
-    decide(shell, id, Verdict::Denied)?;
+    decide(shell, id, Verdict::Denied, None)?;
     say("Denied.");
     Ok(())
 }
 
-fn decide(shell: &Shell, id: &str, verdict: Verdict) -> Result<(), Failure> {
-    if shell.core().store.decide(id, verdict).map_err(unusable)? { Ok(()) } else { Err(gone(id)) }
+fn decide(shell: &Shell, id: &str, verdict: Verdict, shown: Option<&Cover>) -> Result<(), Failure> {
+    if shell.core().store.decide(id, verdict, shown).map_err(unusable)? { Ok(()) } else { Err(gone(id)) }
 }
 
 fn gone(id: &str) -> Failure {
     failed!(
-        "no call is waiting as {}: it may have run or expired. `cellsh approvals` lists those that wait",
+        "no call is waiting as {}: it may have run, changed or expired. `cellsh approvals` lists those that wait",
         text::excerpt(id, 40)
     )
 }

@@ -86,6 +86,18 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// List the plans, and how far each got
+    Plans(Listing),
+    /// Approve and send what is waiting, or go on with a plan that stopped
+    Apply {
+        /// A `plan_id` or an `approval_id`; without one, you are offered what is waiting
+        id: Option<String>,
+    },
+    /// Take back a write or a whole plan
+    Undo {
+        /// A `write_id` or a `plan_id`; without one, the last
+        id: Option<String>,
+    },
     /// List the calls that wait for a person
     Approvals,
     /// Show a waiting call's question, at a terminal

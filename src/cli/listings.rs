@@ -6,7 +6,7 @@ use super::approvals::unusable;
 use super::shell::Shell;
 use super::{print, render, say};
 use crate::authority::store::Entry;
-use crate::base::text;
+use crate::base::{json, text};
 use crate::call::Failure;
 use crate::manifest::Tool;
 
@@ -56,7 +56,7 @@ pub fn journal(shell: &Shell, as_json: bool) -> Result<(), Failure> {
     let row = |entry: &Entry| {
         json!({
             "id": entry.id, "time": entry.time, "outcome": entry.outcome, "tool": entry.tool, "target": entry.target,
-            "from": entry.source, "approved by": entry.approved_by,
+            "changed": changes(entry), "from": entry.source, "approved by": entry.approved_by,
         })
     };
     if as_json {
@@ -67,6 +67,15 @@ pub fn journal(shell: &Shell, as_json: bool) -> Result<(), Failure> {
         print(&render::table(&entries.iter().map(row).collect::<Vec<_>>()));
     }
     Ok(())
+}
+
+/// `priority 1 → 3`.
+fn changes(Entry { before, after, .. }: &Entry) -> String {
+    let change = |(name, new): (&String, &Value)| {
+        let old = before.as_ref()?.pointer(&format!("/{name}"))?;
+        Some(format!("{name} {} → {}", json::plain(old), json::plain(new)))
+    };
+    Vec::from_iter(after.iter().filter_map(Value::as_object).flatten().filter_map(change)).join(", ")
 }
 
 /// For a host in which no cell has started.

@@ -9,6 +9,7 @@ mod hosting;
 mod input;
 mod listings;
 mod manage;
+mod plans;
 mod prompt;
 mod render;
 mod repl;
@@ -64,6 +65,9 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Journal(Listing { json }) => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,
         Command::Completions { .. } => unreachable!("that was done above"),
+        Command::Plans(Listing { json }) => plans::list(&shell, json)?,
+        Command::Apply { id } => plans::apply(&shell, id.as_deref())?,
+        Command::Undo { id } => plans::undo(&shell, id.as_deref())?,
         Command::Approvals => approvals::list(&shell)?,
         Command::Approve { id } => approvals::approve(&shell, &id)?,
         Command::Settle { id, outcome } => settle::run(&shell, id, outcome)?,

@@ -1,5 +1,6 @@
 //! The gate's question at a terminal. Only a line typed after the question was shown can allow a call.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -7,29 +8,75 @@ use rustix::io::Errno;
 use rustix::termios::{LocalModes, OptionalActions, QueueSelector, tcflush, tcgetattr, tcsetattr};
 
 use super::say;
+use crate::base::text;
 use crate::call::{Decision, Question};
 
-pub fn ask(question: &Question, is_open: &dyn Fn() -> bool) -> Decision {
-    let shown = columns().map_or_else(|| question.to_string(), |width| format!("{question:width$}"));
-    say(&format!("\n{}", shown.trim_end()));
+/// Returns the places of the steps that are left out, too.
+pub fn ask(question: &Question, is_open: &dyn Fn() -> bool) -> (Decision, Vec<usize>) {
+    let shown = size().map_or_else(|| question.to_string(), |(_, width)| format!("{question:width$}"));
+    let (steps, mut left_out) = (question.steps.len(), BTreeSet::new());
     let bulk = if question.offers_bulk { "  [a] Allow these until this ends" } else { "" };
+    let is_seen = show(&format!("\n{}", shown.trim_end()), steps > 0, is_open);
     loop {
-        let answer = read_answer(&format!("[y] Allow once{bulk}  [N] Deny: "), is_open);
+        let choices = match steps {
+            0 => format!("[y] Allow once{bulk}"),
+            _ => format!("[y] Send {}  [2 5-7] Leave out", text::count(steps - left_out.len(), "step")),
+        };
+        let answer = is_seen.then(|| read_answer(&format!("{choices}  [N] Deny: "), is_open)).flatten();
         match answer.map(|line| line.trim().to_lowercase()).as_deref() {
-            Some("y" | "yes") => return Decision::AllowOnce,
-            Some("a") if question.offers_bulk => return Decision::AllowForNow,
-            Some("n" | "no" | "") => return Decision::Deny,
-            Some(_) => {}
+            Some("y" | "yes") => return (Decision::AllowOnce, left_out.into_iter().collect()),
+            Some("a") if question.offers_bulk => return (Decision::AllowForNow, Vec::new()),
+            Some("n" | "no" | "") => return (Decision::Deny, Vec::new()),
+            Some(_) if steps == 0 => {}
+            Some(numbers) => match places_in(numbers, steps) {
+                Some(places) => {
+                    left_out.extend(places);
+                    say(&format!(
+                        "Left out: {}.",
+                        Vec::from_iter(left_out.iter().map(|place| (place + 1).to_string())).join(", ")
+                    ));
+                }
+                None => say(&format!("To leave steps out, give their numbers, from 1 to {steps}.")),
+            },
             None => {
                 say("");
-                return Decision::Deny;
+                return (Decision::Deny, Vec::new());
             }
         }
     }
 }
 
-fn columns() -> Option<usize> {
-    Some(rustix::termios::tcgetwinsize(std::io::stderr()).ok()?.ws_col.into()).filter(|width| *width > 0)
+/// Returns whether the person went on to its end.
+fn show(text: &str, is_paged: bool, is_open: &dyn Fn() -> bool) -> bool {
+    let lines: Vec<&str> = text.lines().collect();
+    let height = size().filter(|_| is_paged).map_or(lines.len(), |(rows, _)| rows.max(8) - 2);
+    for (index, page) in lines.chunks(height).enumerate() {
+        let more = format!("{} more lines. [Enter] Go on  [n] Deny the plan ", lines.len() - index * height);
+        if index > 0
+            && read_answer(&more, is_open).is_none_or(|line| line.trim_start().starts_with(['n', 'N', 'q']))
+        {
+            return false;
+        }
+        say(&page.join("\n"));
+    }
+    true
+}
+
+/// From `2, 5-7`, counted from 0.
+fn places_in(numbers: &str, steps: usize) -> Option<Vec<usize>> {
+    let number = |word: &str| word.parse().ok().filter(|number| (1..=steps).contains(number));
+    let range = |word: &str| {
+        let (first, last) = word.split_once('-').unwrap_or((word, word));
+        Some(number(first)? - 1..number(last)?).filter(|range| !range.is_empty())
+    };
+    let ranges = numbers.split([' ', ',']).filter(|word| !word.is_empty()).map(range);
+    Some(ranges.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
+}
+
+/// In rows and columns.
+fn size() -> Option<(usize, usize)> {
+    let size = rustix::termios::tcgetwinsize(std::io::stderr()).ok().filter(|size| size.ws_col > 0)?;
+    Some((size.ws_row.into(), size.ws_col.into()))
 }
 
 /// Shows a prompt and returns the line typed at it. Returns none at the end of input, on an

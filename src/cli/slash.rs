@@ -1,7 +1,7 @@
 //! The shell's slash commands: its own, and the cells'.
 
 use super::shell::Shell;
-use super::{approvals, chat, listings, manage, print, render, say_what_lacks, settings};
+use super::{approvals, chat, listings, manage, plans, print, render, say_what_lacks, settings};
 use crate::agent::Ask;
 use crate::base::text;
 use crate::call::Failure;
@@ -23,6 +23,9 @@ pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
         "tools" => listings::tools(shell, false),
         "journal" => listings::journal(shell, false)?,
         "approvals" => approvals::list(shell)?,
+        "plans" => plans::list(shell, false)?,
+        "apply" => plans::apply(shell, Some(argument).filter(|id| !id.is_empty()))?,
+        "undo" => plans::undo(shell, Some(argument).filter(|id| !id.is_empty()))?,
         "settings" => settings::run(shell, argument)?,
         "doctor" => manage::doctor(shell, false)?,
         "keep" => manage::keep(shell)?,

@@ -78,8 +78,15 @@ impl Terminal {
 
 impl Operator for Terminal {
     fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision {
+        match self.choose(question, is_open) {
+            (decision, left_out) if left_out.is_empty() => decision,
+            _ => Decision::Deny,
+        }
+    }
+
+    fn choose(&self, question: &Question, is_open: &dyn Fn() -> bool) -> (Decision, Vec<usize>) {
         if !self.can_ask {
-            return Decision::NobodyToAsk;
+            return (Decision::NobodyToAsk, Vec::new());
         }
         self.between_work(|| prompt::ask(question, is_open))
     }

@@ -3,9 +3,12 @@
 
 use serde_json::Value;
 
+use super::Call;
 use super::consent::{self, Consent};
 use super::prepare::Step;
-use crate::authority::store::Standing;
+use super::role::{self, Mandate, Role};
+use super::ruling::BY_DEFAULT;
+use crate::authority::store::{Leave, Plan, Progress, Standing};
 use crate::call::{Failure, State};
 
 /// A call that keeps changing under its questions is given up on.
@@ -13,10 +16,16 @@ const MOST_QUESTIONS: usize = 4;
 
 /// Leave to make a call.
 pub(super) struct Permit {
-    /// What gave it, as the journal says that.
-    pub by: String,
+    pub leave: Leave,
     /// Those that were approved. They differ from the step's if it is a waiting call in disguise.
     pub arguments: Value,
+}
+
+impl Permit {
+    fn new(step: &Step, by: &str, place: Option<(String, usize)>, arguments: &Value) -> Self {
+        let is_unasked = step.call.caller.is_model && by == BY_DEFAULT;
+        Self { leave: Leave { by: by.to_owned(), is_unasked, step: place }, arguments: arguments.clone() }
+    }
 }
 
 /// Keeps a person's word for one call, from one preparation of it to the next.
@@ -31,12 +40,27 @@ impl Authoriser {
         self.consent.is_some()
     }
 
+    /// A stored approval is good for one try. Its plan mustn't be left ready to run after that has failed.
+    pub fn spend(&self, call: &Call, failure: &Failure) {
+        if let Some(plan) = self.consent.as_ref().and_then(|consent| consent.plan.as_ref()) {
+            let _ = call.dispatcher.store.close_steps(
+                plan,
+                None,
+                Progress::Failed,
+                &call.dispatcher.vault.mask(&failure.error),
+            );
+        }
+    }
+
     pub fn authorise(&mut self, step: &Step, before_asking: impl FnOnce()) -> Result<Permit, Failure> {
+        if let Role::Applied(mandate) = &step.call.role {
+            return as_planned(step, mandate);
+        }
         let (ruling, caller) = (&step.ruling, &step.call.caller);
         let in_bulk = caller.allows_in_bulk(&ruling.name) && !self.has_consent();
         let by = ruling.allowed_by.or(in_bulk.then_some("a person, for the whole run"));
         match by.filter(|_| step.earlier().is_empty()) {
-            Some(by) => Ok(Permit { by: by.to_owned(), arguments: step.arguments.clone() }),
+            Some(by) => Ok(Permit::new(step, by, None, &step.arguments)),
             None => self.ask(step, before_asking).map_err(|failure| in_view_of_doubt(step, failure)),
         }
     }
@@ -48,7 +72,12 @@ impl Authoriser {
                 question.warnings.push("This has changed since it was approved.".into());
             }
             Some(consent) if consent.cover.heeds(&cover.despite) => {
-                return Ok(Permit { by: consent.by.clone(), arguments: step.arguments.clone() });
+                return Ok(Permit::new(
+                    step,
+                    &consent.by,
+                    consent.plan.clone().zip(Some(0)),
+                    &step.arguments,
+                ));
             }
             _ => {}
         }
@@ -59,10 +88,39 @@ impl Authoriser {
         }
         before_asking();
         let (asked, call) = (cover.digest.clone(), step.call);
-        let consent = self.consent.insert(consent::obtain(&call.dispatcher, &call.caller, question, cover)?);
+        self.spend(call, &Failure::failed("it had changed since it was approved"));
+        let steps =
+            Vec::from_iter(step.write.as_ref().map(|write| step.as_shown(write, &question, cover.clone())));
+        let plan = Plan::new(&question.name, &call.caller.source, steps);
+        let consent =
+            self.consent.insert(consent::obtain(&call.dispatcher, &call.caller, question, cover, &plan)?);
         let arguments = if consent.cover.digest == asked { &step.arguments } else { &consent.arguments };
-        Ok(Permit { by: consent.by.clone(), arguments: arguments.clone() })
+        Ok(Permit::new(step, &consent.by, consent.plan.clone().zip(Some(0)), arguments))
     }
+}
+
+/// A step goes only as it was shown. Nobody is asked in the middle of a plan.
+fn as_planned(
+    step: &Step,
+    Mandate { plan, index, shown, by, own_writes }: &Mandate,
+) -> Result<Permit, Failure> {
+    let (question, mut cover) = step.asking()?;
+    cover.despite.retain(|entry| !own_writes.contains(entry));
+    if !shown.cover.heeds(&cover.despite) {
+        return Err(role::changed(&question.warnings.join(" ")));
+    }
+    if cover.digest != shown.cover.digest {
+        let now = Vec::from_iter(question.preview.iter().map(|(label, value)| format!("{label}: {value}")));
+        return Err(role::changed(&format!(
+            "it has changed since the plan was made. It would now be {}",
+            crate::base::text::excerpt(&now.join("; "), 300)
+        )));
+    }
+    let by = Some(by.as_str()).filter(|by| !by.is_empty()).or(step.ruling.allowed_by);
+    let by = by.ok_or_else(|| {
+        Failure::not_run(&question.name, "it needs a person now, and none approved this plan")
+    })?;
+    Ok(Permit::new(step, by, Some((plan.clone(), *index)), &step.arguments))
 }
 
 /// While the same write is in doubt, `failed` would wrongly say that it hasn't happened.

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
+use serde_json::Value;
 
 use super::authorise::{Permit, in_view_of_doubt};
 use super::look_up::{Sought, record_id, unknown};
 use super::prepare::{Step, Write};
-use super::{Call, Frame};
-use crate::authority::store::Outcome;
+use super::{Call, Frame, reversal};
+use crate::authority::store::{Begun, Ending, Outcome};
 use crate::base::clock::Departure;
 use crate::base::{json, text};
 use crate::call::{Done, Event, Failure, Ledger, Sent, State};
@@ -43,22 +44,33 @@ pub(super) fn write(step: &Step, write: &Write, permit: &Permit) -> Result<Optio
     let before = step.call.consult_json(Part::Before, &step.arguments);
     let mut before = before.map_err(|failure| in_view_of_doubt(step, failure))?.filter(|old| old.is_object());
     before.iter_mut().for_each(|old| dispatcher.vault.mask_json(old));
+    let mut arguments = step.arguments.clone();
+    let left = reversal::spare_later_edits(step.call, &mut arguments, &mut before)?;
     let despite: Vec<i64> = write.earlier.iter().map(|write| write.id).collect();
     let departure = Departure::now(dispatcher.transport.pacing.skew(cell.grant.origin()));
-    let Some(id) =
-        dispatcher.store.begin_write(&write.intent, &permit.by, &despite, departure, before.as_ref())?
-    else {
-        return Ok(None);
+    let id = match dispatcher.store.begin_write(
+        &write.intent,
+        &permit.leave,
+        &despite,
+        departure,
+        before.as_ref(),
+    )? {
+        Begun::Entry(id) => id,
+        Begun::Outdated => return Ok(None),
+        Begun::Taken => {
+            return Err(unknown("another process has taken up this same plan", "This call sent nothing."));
+        }
     };
     // A write that finishes one in doubt goes under that one's key.
     let first = write.in_doubt().map_or((id, departure), |first| (first.id, first.departure));
     let key =
         text::digest([&cell.grant.account, &format!("{} {}", first.0, first.1.sent_at.as_microsecond())]);
-    let answer =
-        send(&Sought { step, intent: &write.intent, id, departure, arguments: &step.arguments }, &key);
-    settle(step.call, id, &answer, &despite);
+    let answer = send(&Sought { step, intent: &write.intent, id, departure, arguments: &arguments }, &key);
+    let answer = answer.map(|done| Done { before: before.clone(), write_id: Some(id), ..done });
+    settle(step.call, id, &arguments, &answer, &despite);
+    step.call.caller.chain.lacks.lock().unwrap().extend(left);
     match answer {
-        Ok(done) => Ok(Some(Done { before, ..done })),
+        Ok(done) => Ok(Some(done)),
         Err(failure) if !failure.retry_safe() && before.is_some() => Err(failure.with("before", before)),
         Err(failure) => Err(failure),
     }
@@ -68,11 +80,11 @@ fn send(write: &Sought, key: &str) -> Result<Done, Failure> {
     let (Call { dispatcher, caller, .. }, throttled) =
         (write.step.call, "the service answered 429 Too Many Requests");
     for _ in 0..SENDS_WHEN_THROTTLED {
-        let wait = match attempt(write.step, key) {
+        let wait = match attempt(write, key) {
             Attempt::Settled(answer) => return answer,
             Attempt::Unclear(cause) => return write.conclude(write.look(), &cause),
             Attempt::Keyed(cause) => {
-                return send_again(write.step, key).map_or_else(|| write.conclude(write.look(), &cause), Ok);
+                return send_again(write, key).map_or_else(|| write.conclude(write.look(), &cause), Ok);
             }
             Attempt::Throttled(wait) => wait,
         };
@@ -92,13 +104,13 @@ fn send(write: &Sought, key: &str) -> Result<Done, Failure> {
 }
 
 /// Only a success counts: a refusal now says nothing of the first try.
-fn send_again(step: &Step, key: &str) -> Option<Done> {
-    let Call { dispatcher, caller, .. } = step.call;
+fn send_again(write: &Sought, key: &str) -> Option<Done> {
+    let Call { dispatcher, caller, .. } = write.step.call;
     for pause in PAUSES {
         dispatcher
             .block_on(caller.unless_cancelled(async { tokio::time::sleep(pause).map(Ok).await }))
             .ok()?;
-        match attempt(step, key) {
+        match attempt(write, key) {
             Attempt::Settled(Ok(done)) => return Some(Done { reconciled: true, ..done }),
             Attempt::Unclear(_) | Attempt::Throttled(_) => break,
             Attempt::Settled(Err(_)) | Attempt::Keyed(_) => {}
@@ -108,7 +120,7 @@ fn send_again(step: &Step, key: &str) -> Option<Done> {
 }
 
 /// Runs the body once, and judges it by what it sent.
-fn attempt(Step { call, ruling, arguments, .. }: &Step, key: &str) -> Attempt {
+fn attempt(Sought { step: Step { call, ruling, .. }, arguments, .. }: &Sought, key: &str) -> Attempt {
     let (ledger, mut caller) = (Arc::new(Ledger::new(key)), call.caller.clone());
     caller.chain.writing.push(call.cell.name().to_owned());
     caller.chain.ledger = Some(ledger.clone());
@@ -152,7 +164,13 @@ pub(super) fn as_sent(answer: &Result<Done, Failure>) -> Sent {
     }
 }
 
-pub(super) fn settle(call: &Call, id: i64, answer: &Result<Done, Failure>, despite: &[i64]) {
+pub(super) fn settle(
+    call: &Call,
+    id: i64,
+    arguments: &Value,
+    answer: &Result<Done, Failure>,
+    despite: &[i64],
+) {
     let outcome = match as_sent(answer) {
         Sent::Accepted if answer.as_ref().is_ok_and(|done| done.reconciled) => Outcome::Reconciled,
         Sent::Accepted => Outcome::Succeeded,
@@ -170,8 +188,11 @@ pub(super) fn settle(call: &Call, id: i64, answer: &Result<Done, Failure>, despi
         call.caller.entries.lock().unwrap().push(id);
     }
     let skew = call.dispatcher.transport.pacing.skew(call.cell.grant.origin()).map(|skew| skew.least);
+    let undo = answer.as_ref().ok().and_then(|done| reversal::of(call, arguments, done));
     // The answer stands. The entry stays in flight, which errs towards asking.
-    if let Err(error) = call.dispatcher.store.settle_write(id, outcome, record.as_deref(), skew, despite) {
+    if let Err(error) =
+        call.dispatcher.store.settle_write(id, Ending { outcome, record_id: record, skew, undo }, despite)
+    {
         call.caller.tell(Event::Note(format!("The write's outcome wasn't recorded, because {error}.")));
     }
 }

@@ -8,8 +8,8 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::Dispatcher;
-use crate::authority::store::{Approval, Cover, Verdict};
-use crate::base::limits::{APPROVAL_LIFE, QUESTION_TIME};
+use crate::authority::store::{Cover, Plan, Verdict};
+use crate::base::limits::APPROVAL_LIFE;
 use crate::base::text;
 use crate::call::{Caller, Decision, Effect, Failure, Question, State};
 
@@ -20,6 +20,10 @@ pub(super) struct Consent {
     pub cover: Cover,
     /// As the question showed them.
     pub arguments: Value,
+    /// The id of the plan that was waiting for it.
+    pub plan: Option<String>,
+    /// The places of the steps that the person left out.
+    pub left_out: Vec<usize>,
 }
 
 /// Asks about one of the host's own tools. The consent covers all that the question shows.
@@ -27,36 +31,47 @@ pub fn confirm(dispatcher: &Dispatcher, caller: &Caller, question: Question) -> 
     let digest = text::digest([serde_json::json!(question).to_string()]);
     let cover = Cover { likeness: digest.clone(), digest, despite: Vec::new() };
     let in_bulk = caller.allows_in_bulk(&question.name) && question.warnings.is_empty();
-    if in_bulk { Ok(()) } else { obtain(dispatcher, caller, question, cover).map(drop) }
+    if in_bulk {
+        Ok(())
+    } else {
+        obtain(dispatcher, caller, question, cover, &Plan::new("", "", Vec::new())).map(drop)
+    }
 }
 
+/// If nobody can be asked, the plan is stored with its question.
 pub(super) fn obtain(
     dispatcher: &Dispatcher,
     caller: &Caller,
     mut question: Question,
     cover: Cover,
+    plan: &Plan,
 ) -> Result<Consent, Failure> {
     // A read needs no store, so one that can't be used mustn't keep its question from the person.
     let is_read = question.effect == Effect::Read;
     let approval = dispatcher.store.take_approval(&cover);
-    if let Some(Approval { id, question, cover, .. }) =
-        if is_read { approval.unwrap_or(None) } else { approval? }
-    {
-        let by = format!("a person, by approval {id}");
-        return Ok(Consent { by, cover, arguments: question.arguments });
+    if let Some(approval) = if is_read { approval.unwrap_or(None) } else { approval? } {
+        let (by, plan) = (approval.by(), Some(approval.id).filter(|_| !plan.steps.is_empty()));
+        return Ok(Consent {
+            by,
+            cover: approval.cover,
+            arguments: approval.question.arguments,
+            plan,
+            left_out: Vec::new(),
+        });
     }
     let is_asked_again = !caller.bulk.lock().unwrap().asked.insert(question.name.clone());
-    question.offers_bulk = is_asked_again && question.warnings.is_empty();
-    let deadline = Instant::now() + QUESTION_TIME;
+    question.offers_bulk = is_asked_again && question.warnings.is_empty() && question.steps.is_empty();
+    let deadline = Instant::now() + question.time();
     let is_open = || !caller.cancel.is_cancelled() && Instant::now() < deadline;
-    let asked = catch_unwind(AssertUnwindSafe(|| caller.operator.ask(&question, &is_open)));
-    match asked.unwrap_or(Decision::Deny) {
+    let asked = catch_unwind(AssertUnwindSafe(|| caller.operator.choose(&question, &is_open)));
+    let (decision, left_out) = asked.unwrap_or((Decision::Deny, Vec::new()));
+    match decision {
         decision if caller.cancel.is_cancelled() && decision != Decision::NobodyToAsk => {
             return Err(Failure::not_run(&question.name, "it was stopped while the question was open"));
         }
         // Silence isn't a person's no.
         decision if decision == Decision::NobodyToAsk || !is_open() => {
-            return Err(leave_for_later(dispatcher, &question, &cover)?);
+            return Err(leave_for_later(dispatcher, &question, &cover, plan)?);
         }
         Decision::Deny | Decision::NobodyToAsk => {
             // A yes that another terminal gave meanwhile mustn't outlive this no.
@@ -68,14 +83,20 @@ pub(super) fn obtain(
         }
         Decision::AllowOnce | Decision::AllowForNow => {}
     }
-    let _ = dispatcher.store.forget_approvals(&cover);
-    Ok(Consent { by: "a person".into(), cover, arguments: question.arguments })
+    let plan = dispatcher.store.approve_in_person(&cover, A_PERSON).unwrap_or_default();
+    Ok(Consent { by: A_PERSON.into(), cover, arguments: question.arguments, plan, left_out })
 }
 
+const A_PERSON: &str = "a person";
 const SAID_NO: &str = "a person denied it. Don't try it again unless they ask";
 
-fn leave_for_later(dispatcher: &Dispatcher, question: &Question, cover: &Cover) -> Result<Failure, Failure> {
-    let (id, verdict) = dispatcher.store.request_approval(cover, question)?;
+fn leave_for_later(
+    dispatcher: &Dispatcher,
+    question: &Question,
+    cover: &Cover,
+    plan: &Plan,
+) -> Result<Failure, Failure> {
+    let (id, verdict) = dispatcher.store.request_approval(cover, question, plan)?;
     if verdict == Verdict::Denied {
         return Ok(Failure::not_run(&question.name, SAID_NO));
     }
@@ -83,6 +104,10 @@ fn leave_for_later(dispatcher: &Dispatcher, question: &Question, cover: &Cover) 
     let minutes = APPROVAL_LIFE.as_secs() / 60;
     let way = if dispatcher.is_demo {
         "The demo keeps nothing between runs, so to be asked, make the call at a terminal".to_owned()
+    } else if !plan.steps.is_empty() {
+        format!(
+            r#"Ask them to run `cellsh apply {id}`, which shows it and sends it. Once they say it is approved, call plan with {{"apply": "{id}"}}: that gives the outcome, and sends it if they only ran `cellsh approve {id}` at a terminal"#
+        )
     } else {
         format!(
             "Ask them to run `cellsh approve {id}` at a terminal, then make the same call again within {minutes} minutes"

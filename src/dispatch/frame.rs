@@ -31,6 +31,8 @@ pub struct Frame {
     pub claimed_records: Vec<String>,
     /// In a look-up, when the write left.
     pub departure: Option<Departure>,
+    /// While it describes a call, what has been read for that. A preview and `:before` then share one request.
+    pub(super) reads: Option<super::Reads>,
     /// In a tool's body, the name that the gate ruled on.
     ruled_on: Option<String>,
     /// In a hook, what passes the call on.
@@ -52,7 +54,8 @@ impl Frame {
             caller: caller.within(None),
             ledger: None,
         };
-        let (claimed_records, departure, ruled_on, next, made, printed, turn, queues) = Default::default();
+        let (claimed_records, departure, reads, ruled_on, next, made, printed, turn, queues) =
+            Default::default();
         let (dispatcher, cell) = (dispatcher.clone(), cell.clone());
         Self {
             dispatcher,
@@ -60,6 +63,7 @@ impl Frame {
             link,
             claimed_records,
             departure,
+            reads,
             ruled_on,
             next,
             made,

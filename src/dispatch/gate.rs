@@ -1,27 +1,51 @@
 //! The gate: a call is prepared, then authorised, and only then committed.
 //!
-//! A write that a person approved is prepared again while the cell's other writes are held back,
-//! and a difference brings a new question.
+//! A write that a person approved is prepared again while the cell's other writes are held back.
+//! A difference brings a new question or, in a plan, leaves the step unsent.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::authorise::Authoriser;
-
 use super::prepare::{self, Step};
-
+use super::role::{self, Role};
 use super::{Call, commit, look_up, turn};
 use crate::call::{Done, Failure};
 
 pub(super) fn pass(call: &Call, given: Value) -> Result<Done, Failure> {
+    let mut authoriser = Authoriser::default();
+    pass_with(&mut authoriser, call, given).inspect_err(|failure| authoriser.spend(call, failure))
+}
+
+fn pass_with(authoriser: &mut Authoriser, call: &Call, given: Value) -> Result<Done, Failure> {
     let called_at = Timestamp::now();
     let mut arguments = prepare::arguments(call, &given)?;
-    let (mut authoriser, mut turn) = (Authoriser::default(), None);
+    // A plan's step has its consent already.
+    let mut turn = matches!(call.role, Role::Applied(_)).then(|| turn::take(call)).transpose()?;
     loop {
+        call.reads.lock().unwrap().clear();
         let step = Step::prepare(call, &given, arguments, called_at)?;
-        let Some(write) = &step.write else {
-            drop(turn);
-            return commit::read(&step, &authoriser.authorise(&step, || {})?);
+        let write = match (&step.write, &call.role) {
+            (None, Role::Alone | Role::Sorted(_)) => {
+                drop(turn);
+                return commit::read(&step, &authoriser.authorise(&step, || {})?);
+            }
+            (None, _) => {
+                return Err(invalid!(
+                    "{} only reads, and a plan holds writes. Call it by itself",
+                    step.ruling.name
+                ));
+            }
+            (Some(_), Role::Sorted(is_write)) => {
+                *is_write.lock().unwrap() = true;
+                return Err(role::held());
+            }
+            (Some(write), Role::Staged(staged)) => {
+                *staged.lock().unwrap() = Some(step.staged(write)?);
+                return Err(role::held());
+            }
+            (Some(write), Role::Sought(entry)) => return look_up::again(&step, write, *entry),
+            (Some(write), Role::Alone | Role::Applied(_)) => write,
         };
         if let Some(found) = look_up::earlier(&step, write)? {
             return Ok(found);
@@ -29,6 +53,7 @@ pub(super) fn pass(call: &Call, given: Value) -> Result<Done, Failure> {
         let permit = authoriser.authorise(&step, || turn = None)?;
         if turn.is_none() {
             turn = Some(turn::take(call)?);
+            call.reads.lock().unwrap().clear();
             if authoriser.has_consent() || step.may_be_outdated()? {
                 arguments = permit.arguments;
                 continue;

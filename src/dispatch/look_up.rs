@@ -32,12 +32,26 @@ pub(super) fn earlier(step: &Step, write: &Write) -> Result<Option<Done>, Failur
     if same().any(|write| write.standing == Standing::Partial) {
         return Ok(None);
     }
-    let arguments = last.arguments.as_ref().unwrap_or(&step.arguments);
-    let sought = Sought { step, intent: &write.intent, id: last.id, departure: first.departure, arguments };
-    let Ok(Some(record)) = sought.look() else { return Ok(None) };
-    let answer = Ok(Done { before: last.before.clone(), ..sought.reconciled(record) });
-    commit::settle(step.call, last.id, &answer, &[]);
-    answer.map(Some)
+    Ok(found(step, write, last, first.departure))
+}
+
+/// Looks for the write that a plan's step has sent as this entry.
+pub(super) fn again(step: &Step, write: &Write, entry: i64) -> Result<Done, Failure> {
+    let sent = step.call.dispatcher.store.write_in_doubt(entry)?;
+    let found = sent.and_then(|sent| found(step, write, &sent, sent.departure));
+    found.ok_or_else(|| unknown("it was sent earlier", "It wasn't found."))
+}
+
+fn found(step: &Step, write: &Write, sent: &Earlier, departure: Departure) -> Option<Done> {
+    let arguments = sent.arguments.as_ref().unwrap_or(&step.arguments);
+    let sought = Sought { step, intent: &write.intent, id: sent.id, departure, arguments };
+    let answer = Ok(Done {
+        before: sent.before.clone(),
+        write_id: Some(sent.id),
+        ..sought.reconciled(sought.look().ok()??)
+    });
+    commit::settle(step.call, sent.id, arguments, &answer, &[]);
+    answer.ok()
 }
 
 impl Sought<'_> {

@@ -11,14 +11,18 @@ mod frame;
 mod gate;
 mod hooks;
 mod look_up;
+pub mod plan;
 mod prepare;
 mod receipt;
+mod reversal;
+mod role;
 mod ruling;
 mod turn;
 mod verb;
 
-use std::sync::Arc;
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
@@ -34,6 +38,7 @@ use crate::call::{Caller, Done, Effect, Failure, State};
 use crate::cell::Cell;
 use crate::manifest::{Part, Slot, Tool};
 use crate::scheme::Datum;
+use role::Role;
 
 /// One call of one tool, on its way through dispatch.
 #[derive(Clone)]
@@ -44,7 +49,14 @@ struct Call {
     caller: Caller,
     /// False once it is known to be a read.
     writes: Arc<AtomicBool>,
+    role: Role,
+    /// The arguments as the caller gave them, before any hook.
+    given: Arc<Value>,
+    reads: Reads,
 }
+
+/// By their URLs, the answers to the GETs with which a call has been described since it was last prepared.
+type Reads = Arc<Mutex<HashMap<String, json::Object>>>;
 
 /// Calls a tool by its name.
 pub fn call(
@@ -53,12 +65,15 @@ pub fn call(
     name: &str,
     arguments: Value,
 ) -> Result<Done, Failure> {
-    enter(dispatcher, caller, name, |_| Ok(arguments))
+    if plan::TOOLS.contains(&name) {
+        return plan::call(dispatcher, caller, name, arguments);
+    }
+    enter(dispatcher, caller, name, Role::Alone, |_| Ok(arguments))
 }
 
 /// Calls a tool as Scheme does: by its verb, with one object or with keywords.
 pub fn call_verb(dispatcher: &Arc<Dispatcher>, caller: &Caller, call: VerbCall) -> Result<Done, Failure> {
-    enter(dispatcher, caller, &call.verb.clone(), |tool| call.bind(&tool.contract))
+    enter(dispatcher, caller, &call.verb.clone(), Role::Alone, |tool| call.bind(&tool.contract))
 }
 
 /// Runs a cell's slash command.
@@ -115,18 +130,32 @@ fn enter(
     dispatcher: &Arc<Dispatcher>,
     caller: &Caller,
     name: &str,
+    role: Role,
     arguments: impl FnOnce(&Tool) -> Result<Value, Failure>,
 ) -> Result<Done, Failure> {
-    let (witness, mut witnessed) = (caller.witness.as_ref(), None);
+    let (witness, mut witnessed) =
+        (caller.witness.as_ref().filter(|_| !matches!(role, Role::Staged(_))), None);
     let writes = Arc::<AtomicBool>::default();
     let answer = guarded(dispatcher, caller, |caller| {
         let catalog = dispatcher.catalog();
         let (cell, tool) = catalog.find_tool(name)?;
         let (dispatcher, writes) = (dispatcher.clone(), writes.clone());
-        let call = Call { dispatcher, cell, tool, caller: caller.clone(), writes };
+        let mut call = Call {
+            dispatcher,
+            cell,
+            tool,
+            caller: caller.clone(),
+            writes,
+            role,
+            given: Arc::default(),
+            reads: Arc::default(),
+        };
         call.writes.store(call.tool().effect != Some(Effect::Read), Ordering::Relaxed);
         let _under_way = call.cell.pool.enter();
         let arguments = call.check(arguments(call.tool())?)?;
+        if call.tool().effect != Some(Effect::Read) {
+            call.given = arguments.clone().into();
+        }
         witnessed = witness.map(|_| arguments.clone());
         hooks::around(call, catalog.hooked(caller), arguments)
     });
@@ -202,10 +231,12 @@ impl Call {
 
     /// Runs one of the functions that describe the call, if the tool has it.
     fn consult(&self, part: Part, arguments: &Value) -> Result<Option<Datum>, Failure> {
-        self.tool()
-            .has(part)
-            .then(|| self.reading_frame().run(&self.slot(part), vec![arguments.into()]))
-            .transpose()
+        let run = || {
+            let mut frame = self.reading_frame();
+            frame.reads = Some(self.reads.clone());
+            frame.run(&self.slot(part), vec![arguments.into()])
+        };
+        self.tool().has(part).then(run).transpose()
     }
 
     /// As `consult`, for a function that returns data.

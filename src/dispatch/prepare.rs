@@ -4,9 +4,11 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Call;
-use super::ruling::{Ruling, refuse_if_barred, rule};
+use super::role::{Role, Staged};
+use super::ruling::{BY_DEFAULT, Ruling, refuse_if_barred, rule};
 use crate::authority::net::FileHandle;
-use crate::authority::store::{self, Earlier, Intent, Standing};
+use crate::authority::store::{self, Earlier, Intent, PlanStep, Progress, Shown, Standing, Wanted};
+use crate::base::limits::{UNASKED_WINDOW, UNASKED_WRITES};
 use crate::base::{json, text};
 use crate::call::{Effect, Failure, Question};
 use crate::manifest::Part;
@@ -19,6 +21,8 @@ pub(super) struct Step<'a> {
     /// None for a read.
     pub write: Option<Write>,
     ruled_at: Timestamp,
+    /// It would run unasked, had its model not made so many such writes.
+    is_over_bound: bool,
 }
 
 pub(super) struct Write {
@@ -47,10 +51,17 @@ impl<'a> Step<'a> {
         called_at: Timestamp,
     ) -> Result<Self, Failure> {
         let ruled_at = Timestamp::now();
-        let ruling = rule(call, &arguments)?;
+        let mut ruling = rule(call, &arguments)?;
+        // A plan is held to the bound as a whole.
+        let is_bounded = call.caller.is_model
+            && ruling.effect != Effect::Read
+            && ruling.allowed_by == Some(BY_DEFAULT)
+            && !matches!(call.role, Role::Staged(_));
+        let is_over_bound = is_bounded && call.dispatcher.store.unasked_writes()? >= UNASKED_WRITES;
+        ruling.allowed_by.take_if(|_| is_over_bound);
         let write =
             (ruling.effect != Effect::Read).then(|| Write::of(call, &ruling, given, &arguments, called_at));
-        Ok(Self { call, write: write.transpose()?, arguments, ruling, ruled_at })
+        Ok(Self { call, write: write.transpose()?, arguments, ruling, ruled_at, is_over_bound })
     }
 
     /// A computed effect may rest on something that another write has just changed.
@@ -89,8 +100,49 @@ impl<'a> Step<'a> {
             .into_iter()
             .chain(FileHandle::all_in(&question.arguments).into_iter().map(file))
             .collect();
-        question.warnings = self.earlier().iter().map(warning).collect();
+        let over_bound = self.is_over_bound.then(|| {
+format!("The model has made {UNASKED_WRITES} unasked writes in {} minutes, so further ones ask. It should make a plan of the rest, with the tool plan or nlk:plan.", UNASKED_WINDOW.as_secs() / 60)
+});
+        question.warnings = self.earlier().iter().map(warning).chain(over_bound).collect();
         Ok((question, cover))
+    }
+
+    pub fn staged(&self, write: &Write) -> Result<Staged, Failure> {
+        let (question, cover) = self.asking()?;
+        let step = self.as_shown(write, &question, cover);
+        Ok(Staged {
+            step,
+            question,
+            allowed_by: self.ruling.allowed_by,
+            likeness: write.intent.likeness.clone(),
+        })
+    }
+
+    /// The call as a step of a plan.
+    pub fn as_shown(&self, write: &Write, question: &Question, cover: store::Cover) -> PlanStep {
+        let account = write.intent.account.clone();
+        let call = Wanted {
+            tool: self.call.tool().name.clone(),
+            arguments: (*self.call.given).clone(),
+            account: Some(account.clone()),
+            ..Wanted::default()
+        };
+        let arguments = text::digest([
+            &self.call.cell.grant.keys_fingerprint,
+            &question.name,
+            question.effect.into(),
+            &json::canonical(&self.arguments),
+        ] as [&str; 4]);
+        let preview = text::digest([&question.name, &serde_json::json!(question.preview).to_string()]);
+        PlanStep {
+            name: question.name.clone(),
+            account,
+            target: write.intent.target.clone(),
+            content: Some(Shown { call, cover, arguments, preview }),
+            outcome: Progress::Waiting,
+            note: None,
+            write_id: None,
+        }
     }
 }
 

@@ -10,6 +10,9 @@ use crate::call::{Effect, Failure};
 use crate::manifest::Part;
 use crate::scheme::{Datum, Options};
 
+/// What lets a call run if no permission speaks of it.
+pub(super) const BY_DEFAULT: &str = "default";
+
 /// What the cell says of one call, and what the owner's permissions make of that.
 pub(super) struct Ruling {
     pub effect: Effect,
@@ -54,7 +57,7 @@ pub(super) fn rule(call: &Call, arguments: &Value) -> Result<Ruling, Failure> {
         (_, Some((Permission::Deny, why))) => return Err(Failure::not_run(&ruling.name, &why)),
         (Some(_), _) => None,
         (_, Some((permission, _))) => (permission == Permission::Allow).then_some("the cell's setting"),
-        _ => matches!(ruling.effect, Effect::Read | Effect::Write).then_some("default"),
+        _ => matches!(ruling.effect, Effect::Read | Effect::Write).then_some(BY_DEFAULT),
     };
     Ok(ruling)
 }

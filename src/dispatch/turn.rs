@@ -2,11 +2,12 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
-use super::Call;
+use super::{Call, Dispatcher};
 use crate::base::files;
-use crate::call::{Event, Failure};
+use crate::call::{Caller, Event, Failure};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
@@ -17,24 +18,32 @@ pub(super) fn take(call: &Call) -> Result<Option<File>, Failure> {
     if call.caller.chain.writing.iter().any(|writing| writing == cell) {
         return Ok(None);
     }
-    let path = call.dispatcher.home.write_lock(cell);
+    lock(&call.dispatcher, &call.caller, &call.dispatcher.home.write_lock(cell), &format!("write of {cell}"))
+        .map(Some)
+}
+
+/// `holder` says what holds the lock while this has to wait.
+pub(super) fn lock(
+    dispatcher: &Dispatcher,
+    caller: &Caller,
+    path: &Path,
+    holder: &str,
+) -> Result<File, Failure> {
     let unusable =
         |error: io::Error| failed!("nothing was sent, because {} can't be used: {error}", path.display());
-    let file = files::open_private(&path).map_err(unusable)?;
+    let file = files::open_private(path).map_err(unusable)?;
     match file.try_lock() {
-        Ok(()) => return Ok(Some(file)),
+        Ok(()) => return Ok(file),
         Err(TryLockError::Error(error)) => return Err(unusable(error)),
         Err(TryLockError::WouldBlock) => {}
     }
-    call.caller
-        .tell(Event::Progress { message: format!("waiting for another write of {cell}"), steps: None });
+    caller.tell(Event::Progress { message: format!("waiting for another {holder}"), steps: None });
     // If this wait is given up, the thread drops the lock as soon as it has it.
     let (sender, locked) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
     let waited = async {
-        let busy = || failed!("nothing was sent, because another write of {cell} hasn't finished");
+        let busy = || failed!("nothing was sent, because another {holder} hasn't finished");
         tokio::time::timeout(LONGEST_WAIT, locked).await.ok().and_then(Result::ok).ok_or_else(busy)
     };
-    let file = call.dispatcher.block_on(call.caller.unless_cancelled(waited))?.map_err(unusable)?;
-    Ok(Some(file))
+    dispatcher.block_on(caller.unless_cancelled(waited))?.map_err(unusable)
 }

@@ -30,9 +30,9 @@ impl VerbCall {
         })
     }
 
-    /// Eval also calls the host's own functions in this way, and their names have no colon.
+    /// Eval also calls the host's own functions in this way, and their names have no cell before a colon.
     pub fn is_a_cells(&self) -> bool {
-        self.verb.contains(':')
+        self.verb.contains(':') && !self.verb.starts_with("nlk:")
     }
 
     /// A leading object is the arguments themselves. Other leading values fill the members in order.

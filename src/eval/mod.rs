@@ -19,13 +19,14 @@ pub use results::Results;
 
 use crate::base::json::{self, Shared};
 use crate::call::{Caller, Done, Event, Failure};
+use crate::dispatch::plan::{self, Sorted};
 use crate::dispatch::{self, VerbCall};
 use crate::host::Core;
 use crate::scheme::SourceFile;
 use crate::scheme::reader::Form;
 use crate::worker::Death;
 use definitions::Definitions;
-use run::{FormRun, Run};
+use run::{FormRun, Gathering, Run};
 use session::Session;
 
 /// One person's or one model's Scheme, whose definitions last from one eval to the next.
@@ -126,9 +127,11 @@ impl Evaluator {
         self.bind_verbs(&mut session, run.caller, form);
         let leaves_a_trace = self.definitions.may_leave_a_trace(form);
         let mut allowance = run.allowance();
-        let (lacks, answer) =
-            (self.definitions.lacks_behind(form), |caller: &_, call| self.answer(caller, call));
-        let mut effects = FormRun { run, answer, lacks, unclear: None, overflow: None };
+        let (lacks, answer) = (self.definitions.lacks_behind(form), |caller: &_, call, gathering: &mut _| {
+            self.answer_or_gather(caller, call, gathering)
+        });
+        let mut effects =
+            FormRun { run, answer, lacks, unclear: None, overflow: None, gathering: Gathering::default() };
         let outcome = session.run(text, is_last, leaves_a_trace, &mut allowance, &mut effects);
         let FormRun { lacks, unclear, overflow, .. } = effects;
         let kept = if session.is_usable() { ". Earlier definitions are kept" } else { "" };
@@ -142,6 +145,39 @@ impl Evaluator {
         Ok(Evaluated { json: value.to_shared(), written })
     }
 
+    fn answer_or_gather(
+        &self,
+        caller: &Caller,
+        call: VerbCall,
+        gathering: &mut Gathering,
+    ) -> Result<Sorted, Failure> {
+        let (dispatcher, subject) =
+            (|| self.core.dispatcher_for(caller), call.positional.first().map(json::plain));
+        Ok(Sorted::Read(match call.verb.as_str() {
+            "#%gather" | "nlk:apply" | "nlk:undo" if gathering.is_on => {
+                return Err(Failure::invalid("a plan can't hold a plan or an undo. Nothing was sent"));
+            }
+            _ if gathering.is_on && call.is_a_cells() => return plan::sort(dispatcher(), caller, call),
+            "#%gather" => {
+                *gathering = Gathering { is_on: true, steps: Vec::new() };
+                Done::default()
+            }
+            "#%gathered" => {
+                gathering.is_on = false;
+                Done::default()
+            }
+            "#%plan" => plan::run(
+                dispatcher(),
+                caller,
+                &subject.unwrap_or_default(),
+                std::mem::take(&mut gathering.steps),
+            )?,
+            "nlk:apply" => plan::apply(dispatcher(), caller, &subject.unwrap_or_default())?,
+            "nlk:undo" => plan::undo(dispatcher(), caller, subject.as_deref())?,
+            _ => self.answer(caller, call)?,
+        }))
+    }
+
     fn answer(&self, caller: &Caller, call: VerbCall) -> Result<Done, Failure> {
         let (core, subject) = (&self.core, || call.positional.first().map(json::plain));
         match (call.verb.as_str(), &self.offered) {
@@ -149,6 +185,10 @@ impl Evaluator {
                 .catalog_for(caller)
                 .help(subject().as_deref())
                 .map(|page| Shared::Text(page.into()).into()),
+            ("nlk:journal", _) => {
+                Ok(Shared::from(serde_json::json!(core.store.journal().map_err(|error| failed!("{error}"))?))
+                    .into())
+            }
             ("result", _) => self.results.get(call.positional.first().and_then(Value::as_u64)),
             ("restart-cells", _) => {
                 let catalog = core.restart_cells(subject().as_deref(), caller)?;
@@ -175,9 +215,19 @@ impl Evaluator {
             let cell = name.split_once(':').and_then(|(cell, _)| catalog.entry(cell));
             cell.is_some_and(|entry| entry.cell.declaration.tools.is_empty())
         };
-        let own = ["help", "result", "restart-cells"]
-            .into_iter()
-            .chain(self.offered.as_ref().map(|(name, _)| *name));
+        let own = [
+            "help",
+            "result",
+            "restart-cells",
+            "nlk:journal",
+            "nlk:apply",
+            "nlk:undo",
+            "#%gather",
+            "#%gathered",
+            "#%plan",
+        ]
+        .into_iter()
+        .chain(self.offered.as_ref().map(|(name, _)| *name));
         session.bind(declared.chain(own).chain(form.symbols().into_iter().filter(is_unread)));
     }
 

@@ -3,13 +3,18 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::base::limits::RUNNING_TIME;
+use crate::authority::store::Wanted;
+use crate::base::limits::{PLAN_STEPS, RUNNING_TIME};
 use crate::base::text;
-use crate::call::{Caller, Done, Failure, State};
+use crate::call::{Caller, Failure, State};
 use crate::dispatch::VerbCall;
+use crate::dispatch::plan::Sorted;
 use crate::scheme::reader::Form;
 use crate::scheme::{self, Datum, Outcome, SourceFile};
 use crate::worker::{Allowance, Effects};
+
+const STAGED: &str =
+    "a write inside nlk:plan has no answer yet, since it is only sent once the plan is whole.";
 
 pub struct Run<'a> {
     pub caller: &'a Caller,
@@ -58,8 +63,23 @@ impl<'a> Run<'a> {
             failure.error += &format!("\n  calls already made: {}", text::excerpt(&tally(made), 2000));
             failure = failure.with("calls_made", made.len());
         }
-        failure.after_writes(self.caller.writes_so_far() - self.writes_before)
+        let writes = self.caller.writes_so_far() - self.writes_before;
+        if failure.state == State::NeedsApproval && writes > 0 {
+            failure.error += &format!(
+                "\n  Don't evaluate this again: the {} before this call can't be made twice. The call that waits, and all after it, are left. \
+                 Put those in (nlk:plan \"title\" …), which asks once for all",
+                text::count(writes, "write")
+            );
+        }
+        failure.after_writes(writes)
     }
+}
+
+/// The writes of the `nlk:plan` that is being evaluated.
+#[derive(Default)]
+pub struct Gathering {
+    pub is_on: bool,
+    pub steps: Vec<Wanted>,
 }
 
 /// The host's side of one form.
@@ -71,13 +91,24 @@ pub struct FormRun<'r, 'a, F> {
     /// How its last call failed, if that was a write that may have succeeded.
     pub unclear: Option<Failure>,
     pub overflow: Option<Failure>,
+    pub gathering: Gathering,
 }
 
-impl<F: Fn(&Caller, VerbCall) -> Result<Done, Failure>> Effects for FormRun<'_, '_, F> {
+impl<F: Fn(&Caller, VerbCall, &mut Gathering) -> Result<Sorted, Failure>> Effects for FormRun<'_, '_, F> {
     fn perform(&mut self, name: &str, arguments: &[Datum]) -> Outcome {
         let call = VerbCall::read(name, arguments)?;
         let is_a_cells = call.is_a_cells();
-        let answer = (self.answer)(self.run.caller, call);
+        let answer = match (self.answer)(self.run.caller, call, &mut self.gathering) {
+            Ok(Sorted::Write(_)) if self.gathering.steps.len() == PLAN_STEPS => Err(invalid!(
+                "the plan has more than {PLAN_STEPS} steps, which is the limit. Nothing was sent; make several plans"
+            )),
+            Ok(Sorted::Write(step)) => {
+                self.gathering.steps.push(step);
+                return Ok(Datum::awaited(STAGED));
+            }
+            Ok(Sorted::Read(done)) => Ok(done),
+            Err(failure) => Err(failure),
+        };
         let failure = answer.as_ref().err();
         self.run.calls.extend(is_a_cells.then(|| (name.to_owned(), failure.map(|failure| failure.state))));
         self.unclear = failure.filter(|failure| !failure.retry_safe()).cloned();

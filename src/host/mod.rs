@@ -11,7 +11,9 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once, RwLock};
+use std::time::Duration;
 
 use scopeguard::ScopeGuard;
 use tokio::runtime::Runtime;
@@ -30,6 +32,8 @@ use crate::call::Caller;
 use crate::cell::Catalog;
 use crate::dispatch::Dispatcher;
 use crate::worker::Template;
+
+const LULL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Default)]
 pub struct Options {
@@ -70,6 +74,7 @@ pub struct Core {
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
     warming: Once,
+    was_used: Arc<AtomicBool>,
     room: Arc<Semaphore>,
     /// Each host has its own, so it needs none from the program around it. An ordinary drop panics inside async code.
     _runtime: ScopeGuard<Runtime, fn(Runtime)>,
@@ -114,6 +119,7 @@ impl Core {
         let core = Arc::new(Self {
             config_stamp: Mutex::new(Stamp::of(&dispatcher.home.config_file())),
             warming: Once::new(),
+            was_used: Arc::default(),
             room: Semaphore::new(CALLS_AT_ONCE).into(),
             options,
             dispatcher,
@@ -124,13 +130,19 @@ impl Core {
         Ok(Running { core, _temporary: temporary.into() })
     }
 
-    /// Boots Steel and loads the cells in the background, so that no first call waits for that.
+    /// Loads the cells in the background, so that no first call waits for that. It begins at the first lull,
+    /// since calls that need no worker would only be slowed by it.
     pub fn warm_up(&self) {
-        let (template, dispatcher) = (self.template.clone(), self.dispatcher.clone());
+        let (template, dispatcher, was_used) =
+            (self.template.clone(), self.dispatcher.clone(), self.was_used.clone());
         self.warming.call_once(|| {
             std::thread::spawn(move || {
-                let _ = template.worker(false);
                 dispatcher.transport.warm_up();
+                std::thread::sleep(LULL);
+                while was_used.swap(false, Ordering::Relaxed) {
+                    std::thread::sleep(LULL);
+                }
+                let _ = template.worker(false);
                 for cell in dispatcher.catalog().started() {
                     let _ = cell.pool.take(&cell.settings).map(|worker| cell.pool.give_back(worker, 0));
                 }
@@ -147,6 +159,7 @@ impl Core {
     /// Where a call goes in. A change to the config applies from the next outermost call.
     pub fn dispatcher_for(&self, caller: &Caller) -> &Arc<Dispatcher> {
         if caller.is_outermost() {
+            self.was_used.store(true, Ordering::Relaxed);
             self.follow_config(caller);
         }
         &self.dispatcher

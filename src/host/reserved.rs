@@ -1,10 +1,12 @@
 //! The names that cellsh keeps for itself. No cell can take one, or read a key from one by default.
 
+use crate::dispatch::plan::{PLAN_TOOL, UNDO_TOOL};
+
 pub const EVAL_TOOL: &str = "eval";
 pub const EVAL_READ_TOOL: &str = "eval_read";
 pub const HELP_TOOL: &str = "help";
 pub const ADD_CELL_TOOL: &str = "add_cell";
-pub const TOOLS: [&str; 4] = [EVAL_TOOL, EVAL_READ_TOOL, HELP_TOOL, ADD_CELL_TOOL];
+pub const TOOLS: [&str; 6] = [EVAL_TOOL, EVAL_READ_TOOL, HELP_TOOL, ADD_CELL_TOOL, PLAN_TOOL, UNDO_TOOL];
 
 pub const TOKEN_VARIABLE: &str = "CELLSH_TOKEN";
 pub const ANTHROPIC_VARIABLES: &[&str] = &["ANTHROPIC_API_KEY"];
@@ -17,12 +19,15 @@ pub fn is_variable(name: &str) -> bool {
 }
 
 /// The shell's own slash commands, and what each does.
-pub const COMMANDS: [(&str, &str); 14] = [
+pub const COMMANDS: [(&str, &str); 17] = [
     ("help", "These commands; with a topic, as (help :topic)"),
     ("cells", "Each cell's state, and the reason for it"),
     ("tools", "The tools"),
     ("journal", "Every write, those with an unknown outcome first"),
     ("approvals", "The calls that wait for a person"),
+    ("plans", "The plans, and how far each got"),
+    ("apply", "[ID]: approve and send what is waiting, or go on with a plan"),
+    ("undo", "[ID]: take back a write or a plan; the last, by default"),
     ("settings", "[CELL [SETTING [VALUE]]]: show or set them; a key is typed unseen"),
     ("doctor", "Test the connections, and list every problem with its fix"),
     ("keep", "Write your definitions, and your changes to cells, to the layer"),

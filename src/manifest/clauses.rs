@@ -33,18 +33,19 @@ pub const CLAUSES: [(&str, &str); 13] = [
 ];
 
 #[rustfmt::skip]
-pub(super) const TOOL_OPTIONS: [&str; 12] = [
-    "effect", "prepare", "target", "same-as", "preview", "before", "look-up",
+pub(super) const TOOL_OPTIONS: [&str; 13] = [
+    "effect", "prepare", "target", "same-as", "preview", "before", "look-up", "undo",
     "repeatable", "always-writes", "always", "operations", "alias",
 ];
 
-pub(super) const TOOL_PARTS: [(&str, Part); 6] = [
+pub(super) const TOOL_PARTS: [(&str, Part); 7] = [
     ("prepare", Part::Prepare),
     ("target", Part::Target),
     ("same-as", Part::SameAs),
     ("preview", Part::Preview),
     ("before", Part::Before),
     ("look-up", Part::LookUp),
+    ("undo", Part::Undo),
 ];
 
 pub struct Clauses<'a> {

@@ -58,6 +58,7 @@ pub enum Part {
     Preview,
     Before,
     LookUp,
+    Undo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

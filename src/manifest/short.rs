@@ -15,7 +15,7 @@ const USAGE: &str =
 /// Names with a space, which no author's name hides.
 const GIVEN: &str = "the arguments";
 /// What a function of a tool gets besides the arguments.
-const EXTRAS: [(&str, &[&str]); 1] = [("look-up", &["sent-at"])];
+const EXTRAS: [(&str, &[&str]); 2] = [("look-up", &["sent-at"]), ("undo", &["before", "answer"])];
 
 type Mistake<'a> = (&'a Form, String);
 

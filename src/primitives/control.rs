@@ -53,6 +53,19 @@ pub const SHELL: Group = Group {
             "The whole of an answer that a model was sent only part of. In eval only.",
         ),
         elsewhere(
+            "(nlk:plan title body …)",
+            "Runs the body's reads, and makes a plan of its writes: one approval, and each sent once. Returns the plan's answer. In eval only.",
+        ),
+        elsewhere(
+            "(nlk:apply id)",
+            "Sends a plan that has been approved, goes on with one, or gives its outcome. In eval only.",
+        ),
+        elsewhere("(nlk:undo [id])", "Takes back a write or a plan; the last, by default. In eval only."),
+        elsewhere(
+            "(nlk:journal)",
+            "The journal's entries, with the `id` that nlk:undo takes and the values `before` and `after`. In eval only.",
+        ),
+        elsewhere(
             "(restart-cells [name])",
             "Rereads the config and the source of every cell, or of one. In eval only.",
         ),

@@ -29,7 +29,7 @@ pub const GROUP: Group = Group {
         elsewhere("(person-says answer)", "`:yes` or `:no`, to each question from here on."),
         elsewhere(
             "(questions)",
-            "What the person was asked so far, each as `{name, effect, preview, arguments, warnings}`.",
+            "What the person was asked so far, each as `{name, effect, preview, arguments, warnings, text}`. One about a plan has `steps` too. A test can use nlk:plan and nlk:undo.",
         ),
         elsewhere(
             "(requests [method])",

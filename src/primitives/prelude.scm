@@ -26,3 +26,13 @@
 
 (define (nlk:sum-by amount rows)
   (fold (lambda (next total) (if (or (not next) (void? next)) total (+ total (nlk:decimal next)))) 0 (map amount rows)))
+
+(define-syntax nlk:plan
+  (syntax-rules ()
+    [(_ title body ...)
+     (let ([name (string-append title)])
+       (dynamic-wind #%gather (lambda () body ... void) #%gathered)
+       (#%plan name))]))
+
+(define (nlk:step tool arguments :if [expected (nlk:json-object)] :within [member nlk:null])
+  (nlk:json-object "tool" tool "arguments" arguments "if" expected "within" member))

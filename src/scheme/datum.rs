@@ -95,6 +95,11 @@ impl Datum {
         Self(SteelVal::ListV(items.into_iter().map(|item| item.into().0).collect()))
     }
 
+    /// A value that there isn't yet. Whatever uses it fails with this sentence.
+    pub fn awaited(why: &str) -> Self {
+        Self::custom(Undefined(why.to_owned()))
+    }
+
     pub fn keyword(word: &str) -> Self {
         Self(SteelVal::SymbolV(format!("#:{word}").into()))
     }

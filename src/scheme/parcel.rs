@@ -1,6 +1,6 @@
 //! A value as it crosses between a worker and the host: JSON, or what else a primitive can be given.
 
-use super::datum::{Datum, Unsendable};
+use super::datum::{Datum, Undefined, Unsendable};
 use crate::base::json::Shared;
 
 /// Keywords stand in a list of options, or in a list of such lists.
@@ -20,6 +20,7 @@ impl Datum {
                 .chain(items.iter().map(|item| item.to_parcel_within(levels - 1)))
                 .collect(),
             None if let Some(word) = self.as_keyword() => vec![text("keyword"), text(word)],
+            None if let Some(Undefined(why)) = self.downcast() => vec![text("awaited"), text(&why)],
             None if let Some(setting) = self.as_secret() => vec![text("key"), text(&setting)],
             None => match self.to_shared() {
                 Ok(json) => vec![text("json"), json],
@@ -41,6 +42,7 @@ impl Datum {
         Some(match (kind.as_str(), rest) {
             ("json", [json]) => json.clone().into(),
             ("keyword", [Shared::Text(word)]) => Self::keyword(word),
+            ("awaited", [Shared::Text(why)]) => Self::awaited(why),
             ("key", [Shared::Text(setting)]) => Self::secret(setting),
             ("list", items) => Self::list(items.iter().map(Self::from_parcel).collect::<Option<Vec<_>>>()?),
             ("other", [Shared::Text(shown), Shared::Text(problem)]) => {

@@ -298,6 +298,10 @@ impl Vm {
 
     /// What to say of a name that means nothing.
     pub(super) fn unknown(&self, name: &str) -> String {
+        // It stands for a value that is awaited, and says so itself.
+        if name.ends_with('.') {
+            return name.to_owned();
+        }
         let known = self.user.keys().chain(self.library.keys()).map(SmolStr::as_str);
         let mut known = Vec::from_iter(known.filter(|known| *known != name && !known.starts_with('#')));
         known.sort_unstable();

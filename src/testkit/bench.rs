@@ -51,6 +51,7 @@ impl Operator for Person {
     fn ask(&self, question: &Question, _: &dyn Fn() -> bool) -> Decision {
         let mut asked = json!(question);
         asked["preview"] = question.preview.iter().cloned().collect();
+        asked["text"] = question.to_string().into();
         self.questions.lock().unwrap().push(asked);
         if self.says_yes.load(Ordering::Relaxed) { Decision::AllowOnce } else { Decision::Deny }
     }

@@ -16,6 +16,10 @@ pub fn check(bench: &Bench, setup: &Setup, caller: &Caller) -> Result<Vec<String
         entry.cell.grant.reach.service.as_ref().is_some_and(|service| service.idempotency.is_some());
     let mut advice: Vec<String> =
         entry.cell.declaration.tools.iter().filter_map(|tool| advice_on(tool, has_keys)).collect();
+    let is_final = |tool: &&Tool| tool.effect == Some(Effect::Write) && !tool.has(Part::Undo);
+    advice.extend(entry.cell.declaration.tools.iter().filter(is_final).map(|tool| {
+        format!("{} is a :write with no :undo, so it runs unasked and can't be taken back", tool.name)
+    }));
     if let Status::Unconfigured(need) = &entry.status {
         advice.push(format!(
             "It loads, and wasn't started: {need}. Put (configure …) at the top of a test file"

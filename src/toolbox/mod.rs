@@ -20,9 +20,9 @@ pub use reply::Reply;
 
 use crate::base::json::Shared;
 use crate::base::text;
-use crate::call::{Caller, Done, Failure, State};
+use crate::call::{Caller, Done, Effect, Failure, State};
 use crate::cell::{Catalog, Cell};
-use crate::dispatch;
+use crate::dispatch::{self, plan};
 use crate::eval::{Evaluation, Evaluator, Results};
 use crate::host::Core;
 use crate::host::reserved::{self, ADD_CELL_TOOL, EVAL_READ_TOOL, EVAL_TOOL, HELP_TOOL};
@@ -62,6 +62,7 @@ impl Toolbox {
 
     /// Runs a cell's slash command, for a model to read its answer.
     pub fn command(&self, caller: &Caller, name: &str, text: &str) -> Reply {
+        let caller = &Caller { is_model: true, ..caller.clone() };
         let answer = dispatch::command(self.core.dispatcher_for(caller), caller, name, text);
         let cells = Vec::from_iter(self.core.catalog().find_command(name).ok());
         self.reply(Draft { answer, cells, view: None, printed: None }, &text.into())
@@ -70,7 +71,9 @@ impl Toolbox {
     /// The tools as MCP objects, in a stable order.
     pub fn tools(&self, catalog: &Catalog) -> Vec<Value> {
         let add_cell = add_cell::is_of_use(&self.core, catalog).then_some(ADD_CELL_TOOL);
-        let own = [EVAL_TOOL, HELP_TOOL].into_iter().chain(add_cell);
+        let can_write =
+            !self.core.read_only && catalog.callable().any(|tool| tool.effect != Some(Effect::Read));
+        let own = plan::TOOLS.into_iter().filter(|_| can_write).chain([EVAL_TOOL, HELP_TOOL]).chain(add_cell);
         let own = own.filter_map(|name| own_tools::offered(&self.core, name, self.session.is_some()));
         catalog.listed(self.core.read_only).map(Tool::to_mcp).chain(own).collect()
     }
@@ -101,7 +104,7 @@ impl Toolbox {
 
     /// Blocks until the call has ended. Calls may run side by side; evals take turns.
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
-        let draft = self.run(caller, name, arguments.clone());
+        let draft = self.run(&Caller { is_model: true, ..caller.clone() }, name, arguments.clone());
         self.reply(draft.unwrap_or_else(|failure| Draft::of(Err(failure))), &arguments)
     }
 
@@ -122,7 +125,13 @@ impl Toolbox {
             HELP_TOOL => {
                 Draft::of(catalog.help(arguments["topic"].as_str()).map(|page| Shared::Text(page.into())))
             }
-            _ => Draft::of(add_cell::call(core, caller, &arguments).map(Shared::from)),
+            ADD_CELL_TOOL => Draft::of(add_cell::call(core, caller, &arguments).map(Shared::from)),
+            _ => Draft {
+                answer: plan::call(&core.dispatcher, caller, name, arguments),
+                cells: Vec::new(),
+                view: None,
+                printed: None,
+            },
         })
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::add_cell;
 use crate::authority::config::Permission;
 use crate::call::{Caller, Effect, Failure, Question};
-use crate::dispatch;
+use crate::dispatch::{self, plan};
 use crate::host::Core;
 use crate::host::reserved::{ADD_CELL_TOOL, EVAL_READ_TOOL, EVAL_TOOL, HELP_TOOL};
 use crate::manifest::{Contract, Tool};
@@ -31,6 +31,7 @@ pub fn named(core: &Core, name: &str, has_session: bool) -> Option<Tool> {
         EVAL_READ_TOOL => (eval_contract(EVAL_READ, has_session), Effect::Read),
         HELP_TOOL => (Contract::of_host(HELP, [topic]), Effect::Read),
         ADD_CELL_TOOL => (add_cell::contract(), Effect::Write),
+        _ if plan::TOOLS.contains(&name) => (plan::contract(name), Effect::Unclassified),
         _ => return None,
     };
     Some(Tool { name: name.to_owned(), contract, effect: Some(effect), ..Tool::default() })
@@ -56,8 +57,8 @@ pub fn admit(core: &Core, caller: &Caller, tool: &Tool, arguments: Value) -> Res
         Some(Permission::Deny) => {
             return Err(Failure::not_run(&tool.name, "the config's permissions deny it"));
         }
-        // That tool asks by itself.
-        Some(Permission::Ask) if tool.name != ADD_CELL_TOOL => {
+        // Those tools ask by themselves.
+        Some(Permission::Ask) if tool.name != ADD_CELL_TOOL && !plan::TOOLS.contains(&&*tool.name) => {
             let effect = tool.effect.unwrap_or(Effect::Unclassified);
             dispatch::confirm(core, caller, Question::about(&tool.name, effect, &arguments))?;
         }

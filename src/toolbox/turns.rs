@@ -49,10 +49,14 @@ struct Watched(Arc<dyn Operator>, watch::Sender<bool>);
 
 impl Operator for Watched {
     fn ask(&self, question: &Question, is_open: &dyn Fn() -> bool) -> Decision {
+        self.choose(question, is_open).0
+    }
+
+    fn choose(&self, question: &Question, is_open: &dyn Fn() -> bool) -> (Decision, Vec<usize>) {
         self.1.send_replace(true);
         // An operator may panic, and its question is closed even then.
         scopeguard::defer!(_ = self.1.send_replace(false));
-        self.0.ask(question, is_open)
+        self.0.choose(question, is_open)
     }
 
     fn tell(&self, event: Event) {

@@ -17,7 +17,10 @@ fn the_tools_are_honest_stable_and_few() {
     assert!(size < 15_000, "the tool list takes {size} bytes");
     assert!(!json!(tools).to_string().contains(r#""type":["#));
     let cells = world.run(&["tools", "--json"]).json();
-    assert_eq!(names(&json!(tools)), [names(&cells), vec!["eval", "help", "eval_read"]].concat());
+    assert_eq!(
+        names(&json!(tools)),
+        [names(&cells), vec!["plan", "undo", "eval", "help", "eval_read"]].concat()
+    );
     let hints = |name: &str| tools.iter().find(|tool| tool["name"] == name).unwrap()["annotations"].clone();
     assert_eq!(hints("freshdesk_get_ticket"), json!({"readOnlyHint": true}));
     for (tool, destroys, repeats) in [

@@ -25,7 +25,7 @@ impl Screen {
     pub fn on_terminal(mut command: Command) -> Self {
         let outer = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&outer).and_then(|()| unlockpt(&outer)).unwrap();
-        tcsetwinsize(&outer, Winsize { ws_row: 50, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
+        tcsetwinsize(&outer, Winsize { ws_row: 500, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let inner = rustix::fs::open(ptsname(&outer, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
         command.stdin(inner.try_clone().unwrap()).stdout(inner.try_clone().unwrap()).stderr(inner);

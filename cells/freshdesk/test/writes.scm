@@ -40,3 +40,13 @@
   (check-fails :denied (freshdesk:update-ticket :ticket-id 7 :status "Closed"))
   (check-equal (map (nlk:field "preview" "status") (questions)) '("Open → Closed"))
   (check-equal (map (nlk:field "json") (requests :put)) (list (nlk:json-object "priority" 3))))
+
+(test "the undo of a plan gives a priority back"
+  (define (ticket priority) (nlk:json-object "id" 7 "subject" "Jam" "status" 2 "priority" priority))
+  (define (next-reads . priorities)
+    (for-each (lambda (priority) (stub :get "/api/v2/tickets/7" :json (ticket priority) :once #t)) priorities))
+  (stub :put "/api/v2/tickets/7" :json (ticket 3))
+  (next-reads 1 1 3 3 3 1)
+  (check-equal (nlk:json-ref (nlk:plan "Raise" (freshdesk:update-ticket 7 :priority 3)) "counts" "done") 1)
+  (nlk:undo)
+  (check-equal (map (nlk:field "json" "priority") (requests :put)) '(3 1)))

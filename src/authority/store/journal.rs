@@ -3,18 +3,16 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use rusqlite::{Row, Transaction, named_params, params};
+use rusqlite::{OptionalExtension, Row, Transaction, named_params, params};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Store, StoreError, ago, approvals, now, time_in};
+use super::{Reverse, Store, StoreError, ago, approvals, json_in, now, time_in};
 use crate::base::clock::Departure;
-use crate::base::limits::{DOUBT_LIFE, REPEAT_WINDOW};
+use crate::base::limits::{DOUBT_LIFE, REPEAT_WINDOW, UNASKED_WINDOW, UNASKED_WRITES, UNDO_LIFE};
 
 /// How long the arguments of a write with an unknown outcome are kept, for the person who checks it.
 const ARGUMENTS_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
-/// How long the values that a write replaced are kept.
-const OLD_VALUES_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// Nobody has been told how such a write ended.
 const IN_DOUBT: &str = "outcome IN ('in_flight', 'unknown', 'partial')";
 
@@ -47,6 +45,32 @@ pub enum Outcome {
     Reconciled,
     Rejected,
     Failed,
+}
+
+/// What lets a write be made.
+pub struct Leave {
+    /// As the journal says it.
+    pub by: String,
+    /// It counts towards the bound on a model's unasked writes.
+    pub is_unasked: bool,
+    /// The plan and the place of the step that it is.
+    pub step: Option<(String, usize)>,
+}
+
+pub enum Begun {
+    Entry(i64),
+    /// The journal has changed since the write was prepared.
+    Outdated,
+    /// Another process has sent this step.
+    Taken,
+}
+
+/// What is known of a write once it has ended.
+pub struct Ending {
+    pub outcome: Outcome,
+    pub record_id: Option<String>,
+    pub skew: Option<SignedDuration>,
+    pub undo: Option<Vec<Reverse>>,
 }
 
 /// A write that a new one might repeat.
@@ -89,6 +113,9 @@ pub struct Entry {
     pub arguments: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Value>,
+    /// What those fields were left as, where its tool's `:undo` says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Value>,
     #[serde(skip)]
     pub is_in_doubt: bool,
 }
@@ -98,56 +125,76 @@ impl Store {
         self.inspect(|store| earlier(store, intent, self.owner))
     }
 
-    /// Makes the intent durable and returns its entry. Returns none if the journal now holds an
-    /// earlier write that isn't among those that a person has agreed to go on `despite`.
+    /// The write in this entry, for looking for it.
+    pub fn write_in_doubt(&self, id: i64) -> Result<Option<Earlier>, StoreError> {
+        let entry = "SELECT *, 1 AS is_same, 0 AS succeeded FROM journal WHERE id = ? AND outcome IN ('in_flight', 'unknown')";
+        self.inspect(|store| store.query_row(entry, [id], |row| earlier_in(row, Standing::Open)).optional())
+    }
+
+    pub fn unasked_writes(&self) -> Result<usize, StoreError> {
+        self.inspect(unasked_writes)
+    }
+
+    /// Makes the intent durable, unless the journal now holds an earlier write that isn't among those
+    /// that a person has agreed to go on `despite`.
     pub fn begin_write(
         &self,
         intent: &Intent,
-        approved_by: &str,
+        leave: &Leave,
         despite: &[i64],
         departure: Departure,
         before: Option<&Value>,
-    ) -> Result<Option<i64>, StoreError> {
+    ) -> Result<Begun, StoreError> {
+        let step = leave.step.as_ref().map(|(plan, index)| (plan, *index as i64));
         self.transact(|store| {
-            if earlier(store, intent, self.owner)?.iter().any(|write| !despite.contains(&write.id)) {
-                return Ok(None);
-            }
-            forget_old_bodies(store)?;
-            let Intent { account, origin, tool, target, fingerprints: [given, _], likeness, arguments, source, repeatable, .. } = intent;
+let taken = "SELECT 1 FROM steps WHERE plan = ? AND number = ? AND (write_id IS NOT NULL OR outcome != 'waiting')";
+if let Some(step) = step && store.prepare_cached(taken)?.exists(step)? {
+return Ok(Begun::Taken);
+}
+if earlier(store, intent, self.owner)?.iter().any(|write| !despite.contains(&write.id)) || (leave.is_unasked && unasked_writes(store)? >= UNASKED_WRITES) {
+return Ok(Begun::Outdated);
+}
+// The first step of a plan does this for all.
+if step.is_none_or(|(_, index)| index == 0) {
+forget_old_bodies(store)?;
+}
+let Intent { account, origin, tool, target, fingerprints: [given, _], likeness, arguments, source, repeatable, .. } = intent;
             store.execute(
                 "INSERT INTO journal (account, origin, tool, target, fingerprint, likeness, arguments, source, repeatable,
-                    approved_by, owner, sent_at, uptime, skew, before, outcome)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    approved_by, owner, sent_at, uptime, skew, before, outcome, is_unasked)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 params![
                     account, origin, tool, target, given, likeness, arguments, source, repeatable,
-                    approved_by, self.owner, departure.sent_at.as_microsecond(), micros(departure.uptime),
-                    micros(departure.skew), before.map(Value::to_string), Outcome::InFlight.as_ref()
+                    leave.by, self.owner, departure.sent_at.as_microsecond(), micros(departure.uptime),
+                    micros(departure.skew), before.map(Value::to_string), Outcome::InFlight.as_ref(), leave.is_unasked
                 ],
             )?;
-            Ok(Some(store.last_insert_rowid()))
+            let id = store.last_insert_rowid();
+            if let Some((plan, index)) = step {
+                store.execute("UPDATE steps SET write_id = ? WHERE plan = ? AND number = ?", params![id, plan, index])?;
+            }
+            Ok(Begun::Entry(id))
         })
     }
 
     /// Records an outcome. A write that is known to be stored stays so, whoever settles it later.
-    pub fn settle_write(
-        &self,
-        id: i64,
-        outcome: Outcome,
-        record_id: Option<&str>,
-        skew: Option<SignedDuration>,
-        despite: &[i64],
-    ) -> Result<(), StoreError> {
+    pub fn settle_write(&self, id: i64, ending: Ending, despite: &[i64]) -> Result<(), StoreError> {
+        let Ending { outcome, record_id, skew, undo } = ending;
+        let undo = undo.map(|undo| serde_json::json!(undo).to_string());
         self.transact(|store| {
             store.execute(
                 "UPDATE journal SET outcome = :outcome, settled_at = :now, record_id = coalesce(:record, record_id), owner = :owner,
-                    skew = coalesce(skew, :skew),
+                    skew = coalesce(skew, :skew), undo = coalesce(:undo, undo),
                     told = :outcome NOT IN ('succeeded', 'reconciled'),
                     arguments = iif(:outcome IN ('unknown', 'partial'), arguments, NULL),
                     before = iif(:outcome IN ('rejected', 'failed'), NULL, before)
                  WHERE id = :id AND (outcome NOT IN ('succeeded', 'reconciled') OR :outcome = 'reconciled')",
                 named_params! { ":outcome": outcome.as_ref(), ":now": now(), ":record": record_id, ":skew": micros(skew),
-                    ":owner": self.owner, ":id": id },
+                    ":owner": self.owner, ":id": id, ":undo": undo },
             )?;
+            if !matches!(outcome, Outcome::Unknown | Outcome::Partial) {
+                store.execute("UPDATE steps SET content = NULL WHERE write_id = ?", [id])?;
+            }
             // A write that did nothing leaves the earlier ones as much in doubt as they were.
             for earlier in despite.iter().filter(|_| !matches!(outcome, Outcome::Rejected | Outcome::Failed)) {
                 store.execute("UPDATE journal SET answered = 1 WHERE id = ?", [earlier])?;
@@ -238,8 +285,6 @@ fn earlier(store: &Transaction, intent: &Intent, owner: i64) -> rusqlite::Result
         ":called_at": intent.called_at.as_microsecond(), ":now": now(), ":recently": ago(REPEAT_WINDOW), ":long_ago": ago(DOUBT_LIFE),
     };
     let earlier = |row: &Row| {
-        let span =
-            |column| row.get::<_, Option<i64>>(column).map(|micros| micros.map(SignedDuration::from_micros));
         let standing = match row.get::<_, String>("outcome")? {
             _ if !row.get("is_open")? => Standing::Told,
             outcome if outcome == Outcome::Partial.as_ref() => Standing::Partial,
@@ -247,26 +292,37 @@ fn earlier(store: &Transaction, intent: &Intent, owner: i64) -> rusqlite::Result
             _ if row.get("is_old")? => Standing::Old,
             _ => Standing::Open,
         };
-        Ok(Earlier {
-            id: row.get("id")?,
-            departure: Departure {
-                sent_at: time_in(row, "sent_at")?,
-                uptime: span("uptime")?,
-                // Where the service never told its time, only a clock that agrees with ours is trusted.
-                skew: Some(span("skew")?.unwrap_or_default()),
-            },
-            is_same: row.get("is_same")?,
-            standing,
-            succeeded: row.get("succeeded")?,
-            arguments: json_kept(row, "arguments")?,
-            before: json_kept(row, "before")?,
-        })
+        earlier_in(row, standing)
     };
     store.prepare_cached(query)?.query_map(parameters, earlier)?.collect()
 }
 
-fn forget_old_bodies(store: &Transaction) -> rusqlite::Result<()> {
-    for (column, life) in [("arguments", ARGUMENTS_LIFE), ("before", OLD_VALUES_LIFE)] {
+fn earlier_in(row: &Row, standing: Standing) -> rusqlite::Result<Earlier> {
+    let span =
+        |column| row.get::<_, Option<i64>>(column).map(|micros| micros.map(SignedDuration::from_micros));
+    Ok(Earlier {
+        id: row.get("id")?,
+        departure: Departure {
+            sent_at: time_in(row, "sent_at")?,
+            uptime: span("uptime")?,
+            // Where the service never told its time, only a clock that agrees with ours is trusted.
+            skew: Some(span("skew")?.unwrap_or_default()),
+        },
+        is_same: row.get("is_same")?,
+        standing,
+        succeeded: row.get("succeeded")?,
+        arguments: json_in(row, "arguments")?,
+        before: json_in(row, "before")?,
+    })
+}
+
+fn unasked_writes(store: &Transaction) -> rusqlite::Result<usize> {
+    let count = "SELECT count(*) FROM journal WHERE is_unasked AND sent_at > ? AND outcome NOT IN ('rejected', 'failed')";
+    Ok(store.query_row(count, [ago(UNASKED_WINDOW)], |row| row.get::<_, u32>(0))? as usize)
+}
+
+pub(super) fn forget_old_bodies(store: &Transaction) -> rusqlite::Result<()> {
+    for (column, life) in [("arguments", ARGUMENTS_LIFE), ("before", UNDO_LIFE), ("undo", UNDO_LIFE)] {
         let erase = format!("UPDATE journal SET {column} = NULL WHERE {column} IS NOT NULL AND sent_at < ?");
         store.execute(&erase, [ago(life)])?;
     }
@@ -274,6 +330,9 @@ fn forget_old_bodies(store: &Transaction) -> rusqlite::Result<()> {
 }
 
 fn entry(row: &Row) -> rusqlite::Result<Entry> {
+    let (before, undo): (Option<Value>, Option<Vec<Value>>) =
+        (json_in(row, "before")?, json_in(row, "undo")?);
+    let left = undo.into_iter().flatten().find_map(|call| call.get("if").cloned());
     Ok(Entry {
         id: row.get("id")?,
         time: format!("{:.0}", time_in(row, "sent_at")?),
@@ -284,14 +343,11 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
         source: row.get("source")?,
         approved_by: row.get("approved_by")?,
         record_id: row.get("record_id")?,
-        arguments: json_kept(row, "arguments")?,
-        before: json_kept(row, "before")?,
+        arguments: json_in(row, "arguments")?,
+        after: left.filter(|_| before.is_some()),
+        before,
         is_in_doubt: row.get("is_in_doubt")?,
     })
-}
-
-fn json_kept(row: &Row, column: &str) -> rusqlite::Result<Option<Value>> {
-    Ok(row.get::<_, Option<String>>(column)?.and_then(|text| crate::base::json::parse(text.as_bytes()).ok()))
 }
 
 fn micros(span: Option<SignedDuration>) -> Option<i64> {

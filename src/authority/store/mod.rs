@@ -9,7 +9,9 @@ mod conversations;
 mod format;
 mod journal;
 mod kept;
+mod plans;
 mod sameness;
+mod undo;
 
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -19,9 +21,12 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 pub use approvals::{Approval, Cover, Verdict};
-pub use journal::{Earlier, Entry, Intent, Outcome, Standing};
+pub use journal::{Begun, Earlier, Ending, Entry, Intent, Leave, Outcome, Standing};
+pub use plans::{Plan, PlanStep, Progress, Shown, Wanted};
 pub use sameness::{as_read, fingerprint, likeness};
+pub use undo::{Reverse, Undoable};
 
+use crate::base::limits::JSON_DEPTH;
 use crate::call::Failure;
 
 const DAMAGED: &str = "Restore it from a backup. Or check your last writes at their services, and then move it aside to start an empty journal";
@@ -113,4 +118,12 @@ fn ago(span: Duration) -> i64 {
 
 fn time_in(row: &rusqlite::Row, column: &str) -> rusqlite::Result<Timestamp> {
     Ok(Timestamp::from_microsecond(row.get(column)?).unwrap_or_default())
+}
+
+/// A column that is null reads as JSON's null.
+fn json_in<T: serde::de::DeserializeOwned>(row: &rusqlite::Row, column: &str) -> rusqlite::Result<T> {
+    let text = row.get::<_, Option<String>>(column)?.unwrap_or_else(|| "null".into());
+    // Arguments may be as deep as JSON can be, and here they stand inside something.
+    crate::base::json::parse_within(text.as_bytes(), 2 * JSON_DEPTH)
+        .map_err(|problem| rusqlite::types::FromSqlError::Other(problem.into()).into())
 }

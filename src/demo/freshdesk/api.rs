@@ -66,6 +66,13 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
             }
             ticket => writes::update(ticket, desk, request),
         },
+        ("DELETE", ["tickets", id]) => writes::trash(live(desk, id)?.clone(), desk, true),
+        ("PUT", ["tickets", id, "restore"]) => writes::trash(live(desk, id)?.clone(), desk, false),
+        ("DELETE", ["conversations", id]) => deleted(desk.remove_conversation(number(id)?)),
+        ("DELETE", ["time_entries", id]) => {
+            let id = number(id)?;
+            deleted(desk.time_entries.extract_if(.., |entry| entry["id"] == id).count() > 0)
+        }
         ("POST", ["tickets", id, "notes"]) => writes::note(live(desk, id)?.clone(), desk, request),
         ("POST", ["tickets", id, "reply"]) => writes::reply(live(desk, id)?.clone(), desk, request),
         ("POST", ["tickets", id, "time_entries"]) => {
@@ -79,6 +86,10 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
         ) => Err(refuse(405, "method_not_allowed", &format!("{method} is not allowed here."))),
         _ => Err(Answer::status(404)),
     }
+}
+
+fn deleted(was_there: bool) -> Outcome {
+    if was_there { Ok(Answer::status(204)) } else { Err(Answer::status(404)) }
 }
 
 fn number(segment: &str) -> Result<u64, Answer> {

@@ -111,6 +111,13 @@ impl Desk {
         id
     }
 
+    /// Returns whether it was there.
+    pub fn remove_conversation(&mut self, id: u64) -> bool {
+        self.threads
+            .values_mut()
+            .any(|thread| thread.extract_if(.., |conversation| conversation.id == id).count() > 0)
+    }
+
     /// Keeps a ticket as a write through the API left it: automations run, and search lags.
     pub fn save(&mut self, mut ticket: Ticket) {
         let id = ticket.id;

@@ -82,6 +82,15 @@ pub(super) fn update(mut ticket: Ticket, desk: &mut Desk, request: &Request) -> 
     Ok(answer)
 }
 
+/// Puts a ticket in the trash, or takes it out.
+pub(super) fn trash(ticket: Ticket, desk: &mut Desk, deleted: bool) -> Outcome {
+    if ticket.deleted == deleted {
+        return Err(Answer::status(if deleted { 405 } else { 404 }));
+    }
+    desk.save(Ticket { deleted, updated_at: clock::now(), ..ticket });
+    Ok(Answer::status(204))
+}
+
 fn check_closure(ticket: &Ticket) -> Result<(), Answer> {
     let unfilled = custom_index(CLOSURE_FIELD).is_some_and(|index| ticket.custom[index].is_null());
     if ticket.is_finished() && unfilled {

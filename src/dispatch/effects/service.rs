@@ -14,6 +14,8 @@ use crate::dispatch::frame::Frame;
 use crate::primitives::{Group, elsewhere, in_call, url_of};
 use crate::scheme::{Args, Datum, Outcome, Raise};
 
+const MOST_READS_KEPT: usize = 4;
+
 pub const GROUP: Group<Frame> = Group {
     topic: "service",
     title: "Tools and their service",
@@ -26,6 +28,10 @@ pub const GROUP: Group<Frame> = Group {
         elsewhere(
             "(define-verb (name [argument type option …] …) description option … body …)",
             "The same, for eval and other cells alone.",
+        ),
+        elsewhere(
+            "(nlk:step tool arguments [:if object] [:within member])",
+            "In `:undo`, a call that takes the write back. `:if` has the fields as the write left them, an inner one as `a/b`; one that has changed since is left alone. `:within` names the argument that holds those fields, if they aren't at the top.",
         ),
         in_call(
             "(GET segment … :key value …)",
@@ -106,7 +112,7 @@ fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {
         frame.writing(|| {
             let target = Target::read(frame, args)?;
             let mut request = target.request(method, &target.url_with(&Map::new())?)?;
-            if request.method != Method::DELETE || !target.members.is_empty() {
+            if request.method == Method::POST || !target.members.is_empty() {
                 encoding::add_body(frame, &mut request, target.service.encoding, target.members.into())?;
             }
             fetch(frame, request)
@@ -116,10 +122,20 @@ fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {
 }
 
 pub(super) fn fetch(frame: &Frame, request: Request) -> Result<Object, Raise> {
-    match frame.block_on(frame.link.fetch(request))?.into_json(&frame.vault) {
-        Shared::Object(response) => Ok(response),
-        _ => unreachable!("a response is an object"),
+    let (reads, url) =
+        (frame.reads.as_ref().filter(|_| request.method == Method::GET), request.url.to_string());
+    if let Some(known) = reads.and_then(|reads| reads.lock().unwrap().get(&url).cloned()) {
+        return Ok(known);
     }
+    let Shared::Object(response) = frame.block_on(frame.link.fetch(request))?.into_json(&frame.vault) else {
+        unreachable!("a response is an object")
+    };
+    if let Some(mut reads) =
+        reads.map(|reads| reads.lock().unwrap()).filter(|reads| reads.len() < MOST_READS_KEPT)
+    {
+        reads.insert(url, response.clone());
+    }
+    Ok(response)
 }
 
 pub(super) fn at(json: &Shared, path: &[String]) -> Option<Shared> {

@@ -123,6 +123,12 @@ struct User {
 
 impl Operator for User {
     fn ask(&self, question: &Question, _: &dyn Fn() -> bool) -> Decision {
+        // Nothing unseen is approved, and a client may cut a long form short.
+        if !question.steps.is_empty()
+            && question.to_string().chars().count() > crate::base::limits::PLAN_QUESTION_CHARACTERS
+        {
+            return Decision::NobodyToAsk;
+        }
         let take_one = |left: usize| left.checked_sub(1);
         if self.questions_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_one).is_err() {
             return Decision::NobodyToAsk;

@@ -1,0 +1,240 @@
+//! Plans: their steps as they were shown, and how far each has got.
+
+use jiff::Timestamp;
+use rusqlite::{OptionalExtension, Row, Transaction, params};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::{Cover, Store, StoreError, ago, approvals, json_in, time_in};
+use crate::base::limits::{PLAN_LIFE, UNDO_LIFE};
+
+#[derive(Clone)]
+pub struct Plan {
+    pub id: String,
+    pub title: String,
+    pub source: String,
+    pub made_at: Timestamp,
+    /// None while it waits for a person, and empty if it needed none.
+    pub approved_by: Option<String>,
+    pub remarks: Vec<String>,
+    pub steps: Vec<PlanStep>,
+}
+
+#[derive(Clone)]
+pub struct PlanStep {
+    /// The name that the gate ruled on.
+    pub name: String,
+    pub account: String,
+    pub target: String,
+    /// None once it can't be needed any more.
+    pub content: Option<Shown>,
+    pub outcome: Progress,
+    pub note: Option<String>,
+    pub write_id: Option<i64>,
+}
+
+/// A call, and what a yes to it covers.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shown {
+    pub call: Wanted,
+    pub cover: Cover,
+    /// Hashes of the prepared arguments alone, and of the preview alone.
+    pub arguments: String,
+    pub preview: String,
+}
+
+/// A call as its caller gave it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wanted {
+    pub tool: String,
+    pub arguments: Value,
+    /// In an undo, the values that the write left. A field that has another by now isn't touched.
+    #[serde(rename = "if")]
+    pub expected: Map<String, Value>,
+    /// The member of the arguments that holds those fields, if they aren't at the top.
+    pub within: Option<String>,
+    pub undoes: Option<i64>,
+    /// The only account in which it may be made.
+    pub account: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Progress {
+    Done,
+    Changed,
+    Skipped,
+    /// By the person who approved the rest.
+    LeftOut,
+    Failed,
+    Unknown,
+    Waiting,
+}
+
+impl Plan {
+    pub fn new(title: &str, source: &str, steps: Vec<PlanStep>) -> Self {
+        let id = format!("{:010x}", rand::random::<u64>() >> 24);
+        Self {
+            id,
+            title: title.into(),
+            source: source.into(),
+            made_at: Timestamp::now(),
+            approved_by: None,
+            remarks: Vec::new(),
+            steps,
+        }
+    }
+}
+
+impl Store {
+    pub fn add_plan(&self, plan: &Plan) -> Result<(), StoreError> {
+        self.transact(|store| approvals::expire(store).and_then(|()| insert(store, plan)))
+    }
+
+    pub fn plan(&self, id: &str) -> Result<Option<Plan>, StoreError> {
+        self.inspect(|store| {
+            approvals::expire(store)?;
+            store.query_row("SELECT * FROM plans WHERE id = ?", [id], |row| plan(store, row)).optional()
+        })
+    }
+
+    /// The newest first.
+    pub fn plans(&self) -> Result<Vec<Plan>, StoreError> {
+        self.inspect(|store| {
+            approvals::expire(store)?;
+            store
+                .prepare("SELECT * FROM plans ORDER BY made_at DESC")?
+                .query_map([], |row| plan(store, row))?
+                .collect()
+        })
+    }
+
+    /// Stores these steps as they are now, each by its place. One that another process has sent stays as it is.
+    pub fn update_steps<'a>(
+        &self,
+        plan: &str,
+        steps: impl IntoIterator<Item = (usize, &'a PlanStep)>,
+    ) -> Result<(), StoreError> {
+        let update = "UPDATE steps SET content = ?, outcome = ?, note = ?, write_id = ?4 WHERE plan = ? AND number = ?
+                      AND (write_id IS NULL OR write_id = ?4 OR write_id IN (SELECT id FROM journal WHERE id = write_id AND outcome = 'failed'))";
+        self.transact(|store| {
+            steps.into_iter().try_for_each(|(index, step)| {
+                let values = params![
+                    content_of(step),
+                    <&str>::from(step.outcome),
+                    step.note,
+                    step.write_id,
+                    plan,
+                    index as i64
+                ];
+                store.prepare_cached(update)?.execute(values).map(drop)
+            })
+        })
+    }
+
+    /// Ends the steps that haven't been sent: all, or those at these places.
+    pub fn close_steps(
+        &self,
+        plan: &str,
+        places: Option<&[usize]>,
+        outcome: Progress,
+        note: &str,
+    ) -> Result<(), StoreError> {
+        let close = "UPDATE steps SET outcome = ?, note = ?, content = NULL WHERE plan = ? AND outcome = 'waiting' AND write_id IS NULL
+                     AND (?4 = 'null' OR number IN (SELECT value FROM json_each(?4)))";
+        self.inspect(|store| {
+            store.execute(close, [outcome.into(), note, plan, &json!(places).to_string()]).map(drop)
+        })
+    }
+
+    /// The journal entry of a step, and what that makes of it.
+    pub fn sent_step(&self, plan: &str, index: usize) -> Result<Option<(i64, Progress)>, StoreError> {
+        let sent = format!(
+            "SELECT write_id, {PROGRESS} FROM steps JOIN journal ON id = write_id WHERE plan = ? AND number = ?"
+        );
+        self.inspect(|store| {
+            store
+                .query_row(&sent, params![plan, index as i64], |row| Ok((row.get(0)?, progress(row)?)))
+                .optional()
+        })
+    }
+}
+
+const PROGRESS: &str = "CASE WHEN journal.outcome IS NULL THEN steps.outcome
+    WHEN journal.outcome IN ('succeeded', 'reconciled') THEN 'done'
+    WHEN journal.outcome IN ('rejected', 'failed') THEN 'failed' ELSE 'unknown' END AS progress";
+
+pub(super) fn insert(store: &Transaction, plan: &Plan) -> rusqlite::Result<()> {
+    let Plan { id, title, source, made_at, approved_by, remarks, steps } = plan;
+    store.execute(
+        "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)",
+        params![id, title, source, made_at.as_microsecond(), approved_by, json!(remarks).to_string()],
+    )?;
+    let mut insert = store.prepare("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)")?;
+    for (index, step @ PlanStep { name, account, target, content, outcome, note, .. }) in
+        steps.iter().enumerate()
+    {
+        let undoes = content.as_ref().and_then(|content| content.call.undoes);
+        insert.execute(params![
+            id,
+            index as i64,
+            name,
+            account,
+            target,
+            content_of(step),
+            undoes,
+            <&str>::from(outcome),
+            note
+        ])?;
+    }
+    Ok(())
+}
+
+/// A plan that waits goes with its question.
+pub(super) fn expire(store: &Transaction) -> rusqlite::Result<()> {
+    let gone = "made_at < ?1 OR (approved_by IS NULL AND id NOT IN (SELECT id FROM approvals))";
+    store.execute(
+        &format!("DELETE FROM steps WHERE plan IN (SELECT id FROM plans WHERE {gone})"),
+        [ago(UNDO_LIFE)],
+    )?;
+    store.execute(&format!("DELETE FROM plans WHERE {gone}"), [ago(UNDO_LIFE)])?;
+    let erase = "UPDATE steps SET content = NULL WHERE content IS NOT NULL AND plan IN (SELECT id FROM plans WHERE made_at < ?)";
+    store.execute(erase, [ago(PLAN_LIFE)]).map(drop)
+}
+
+fn content_of(step: &PlanStep) -> Option<String> {
+    let is_open = matches!(step.outcome, Progress::Waiting | Progress::Unknown);
+    step.content.as_ref().filter(|_| is_open).map(|content| json!(content).to_string())
+}
+
+fn progress(row: &Row) -> rusqlite::Result<Progress> {
+    Ok(row.get::<_, String>("progress")?.parse().unwrap_or(Progress::Unknown))
+}
+
+fn plan(store: &Transaction, row: &Row) -> rusqlite::Result<Plan> {
+    let id: String = row.get("id")?;
+    let step = |row: &Row| {
+        Ok(PlanStep {
+            name: row.get("name")?,
+            account: row.get("account")?,
+            target: row.get("target")?,
+            content: json_in(row, "content")?,
+            outcome: progress(row)?,
+            note: row.get("note")?,
+            write_id: row.get("write_id")?,
+        })
+    };
+    let steps = format!(
+        "SELECT steps.*, {PROGRESS} FROM steps LEFT JOIN journal ON id = write_id WHERE plan = ? ORDER BY number"
+    );
+    Ok(Plan {
+        steps: store.prepare_cached(&steps)?.query_map([&id], step)?.collect::<Result<_, _>>()?,
+        title: row.get("title")?,
+        source: row.get("source")?,
+        made_at: time_in(row, "made_at")?,
+        approved_by: row.get("approved_by")?,
+        remarks: json_in(row, "remarks")?,
+        id,
+    })
+}

@@ -1,0 +1,53 @@
+//! What the journal knows for taking a write back.
+
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+
+use super::{Store, StoreError, Wanted, journal, json_in};
+
+/// One part of what a tool's `:undo` gave.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Reverse {
+    /// What can't be taken back.
+    Remark(String),
+    Call(Box<Wanted>),
+}
+
+pub struct Undoable {
+    pub target: String,
+    pub account: String,
+    pub outcome: String,
+    /// None if its tool gave none, or that has been erased.
+    pub reverse: Option<Vec<Reverse>>,
+    /// How many of those calls have been made, or may have been.
+    pub calls_made: usize,
+}
+
+impl Store {
+    pub fn undoable(&self, write: i64) -> Result<Option<Undoable>, StoreError> {
+        let entry = "SELECT *, (SELECT count(*) FROM steps JOIN journal AS later ON later.id = write_id
+                     WHERE undoes = ?1 AND later.outcome NOT IN ('rejected', 'failed')) AS calls_made FROM journal WHERE id = ?1";
+        self.inspect(|store| {
+            journal::forget_old_bodies(store)?;
+            let read = |row: &rusqlite::Row| {
+                let calls_made = row.get::<_, u32>("calls_made")? as usize;
+                Ok(Undoable {
+                    target: row.get("target")?,
+                    account: row.get("account")?,
+                    outcome: row.get("outcome")?,
+                    reverse: json_in(row, "undo")?,
+                    calls_made,
+                })
+            };
+            store.query_row(entry, [write], read).optional()
+        })
+    }
+
+    /// The id of the last write that wasn't turned down or, if that was a step, of its plan.
+    pub fn last_change(&self) -> Result<Option<String>, StoreError> {
+        let last = "SELECT coalesce(plan, CAST(id AS TEXT)) FROM journal LEFT JOIN steps ON id = write_id
+                    WHERE journal.outcome NOT IN ('rejected', 'failed') ORDER BY id DESC";
+        self.inspect(|store| store.query_row(last, [], |row| row.get(0)).optional())
+    }
+}

@@ -1,0 +1,136 @@
+//! `plans`, `apply` and `undo`.
+
+use serde_json::{Value, json};
+
+use super::approvals::{self, unusable};
+use super::shell::Shell;
+use super::{print, render, say, say_what_lacks};
+use crate::authority::store::{Plan, Progress};
+use crate::base::json;
+use crate::call::{Caller, Done, Failure};
+use crate::dispatch::plan;
+
+pub fn list(shell: &Shell, as_json: bool) -> Result<(), Failure> {
+    let rows = Vec::from_iter(shell.core().store.plans().map_err(unusable)?.iter().map(row));
+    if as_json {
+        print(&render::json(&rows.into()));
+    } else if rows.is_empty() {
+        say("There is no plan.");
+    } else {
+        print(&render::table(&rows));
+    }
+    Ok(())
+}
+
+fn row(plan: &Plan) -> Value {
+    let approval = if plan.approved_by.is_some() { "" } else { " for a person" };
+    let about = match &plan.steps[..] {
+        [only] if only.name == plan.title => format!("{} {}", only.name, only.target),
+        _ => plan.title.clone(),
+    };
+    json!({ "id": plan.id, "made": plan.made_at.strftime("%F %R UTC").to_string(), "from": plan.source, "title": about, "steps": plan::summary(plan) + approval })
+}
+
+pub fn apply(shell: &Shell, id: Option<&str>) -> Result<(), Failure> {
+    let Some(id) = id.map_or_else(|| choose(shell), |id| Ok(Some(id.to_owned())))? else { return Ok(()) };
+    let store = &shell.core().store;
+    match store.plan(&id).map_err(unusable)? {
+        Some(plan) => check_keys(shell, &plan)?,
+        // A read or an eval that waits has nothing to send from here.
+        None if store.approvals().map_err(unusable)?.iter().any(|approval| approval.id == id) => {
+            return approvals::approve(shell, &id);
+        }
+        None => {}
+    }
+    show(shell, "apply", |caller| plan::apply(shell.core().dispatcher_for(caller), caller, &id))
+}
+
+pub fn undo(shell: &Shell, id: Option<&str>) -> Result<(), Failure> {
+    show(shell, "undo", |caller| plan::undo(shell.core().dispatcher_for(caller), caller, id))
+}
+
+/// The plan that the person picks from those with something left to send.
+fn choose(shell: &Shell) -> Result<Option<String>, Failure> {
+    let mut plans = shell.core().store.plans().map_err(unusable)?;
+    plans.retain(|plan| {
+        plan.steps.iter().any(|step| step.outcome == Progress::Waiting && step.content.is_some())
+    });
+    if plans.is_empty() {
+        say("Nothing is waiting.");
+        return Ok(None);
+    }
+    // Its own question comes next. One that was approved earlier would be sent without a word.
+    if let [only] = &plans[..]
+        && only.approved_by.is_none()
+        && shell.terminal.can_ask
+    {
+        return Ok(Some(only.id.clone()));
+    }
+    let numbered = |(number, plan)| {
+        [("#".to_owned(), json!(number))]
+            .into_iter()
+            .chain(row(plan).as_object().cloned().unwrap_or_default())
+            .collect()
+    };
+    print(&render::table(&Vec::from_iter((1..).zip(&plans).map(numbered))));
+    shell.require_person("pick one without its id")?;
+    loop {
+        let Some(line) =
+            shell.read_line("Which one? Enter alone leaves them: ", false).filter(|line| !line.is_empty())
+        else {
+            return Ok(None);
+        };
+        if let Some((_, plan)) =
+            (1..).zip(&plans).find(|(number, plan)| plan.id == line || line.parse() == Ok(*number))
+        {
+            return Ok(Some(plan.id.clone()));
+        }
+    }
+}
+
+/// The model's host may have a key in its environment that this terminal lacks.
+fn check_keys(shell: &Shell, plan: &Plan) -> Result<(), Failure> {
+    let (catalog, id) = (shell.core().catalog(), &plan.id);
+    let mut waiting =
+        plan.steps.iter().filter(|step| step.outcome == Progress::Waiting).flat_map(|step| &step.content);
+    match waiting.find_map(|shown| catalog.find_tool(&shown.call.tool).err()) {
+        Some(lack) => Err(failed!(
+            "this terminal can't send it: {lack}.\nEither do that here, or run `cellsh approve {id}`, which needs no key, and tell the model that it is approved"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn show(
+    shell: &Shell,
+    source: &str,
+    work: impl FnOnce(&Caller) -> Result<Done, Failure>,
+) -> Result<(), Failure> {
+    let answer = shell.work(source, work);
+    let report =
+        answer.as_ref().map_or_else(|failure| failure.details.clone().into(), |done| done.data.to_value());
+    let steps = report["steps"].as_array().map_or(&[][..], Vec::as_slice);
+    if !steps.is_empty() {
+        let brief = |step: &Value| {
+            ["step", "tool", "target", "outcome", "write_id"]
+                .into_iter()
+                .map(|key| (key, step[key].clone()))
+                .collect()
+        };
+        print(&render::table(&Vec::from_iter(steps.iter().map(brief))));
+    }
+    for step in steps.iter().filter(|step| step["why"].is_string()) {
+        say(&format!("step {}: {}", step["step"], json::plain(&step["why"])));
+    }
+    for remark in report["not_undone"].as_array().into_iter().flatten() {
+        say(&format!("not undone: {}", json::plain(remark)));
+    }
+    if let Ok(done) = &answer {
+        say_what_lacks(&done.incomplete);
+        say(&report["note"]
+            .as_str()
+            .map_or_else(|| format!("Plan {} is done.", json::plain(&report["plan_id"])), str::to_owned));
+    }
+    shell.answers_delivered();
+    answer.map(drop)
+}

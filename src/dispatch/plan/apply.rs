@@ -1,0 +1,252 @@
+//! Sends a stored plan's steps in order, from wherever it had got to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::draft::{Draft, all_or_problems, stage, stage_all};
+use super::{PLAN_TOOL, admit, call_as, report};
+use crate::authority::store::{Plan, PlanStep, Progress, Shown, Wanted};
+use crate::base::text;
+use crate::call::{Caller, Done, Event, Failure};
+use crate::dispatch::role::{self, Mandate, Role};
+use crate::dispatch::{Dispatcher, turn};
+
+const MOST_FAILURES_IN_A_ROW: usize = 3;
+
+/// Has a waiting plan approved, and then sends what is left of it. A finished one gives its answer again.
+pub fn apply(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> Result<Done, Failure> {
+    admit(dispatcher, caller, PLAN_TOOL)?;
+    let plan = stored(dispatcher, id)?;
+    if plan.approved_by.is_some() || dispatcher.store.take_approval_of(id)?.is_some() {
+        return go_on(dispatcher, caller, id);
+    }
+    // The question is about things as they are now.
+    let calls =
+        Vec::from_iter(plan.steps.iter().flat_map(|step| &step.content).map(|shown| shown.call.clone()));
+    if calls.is_empty() {
+        return Err(expired(id));
+    }
+    let staged = all_or_problems(&calls, stage_all(dispatcher, caller, &calls))?;
+    let draft = Draft { must_ask: true, ..Draft::of(dispatcher, caller, plan, staged)? };
+    if dispatcher.store.renew_approval(&draft.cover, &draft.question, &draft.plan)? {
+        draft.start(dispatcher, caller)
+    } else {
+        apply(dispatcher, caller, id)
+    }
+}
+
+fn stored(dispatcher: &Dispatcher, id: &str) -> Result<Plan, Failure> {
+    let unknown = || {
+        invalid!(
+            "there is no plan {}: it may have been denied, or waited for over a day. `cellsh plans` lists them",
+            text::excerpt(&dispatcher.vault.mask(id), 40)
+        )
+    };
+    dispatcher.store.plan(id)?.ok_or_else(unknown)
+}
+
+fn expired(id: &str) -> Failure {
+    failed!("plan {id} is over a day old, so nothing more of it is sent. Make a new plan of what is left")
+}
+
+/// For a plan that may run.
+pub(super) fn go_on(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> Result<Done, Failure> {
+    let _alone = turn::lock(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
+    let plan = stored(dispatcher, id)?;
+    let by = plan.approved_by.clone().ok_or_else(|| failed!("plan {id} hasn't been approved"))?;
+    let mut by_target = HashMap::<_, Vec<_>>::new();
+    for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| !step.target.is_empty()) {
+        by_target.entry((step.account.clone(), step.target.clone())).or_default().push(index);
+    }
+    let mut run = Run { dispatcher, caller, plan, by, by_target };
+    let stop = run.all().err();
+    // These writes' outcomes have now been told, whoever made them.
+    let mut entries = caller.entries.lock().unwrap();
+    let done =
+        run.plan.steps.iter().filter(|step| step.outcome == Progress::Done).flat_map(|step| step.write_id);
+    let untold = Vec::from_iter(done.filter(|entry| !entries.contains(entry)));
+    entries.extend(untold);
+    report::answer(&run.plan, stop.map(|failure| failure.error))
+}
+
+struct Run<'a> {
+    dispatcher: &'a Arc<Dispatcher>,
+    caller: &'a Caller,
+    plan: Plan,
+    by: String,
+    by_target: HashMap<(String, String), Vec<usize>>,
+}
+
+impl Run<'_> {
+    /// An error says why it stopped.
+    fn all(&mut self) -> Result<(), Failure> {
+        let (count, mut failures) = (self.plan.steps.len(), 0);
+        for index in 0..count {
+            let step = &self.plan.steps[index];
+            if self.caller.cancel.is_cancelled() {
+                bail!("it was stopped");
+            }
+            let shown = match (step.outcome, step.content.clone(), step.write_id) {
+                (Progress::Waiting, Some(shown), _) => shown,
+                (Progress::Waiting, None, _) => return Err(expired(&self.plan.id)),
+                (Progress::Unknown, Some(shown), Some(entry)) => {
+                    if call_as(self.dispatcher, self.caller, &shown.call, Role::Sought(entry)).is_ok() {
+                        self.record(index, Progress::Done, None)?;
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            // Another terminal may well have the key, so the steps go on waiting.
+            self.dispatcher.catalog().find_tool(&shown.call.tool)?;
+            self.caller.tell(Event::Progress {
+                message: format!("{} {}", step.name, step.target),
+                steps: Some((index as u64, count as u64)),
+            });
+            match self.step(index, shown)? {
+                Progress::Unknown => bail!("the outcome of step {} is unknown", index + 1),
+                Progress::Failed => failures += 1,
+                Progress::Done => failures = 0,
+                _ => {}
+            }
+            if failures == MOST_FAILURES_IN_A_ROW {
+                bail!("{failures} steps in a row failed");
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, index: usize, shown: Shown) -> Result<Progress, Failure> {
+        let neighbours = self.on_target_of(index).to_vec();
+        let (earlier, later) = neighbours.split_at(neighbours.partition_point(|other| *other < index));
+        let went_wrong = |other: &&usize| holds_back(&self.plan.steps[**other], &shown.call);
+        if let Some(other) = earlier.iter().find(went_wrong) {
+            return self.record(
+                index,
+                Progress::Skipped,
+                Some(format!("step {}, on the same target, wasn't done", other + 1)),
+            );
+        }
+        let heirs = self.still_as_shown(later.get(1..).unwrap_or_default());
+        let own_writes = self.plan.steps[..index]
+            .iter()
+            .filter(|step| step.outcome == Progress::Done)
+            .flat_map(|step| step.write_id)
+            .collect();
+        let (call, plan) = (shown.call.clone(), self.plan.id.clone());
+        let mandate = Mandate { plan, index, shown, by: self.by.clone(), own_writes };
+        let answer = call_as(self.dispatcher, self.caller, &call, Role::Applied(mandate.into()));
+
+        // The journal has the last word on a step that was sent.
+        let sent = self.dispatcher.store.sent_step(&self.plan.id, index).unwrap_or(None);
+        self.plan.steps[index].write_id =
+            sent.map(|(entry, _)| entry).or(answer.as_ref().ok().and_then(|done| done.write_id));
+        let (outcome, note) = match (answer, sent.map(|(_, outcome)| outcome)) {
+            (Ok(done), _) => {
+                (Progress::Done, Some(done.incomplete.join(" ")).filter(|note| !note.is_empty()))
+            }
+            (Err(failure), Some(outcome @ (Progress::Done | Progress::Unknown))) => {
+                (outcome, Some(failure.error))
+            }
+            (Err(failure), _) if !failure.retry_safe() => (Progress::Unknown, Some(failure.error)),
+            (Err(failure), _)
+                if self.caller.cancel.is_cancelled()
+                    || failure.details.contains_key("retry_after_seconds") =>
+            {
+                self.plan.steps[index].write_id = None;
+                return self.record(index, Progress::Waiting, None).and(Err(failure));
+            }
+            (Err(failure), _) if role::is_changed(&failure) => (Progress::Changed, Some(failure.error)),
+            (Err(failure), _) => (Progress::Failed, Some(failure.error)),
+        };
+        if outcome == Progress::Done && note.is_none() && sent.is_some() {
+            self.plan.steps[index].outcome = outcome;
+        } else {
+            self.record(index, outcome, note)?;
+        }
+        if outcome == Progress::Done {
+            self.take_in_own_change(heirs)?;
+        }
+        Ok(outcome)
+    }
+
+    fn on_target_of(&self, index: usize) -> &[usize] {
+        let PlanStep { account, target, .. } = &self.plan.steps[index];
+        self.by_target.get(&(account.clone(), target.clone())).map_or(&[], Vec::as_slice)
+    }
+
+    /// The steps whose previews nobody has changed, in groups that were shown alike. One of each stands for all.
+    fn still_as_shown(&self, steps: &[usize]) -> Vec<Vec<usize>> {
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        for index in steps.iter().filter(|index| self.plan.steps[**index].outcome == Progress::Waiting) {
+            groups
+                .entry(self.plan.steps[*index].content.as_ref().map(|shown| &shown.preview))
+                .or_default()
+                .push(*index);
+        }
+        groups
+            .into_values()
+            .filter(|group| {
+                self.as_now(group[0]).is_some_and(|(then, now)| then.cover.digest == now.cover.digest)
+            })
+            .collect()
+    }
+
+    /// What differs in their previews now is the doing of the step that has just been sent.
+    fn take_in_own_change(&mut self, groups: Vec<Vec<usize>>) -> Result<(), Failure> {
+        let mut renewed = Vec::new();
+        for group in groups {
+            for index in group {
+                let Some((then, now)) = self.as_now(index) else { continue };
+                if then.cover.digest == now.cover.digest {
+                    break;
+                }
+                if then.arguments == now.arguments {
+                    let mut shown = now;
+                    shown.cover.despite = then.cover.despite.clone();
+                    self.plan.steps[index].content = Some(shown);
+                    renewed.push(index);
+                }
+            }
+        }
+        let steps = renewed.iter().map(|index| (*index, &self.plan.steps[*index]));
+        Ok(if renewed.is_empty() {
+            Ok(())
+        } else {
+            self.dispatcher.store.update_steps(&self.plan.id, steps)
+        }?)
+    }
+
+    /// A step as it was shown, and as it would be now.
+    fn as_now(&self, index: usize) -> Option<(&Shown, Shown)> {
+        let then = self.plan.steps[index].content.as_ref()?;
+        Some((then, stage(self.dispatcher, self.caller, &then.call).ok()?.step.content?))
+    }
+
+    fn record(&mut self, index: usize, outcome: Progress, note: Option<String>) -> Result<Progress, Failure> {
+        let step = &mut self.plan.steps[index];
+        (step.outcome, step.note) = (outcome, note.map(|note| text::excerpt(&note, 600)));
+        self.dispatcher
+            .store
+            .update_steps(&self.plan.id, [(index, &*step)])
+            .map_err(|error| failed!("{error}"))?;
+        Ok(outcome)
+    }
+}
+
+/// Whether a step keeps a later call on its target from being sent.
+fn holds_back(step: &PlanStep, later: &Wanted) -> bool {
+    // A field that an undo has left to a colleague may, by chance, hold what an older write expects.
+    let shares_a_field =
+        |shown: &Shown| shown.call.expected.keys().any(|field| later.expected.contains_key(field));
+    match step.outcome {
+        Progress::Failed | Progress::Unknown => true,
+        Progress::Changed if later.undoes.is_none() => true,
+        Progress::Changed | Progress::Done if later.undoes.is_some() && step.note.is_some() => {
+            step.content.as_ref().is_none_or(shares_a_field)
+        }
+        _ => false,
+    }
+}

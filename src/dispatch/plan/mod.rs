@@ -1,0 +1,136 @@
+//! Plans: many writes, prepared together, approved once, and each sent once through the gate.
+
+mod apply;
+mod draft;
+mod report;
+mod undo;
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+pub use apply::apply;
+pub use draft::{leave_out, run};
+pub use report::summary;
+pub use undo::undo;
+
+use super::role::Role;
+use super::{Dispatcher, VerbCall, enter};
+use crate::authority::config::Permission;
+use crate::authority::store::Wanted;
+use crate::base::json;
+use crate::call::{Caller, Done, Effect, Failure};
+use crate::manifest::Contract;
+
+pub const PLAN_TOOL: &str = "plan";
+pub const UNDO_TOOL: &str = "undo";
+pub const TOOLS: [&str; 2] = [PLAN_TOOL, UNDO_TOOL];
+
+pub fn contract(tool: &str) -> Contract {
+    if tool == UNDO_TOOL {
+        let id = json!({ "name": "id", "types": ["integer", "text"], "required": true, "doc": "a write_id or a plan_id" });
+        return Contract::of_host(
+            "Take back a write or a whole plan. Later edits are left alone, and a mail can't be recalled.",
+            [id],
+        );
+    }
+    let doc = "Make several writes under one approval, each sent once. Give title and steps, or apply alone.";
+    Contract::of_host(
+        doc,
+        [
+            json!({ "name": "title", "types": ["text"], "max": 200 }),
+            json!({ "name": "steps", "types": ["array"], "item": { "types": ["object"] }, "doc": r#"each {"tool": name, "arguments": {…}}"# }),
+            json!({ "name": "apply", "types": ["text"], "doc": "an approval_id or plan_id, to send it, resume it or get its outcome" }),
+        ],
+    )
+}
+
+/// Calls the tool `plan` or `undo`.
+pub fn call(
+    dispatcher: &Arc<Dispatcher>,
+    caller: &Caller,
+    tool: &str,
+    arguments: Value,
+) -> Result<Done, Failure> {
+    let arguments = contract(tool).check(arguments)?;
+    match (&arguments["steps"], &arguments["apply"]) {
+        _ if tool == UNDO_TOOL => undo(dispatcher, caller, Some(&json::plain(&arguments["id"]))),
+        (Value::Null, Value::String(id)) => apply(dispatcher, caller, id),
+        (Value::Array(steps), Value::Null) => {
+            let read = |(index, step): (usize, &Value)| {
+                let is_known = |key: &String| key == "tool" || key == "arguments";
+                let tool = step["tool"]
+                    .as_str()
+                    .filter(|_| step.as_object().is_some_and(|step| step.keys().all(is_known)));
+                let tool = tool.ok_or_else(|| {
+                    invalid!(
+                        r#"step {} must be {{"tool": name, "arguments": {{…}}}}, so nothing was sent"#,
+                        index + 1
+                    )
+                })?;
+                Ok(Wanted {
+                    tool: tool.into(),
+                    arguments: step.get("arguments").cloned().unwrap_or_else(|| json!({})),
+                    ..Wanted::default()
+                })
+            };
+            let steps = steps.iter().enumerate().map(read).collect::<Result<_, Failure>>()?;
+            run(dispatcher, caller, arguments["title"].as_str().unwrap_or("untitled"), steps)
+        }
+        _ => Err(Failure::invalid("give either steps, with a title, or apply")),
+    }
+}
+
+/// What becomes of a verb that is called while a plan is gathered.
+pub enum Sorted {
+    Read(Done),
+    Write(Wanted),
+}
+
+pub fn sort(dispatcher: &Arc<Dispatcher>, caller: &Caller, call: VerbCall) -> Result<Sorted, Failure> {
+    let (cell, index) = dispatcher.catalog().find_tool(&call.verb)?;
+    let tool = &cell.declaration.tools[index];
+    let wanted =
+        Wanted { tool: tool.name.clone(), arguments: call.bind(&tool.contract)?, ..Wanted::default() };
+    if tool.can_only_write() {
+        return Ok(Sorted::Write(wanted));
+    }
+    let is_write = Arc::new(Mutex::new(false));
+    let answer = enter(dispatcher, caller, &tool.name, Role::Sorted(is_write.clone()), |_| {
+        Ok(wanted.arguments.clone())
+    });
+    if *is_write.lock().unwrap() { Ok(Sorted::Write(wanted)) } else { answer.map(Sorted::Read) }
+}
+
+/// Refuses what is denied as a whole. Returns whether the owner wants to be asked about each use.
+fn admit(dispatcher: &Dispatcher, caller: &Caller, tool: &str) -> Result<bool, Failure> {
+    let why = match dispatcher.permission(tool, tool).map(|(permission, _)| permission) {
+        Some(Permission::Deny) => "the config's permissions deny it",
+        _ if dispatcher.read_only => "it isn't a read, and cellsh was started with --read-only",
+        _ if caller.chain.reads_only => {
+            "it isn't a read, and was called from eval_read or other code that may only read"
+        }
+        permission => return Ok(permission == Some(Permission::Ask)),
+    };
+    Err(Failure::not_run(tool, why))
+}
+
+/// One of a plan's calls, in a role.
+fn call_as(
+    dispatcher: &Arc<Dispatcher>,
+    caller: &Caller,
+    wanted: &Wanted,
+    role: Role,
+) -> Result<Done, Failure> {
+    if TOOLS.contains(&&*wanted.tool) {
+        return Err(invalid!("a plan can't hold {}. Give the writes themselves", wanted.tool));
+    }
+    let (cell, index) = dispatcher.catalog().find_tool(&wanted.tool)?;
+    if cell.declaration.tools[index].effect == Some(Effect::Read) {
+        return Err(invalid!("{} only reads, and a plan holds writes. Call it by itself", wanted.tool));
+    }
+    if let Some(account) = wanted.account.as_ref().filter(|account| **account != cell.grant.account) {
+        bail!("it is for {account}, and the {} cell is now set up for {}", cell.name(), cell.grant.account);
+    }
+    enter(dispatcher, caller, &wanted.tool, role, |_| Ok(wanted.arguments.clone()))
+}

@@ -1,0 +1,101 @@
+//! Takes a write or a plan back, by a plan of the calls that their tools named for that.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::draft::{Draft, stage_all};
+use super::{UNDO_TOOL, admit};
+use crate::authority::store::{Plan, Reverse, Undoable, Wanted};
+use crate::base::json::Shared;
+use crate::base::text;
+use crate::call::{Caller, Done, Failure};
+use crate::dispatch::Dispatcher;
+
+/// `id` is a write's or a plan's. Without one, it is the last.
+pub fn undo(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: Option<&str>) -> Result<Done, Failure> {
+    let (must_ask, store) = (admit(dispatcher, caller, UNDO_TOOL)?, &dispatcher.store);
+    let id = id.map_or_else(|| store.last_change(), |id| Ok(Some(id.trim().to_owned())))?;
+    let id = id.ok_or_else(|| Failure::failed("no write has been made, so there is nothing to undo"))?;
+    let unknown = || {
+        invalid!(
+            "there is no write or plan {}. `cellsh journal` and `cellsh plans` list them",
+            text::excerpt(&dispatcher.vault.mask(&id), 40)
+        )
+    };
+    let (title, writes) = match store.plan(&id)? {
+        Some(plan) => (
+            format!("undo {}", text::excerpt(&plan.title, 180)),
+            Vec::from_iter(plan.steps.iter().rev().flat_map(|step| step.write_id)),
+        ),
+        None => (format!("undo write {id}"), vec![id.parse().map_err(|_| unknown())?]),
+    };
+    let (mut calls, mut staying, mut undone) = (Vec::new(), IndexMap::<String, Vec<String>>::new(), 0);
+    for write in writes {
+        let entry = store.undoable(write)?.ok_or_else(unknown)?;
+        let about =
+            if entry.target.is_empty() { write.to_string() } else { format!("{write} ({})", entry.target) };
+        undone += usize::from(entry.calls_made > 0);
+        for part in what_is_left(entry, write) {
+            match part {
+                Reverse::Call(call) => calls.push((*call, about.clone())),
+                Reverse::Remark(why) => staying.entry(why).or_default().push(about.clone()),
+            }
+        }
+    }
+    // One record that is gone by now is no reason to leave all the others.
+    let (calls, abouts): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
+    let (mut staged, mut refusal) = (Vec::new(), None);
+    for (step, about) in stage_all(dispatcher, caller, &calls).into_iter().zip(abouts) {
+        match step {
+            Ok(step) => staged.push(step),
+            Err(failure) => staying.entry(refusal.insert(failure).error.clone()).or_default().push(about),
+        }
+    }
+    let remark = |(why, writes): (String, Vec<String>)| {
+        format!("write{} {}: {why}", if writes.len() > 1 { "s" } else { "" }, writes.join(", "))
+    };
+    let remarks = Vec::from_iter(staying.into_iter().map(remark));
+    if staged.is_empty() {
+        return match refusal {
+None if undone > 0 || remarks.is_empty() => Ok(Shared::from(json!({ "note": "Nothing was sent: it has been undone already, or changed nothing.", "not_undone": remarks })).into()),
+refusal => Err(Failure { error: format!("nothing was undone: {}", text::excerpt(&remarks.join("\n  "), 4000)), ..refusal.unwrap_or_else(|| Failure::failed("")) }),
+};
+    }
+    let mut draft = Draft::of(
+        dispatcher,
+        caller,
+        Plan { remarks, ..Plan::new(&title, &caller.source, Vec::new()) },
+        staged,
+    )?;
+    draft.must_ask |= must_ask;
+    let done = draft.start(dispatcher, caller)?;
+    Ok(Done {
+        incomplete: Vec::from_iter(
+            refusal.map(|_| "Some of it couldn't be undone: see not_undone.".to_owned()),
+        ),
+        ..done
+    })
+}
+
+fn what_is_left(entry: Undoable, write: i64) -> Vec<Reverse> {
+    let parts = match (entry.outcome.as_str(), entry.reverse) {
+        ("rejected" | "failed", _) => Vec::new(),
+        ("succeeded" | "reconciled", Some(parts)) => parts,
+        ("succeeded" | "reconciled", None) => vec![Reverse::Remark(
+            "it can't be taken back: its tool has no way to, or it is over 30 days old".into(),
+        )],
+        _ => vec![Reverse::Remark("its outcome is unknown, so check at the service".into())],
+    };
+    let mut calls_made = 0..entry.calls_made;
+    let left =
+        parts.into_iter().filter(|part| matches!(part, Reverse::Remark(_)) || calls_made.next().is_none());
+    let aimed = |part| match part {
+        Reverse::Call(call) => Reverse::Call(
+            Wanted { undoes: Some(write), account: Some(entry.account.clone()), ..*call }.into(),
+        ),
+        remark => remark,
+    };
+    left.map(aimed).collect()
+}
