@@ -112,6 +112,8 @@ impl Side {
         };
         let first_answer = listed + get_ticket();
         let call = median((0..CALLS).map(|_| get_ticket()));
+        // cellsh loads its cells at the first pause, and that memory counts.
+        std::thread::sleep(std::time::Duration::from_secs(1));
         Round {
             listed,
             first_answer,

@@ -24,13 +24,17 @@
 (define (describe-update ticket changes)
   (define (change key)
     (and (nlk:json-has? changes key) (nlk:text (name-of key ticket) " → " (name-of key changes))))
+  (define (custom name)
+    (list name (nlk:text (nlk:encode-json (value-at (custom-fields-of ticket) name)) " → "
+                         (nlk:encode-json (value-at (custom-fields-of changes) name)))))
   (check-custom-fields changes)
   (check-closing ticket changes)
   (with-json ticket (requester)
-    (nlk:json-present "ticket" (ticket-title ticket)
-                      "requester" (describe-person requester)
-                      "status" (change "status")
-                      "priority" (change "priority"))))
+    (nlk:json-merge (nlk:json-present "ticket" (ticket-title ticket)
+                                      "requester" (describe-person requester)
+                                      "status" (change "status")
+                                      "priority" (change "priority"))
+                    (nlk:pairs->json (map custom (nlk:json-keys (custom-fields-of changes)))))))
 
 ;; What the record has where the changes differ from it.
 (define (old-values record changes)

@@ -25,11 +25,12 @@
 (define (identifiers-in arguments)
   (apply nlk:json-pick arguments id-members))
 
-;; Frihet takes no null: "" clears a text, and nothing clears any other value.
+;; Frihet takes no null: "" clears a text, 0 a rate that is otherwise none, and nothing any other value.
 (define (restoring name arguments before record)
   (define (old key)
     (cond
       [(nlk:json-has? before key) (list key (nlk:json-ref before key))]
+      [(member key '("discountRate" "irpfRate" "equivalenceSurchargeRate")) (list key 0)]
       [else (and (string? (nlk:json-ref arguments key))
                  (null? (nlk:schema-problems (or (nlk:json-ref (schema-of name) "properties" key) (nlk:json-object)) ""))
                  (list key ""))]))

@@ -117,6 +117,8 @@ pub(crate) struct Chain {
     /// The cells whose turn to write is held further up.
     pub writing: Vec<String>,
     pub reads_only: bool,
+    /// When the stored plan that makes this call was made.
+    pub planned_at: Option<jiff::Timestamp>,
     /// What the answer of the innermost call lacks.
     pub lacks: Arc<Mutex<IndexSet<String>>>,
     /// That of the write whose body makes this call.

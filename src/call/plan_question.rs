@@ -54,7 +54,11 @@ impl Question {
             } else {
                 format!(" {}, at {}", step.effect_in_words(), step.account)
             };
-            out += &line(&format!("{}. ", index + 1), &format!("{}{kind}", step.name), width);
+            let after = step
+                .follows
+                .map(|earlier| format!(", shown as it is before step {earlier} changes it"))
+                .unwrap_or_default();
+            out += &line(&format!("{}. ", index + 1), &format!("{}{kind}{after}", step.name), width);
             out += &details(
                 step.preview.iter().filter(|row| !rows.contains(row)),
                 &without(&step.arguments, arguments),
@@ -71,8 +75,8 @@ impl Question {
 
     /// In thousandths, with its currency.
     fn money(&self) -> Option<(i128, &str)> {
-        let (_, shown) =
-            MONEY.iter().find_map(|wanted| self.preview.iter().find(|(label, _)| label == wanted))?;
+        let rows = self.follows.map_or(&self.preview[..], |_| &[]);
+        let (_, shown) = MONEY.iter().find_map(|wanted| rows.iter().find(|(label, _)| label == wanted))?;
         let shown = shown.split(" (").next()?;
         let (number, unit) = shown.split_once(' ').unwrap_or((shown, ""));
         Some((
@@ -95,8 +99,8 @@ impl Kind<'_> {
         let totals = totals.into_iter().map(shown).collect::<Vec<_>>().join(" and ");
         let money = match self.steps.len() - amounts.len() {
             _ if amounts.is_empty() => String::new(),
-            0 => format!(", for {totals} in all"),
-            others => format!(", for {totals}, and {others} with no known total"),
+            0 => format!(", totalling {totals}"),
+            others => format!(", totalling {totals}, and {others} with no known total"),
         };
         format!("{} × {} {}{money}", self.steps.len(), self.steps[0].name, self.steps[0].effect_in_words())
     }

@@ -32,6 +32,9 @@ pub struct Question {
     /// For a plan, the question about each of its steps. A yes to the plan is a yes to them all.
     #[serde(default)]
     pub steps: Vec<Question>,
+    /// In a plan, the number of the last earlier step on the same target. The preview is from before that step.
+    #[serde(default)]
+    pub follows: Option<usize>,
 }
 
 /// Arguments longer than this would push the preview off a small screen.

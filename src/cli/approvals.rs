@@ -54,7 +54,12 @@ pub fn approve(shell: &Shell, id: &str) -> Result<(), Failure> {
 }
 
 pub fn deny(shell: &Shell, id: &str) -> Result<(), Failure> {
-    decide(shell, id, Verdict::Denied, None)?;
+    // A plan that has begun has no question any more.
+    if let Err(gone) = decide(shell, id, Verdict::Denied, None)
+        && !shell.work("deny", |caller| plan::abandon(shell.core(), caller, id))?
+    {
+        return Err(gone);
+    }
     say("Denied.");
     Ok(())
 }

@@ -105,7 +105,7 @@ pub enum Command {
         /// The call's `approval_id`
         id: String,
     },
-    /// Deny a waiting call
+    /// Deny a waiting call, or the rest of a plan
     Deny {
         /// The call's `approval_id`
         id: String,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::approvals::{self, unusable};
 use super::shell::Shell;
-use super::{print, render, say, say_what_lacks};
+use super::{print, render, say};
 use crate::authority::store::{Plan, Progress};
 use crate::base::json;
 use crate::call::{Caller, Done, Failure};
@@ -125,8 +125,7 @@ fn show(
     for remark in report["not_undone"].as_array().into_iter().flatten() {
         say(&format!("not undone: {}", json::plain(remark)));
     }
-    if let Ok(done) = &answer {
-        say_what_lacks(&done.incomplete);
+    if answer.is_ok() {
         say(&report["note"]
             .as_str()
             .map_or_else(|| format!("Plan {} is done.", json::plain(&report["plan_id"])), str::to_owned));

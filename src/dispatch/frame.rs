@@ -33,6 +33,8 @@ pub struct Frame {
     pub departure: Option<Departure>,
     /// While it describes a call, what has been read for that. A preview and `:before` then share one request.
     pub(super) reads: Option<super::Reads>,
+    /// The tool's arguments that weren't given.
+    pub(super) omitted: Vec<String>,
     /// In a tool's body, the name that the gate ruled on.
     ruled_on: Option<String>,
     /// In a hook, what passes the call on.
@@ -54,7 +56,7 @@ impl Frame {
             caller: caller.within(None),
             ledger: None,
         };
-        let (claimed_records, departure, reads, ruled_on, next, made, printed, turn, queues) =
+        let (claimed_records, departure, reads, omitted, ruled_on, next, made, printed, turn, queues) =
             Default::default();
         let (dispatcher, cell) = (dispatcher.clone(), cell.clone());
         Self {
@@ -64,6 +66,7 @@ impl Frame {
             claimed_records,
             departure,
             reads,
+            omitted,
             ruled_on,
             next,
             made,
@@ -141,7 +144,7 @@ impl Frame {
         tool: &Tool,
         arguments: &Value,
     ) -> Result<Shared, Failure> {
-        self.ruled_on = Some(ruled_on.to_owned());
+        (self.ruled_on, self.omitted) = (Some(ruled_on.to_owned()), tool.contract.omitted_from(arguments));
         if let Some(request) = &tool.request {
             let parts = request.parts_for(arguments);
             let outcome = self.perform(&request.form, &parts);

@@ -82,6 +82,7 @@ impl Sought<'_> {
         let claimed = call.dispatcher.store.claimed_records(self.intent, self.id)?;
         let mut frame = call.reading_frame();
         (frame.claimed_records, frame.departure) = (claimed.clone(), Some(self.departure));
+        frame.omitted = call.tool().contract.omitted_from(self.arguments);
         let arguments = vec![self.arguments.into(), self.departure.sent_at.to_string().into()];
         let found = json_of(frame.run(&call.slot(Part::LookUp), arguments)?)?;
         let is_nothing = [Shared::Null, Shared::Bool(false), Shared::List([].into())].contains(&found);

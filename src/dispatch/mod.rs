@@ -233,7 +233,8 @@ impl Call {
     fn consult(&self, part: Part, arguments: &Value) -> Result<Option<Datum>, Failure> {
         let run = || {
             let mut frame = self.reading_frame();
-            frame.reads = Some(self.reads.clone());
+            (frame.reads, frame.omitted) =
+                (Some(self.reads.clone()), self.tool().contract.omitted_from(arguments));
             frame.run(&self.slot(part), vec![arguments.into()])
         };
         self.tool().has(part).then(run).transpose()

@@ -127,12 +127,17 @@ format!("The model has made {UNASKED_WRITES} unasked writes in {} minutes, so fu
             account: Some(account.clone()),
             ..Wanted::default()
         };
-        let arguments = text::digest([
-            &self.call.cell.grant.keys_fingerprint,
-            &question.name,
-            question.effect.into(),
-            &json::canonical(&self.arguments),
-        ] as [&str; 4]);
+        let recipients = Vec::from_iter(
+            question.preview.iter().filter(|(label, _)| matches!(&**label, "to" | "cc" | "bcc")),
+        );
+        let fixed = serde_json::json!([
+            self.call.cell.grant.keys_fingerprint,
+            question.name,
+            question.effect,
+            recipients
+        ])
+        .to_string();
+        let arguments = text::digest([fixed, json::canonical(&self.arguments)]);
         let preview = text::digest([&question.name, &serde_json::json!(question.preview).to_string()]);
         PlanStep {
             name: question.name.clone(),
@@ -180,6 +185,7 @@ impl Write {
             source: call.caller.source.to_string(),
             repeatable: ruling.repeatable,
             called_at,
+            planned_at: call.caller.chain.planned_at,
         };
         Ok(Self { earlier: call.dispatcher.store.earlier_writes(&intent)?, intent })
     }

@@ -6,7 +6,7 @@ use super::role::{self, Role};
 use super::{Call, json_of};
 use crate::authority::store::Reverse;
 use crate::base::{json, text};
-use crate::call::{Done, Failure};
+use crate::call::{Done, Event, Failure};
 use crate::manifest::Part;
 
 /// What the tool's `:undo` makes of a write that succeeded. If that fails, the write stands all the same.
@@ -26,7 +26,14 @@ pub(super) fn of(call: &Call, arguments: &Value, done: &Done) -> Option<Vec<Reve
         parts.into_iter().filter(|part| !part.is_null() && *part != false).map(read).collect()
     };
     let failed = |failure: Failure| {
-        vec![Reverse::Remark(format!("its :undo failed: {}", call.dispatcher.vault.mask(&failure.error)))]
+        let why = if failure.is_the_cells_mistake() {
+            "it may only name calls, with nlk:step, and not make them"
+        } else {
+            &failure.error
+        };
+        let why = format!("its :undo failed: {}", call.dispatcher.vault.mask(why));
+        call.caller.tell(Event::Note(format!("{} can't be undone, as {why}", call.tool().name)));
+        vec![Reverse::Remark(why)]
     };
     call.tool().has(Part::Undo).then(|| run().unwrap_or_else(failed))
 }

@@ -2,6 +2,8 @@
 //!
 //! Arguments are first fitted to the schema. `null` is absent, `false` is present, and an unknown member is refused.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -17,6 +19,9 @@ pub struct Contract {
     pub doc: String,
     pub members: Vec<Member>,
     groups: Vec<Group>,
+    /// What arguments are fitted to, once a call has needed it.
+    #[serde(skip)]
+    full_schema: OnceLock<Value>,
 }
 
 impl Contract {
@@ -46,7 +51,7 @@ impl Contract {
     /// For one of the host's own tools.
     pub fn of_host(doc: &str, members: impl IntoIterator<Item = Value>) -> Self {
         let members = members.into_iter().map(Member::of_host).collect();
-        Self { doc: doc.to_owned(), members, groups: Vec::new() }
+        Self { doc: doc.to_owned(), members, ..Self::default() }
     }
 
     pub fn from_datum(value: &Datum) -> Option<Self> {
@@ -82,7 +87,19 @@ impl Contract {
 
     /// The arguments, fitted and with their defaults, in the contract's order.
     pub fn check(&self, arguments: Value) -> Result<Value, Failure> {
-        self.check_at("", schema::fit(&self.schema_with(Types::All), arguments)).map_err(Failure::invalid)
+        self.check_at(
+            "",
+            schema::fit(self.full_schema.get_or_init(|| self.schema_with(Types::All)), arguments),
+        )
+        .map_err(Failure::invalid)
+    }
+
+    pub fn omitted_from(&self, arguments: &Value) -> Vec<String> {
+        self.members
+            .iter()
+            .filter(|member| arguments.get(&member.name).is_none())
+            .map(|member| member.name.clone())
+            .collect()
     }
 
     /// The names of files in checked arguments.

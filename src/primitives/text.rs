@@ -79,7 +79,9 @@ fn format(args: &Args) -> Outcome {
             Some('s') => text += &value()?.written(),
             Some('%' | 'n') => text.push('\n'),
             Some('~') => text.push('~'),
-            _ => bail!("format: the only directives are ~a, ~s, ~% and ~~"),
+            _ => {
+                bail!("format: the only directives are ~a, ~s, ~% and ~~. For decimal places, use nlk:money")
+            }
         }
     }
     match value() {

@@ -67,7 +67,14 @@ impl<'a> Expander<'a> {
         let statements = self.statements(forms, &scope, true)?;
         let mut expand = |(defined, form): Statement| match defined {
             Some((name, Meaning::Global(slot))) => {
-                Ok(assignment(slot, self.definition(&name, &form, &scope)?))
+                let code = self.definition(&name, &form, &scope)?;
+                let view = self
+                    .vm
+                    .views
+                    .get(name.text())
+                    .filter(|_| matches!((&name, &code), (Name::Plain(_), Code::Lambda(_))));
+                let earlier_callers = view.map(|view| assignment(view.clone(), Code::Atom(slot.clone())));
+                Ok(earlier_callers.into_iter().fold(assignment(slot, code), sequence))
             }
             _ => self.expression(&form, &scope),
         };
@@ -219,8 +226,12 @@ impl<'a> Expander<'a> {
             ("lambda", [parameters, body @ ..]) if !body.is_empty() => self.lambda(parameters, body, scope),
             ("begin", _) => self.body(parts, scope),
             ("set!", [target, value]) if let Some(name) = target.name() => {
-                let (value, variable) =
-                    (self.expression(value, scope)?, self.reference(target, scope, false)?);
+                let variable = self.reference(target, scope, false)?;
+                // The value may mention the name, and then means the user's own.
+                if let Found::User(name) = scope.find(name) {
+                    self.vm.declare(&name);
+                }
+                let value = self.expression(value, scope)?;
                 Ok(match (variable, scope.find(name)) {
                     (Code::Local(variable), _) => {
                         variable.is_assigned.set(true);
@@ -303,6 +314,15 @@ impl<'a> Expander<'a> {
     fn call(&mut self, items: &[Syntax], scope: &Scope) -> Expanded {
         let head = items[0].name().and_then(|name| self.vm.library_name(scope.find(name)));
         let only_calls = head.as_ref().is_some_and(|head| ONLY_CALL.split(' ').any(|name| name == head));
+        // Code that passes such a function a variable is likely to count on that being changed.
+        let is_own =
+            |item: &Syntax| item.name().is_some_and(|name| self.vm.library_name(scope.find(name)).is_none());
+        if let Some(plain) = head.as_ref().and_then(|head| self.vm.unchanging_twin(head))
+            && items[1..].iter().any(is_own)
+        {
+            return Err(items[0]
+                .mistake(format!("{plain}! can't change a list in place. Write (set! name ({plain} …))")));
+        }
         let mut parts = Vec::new();
         for (index, item) in items.iter().enumerate() {
             let is_only_called = item.name().is_some() && (index == 0 || (index == 1 && only_calls));
@@ -335,6 +355,13 @@ impl<'a> Expander<'a> {
                 variable.is_mentioned.set(true);
                 variable.escapes.update(|escapes| escapes || is_value);
                 Ok(Code::Local(variable))
+            }
+            Some(Meaning::Global(_))
+                if !self.is_whole_program
+                    && self.lambdas > 0
+                    && let Some(view) = self.vm.view(scope.find(name), form) =>
+            {
+                Ok(Code::Atom(view))
             }
             Some(Meaning::Global(slot)) if !self.vm.is_undefined(&slot) => Ok(Code::Atom(slot)),
             Some(Meaning::Global(slot)) if self.defined.contains(&slot) => {

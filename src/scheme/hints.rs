@@ -62,7 +62,8 @@ nlk:group-by: group-by
 nlk:sort-by: sort-by
 nlk:count-by: frequencies count-by
 nlk:sum-by: sum-by
-nlk:json-ref: get get-in json-ref
+nlk:json-ref or, for a request, GET: get
+nlk:json-ref: get-in json-ref
 assoc: assoc-ref assq-ref alist-ref alist-get
 hash-insert: hash-set
 hash-contains?: hash-has-key?
@@ -80,6 +81,10 @@ apply, or call the function itself: funcall
 nlk:decode-json: string->jsexpr json-parse json-string->scm
 nlk:encode-json: jsexpr->string json-stringify scm->json-string
 nlk:now: current-second current-seconds current-time current-date current-jiffy now
+(set! items (sort items less?)): sort!
+char-numeric?: char-set:digit
+char-alphabetic?: char-set:letter
+char-whitespace?: char-set:whitespace
 syntax-rules: syntax-case er-macro-transformer define-macro
 ";
 
@@ -91,7 +96,7 @@ const LEFT_OUT: [(&str, &str); 3] = [
     ("there are no complex numbers", "make-rectangular make-polar real-part imag-part magnitude angle"),
     (
         "Scheme here has no files, programs, threads or environment",
-        "eval load require require-builtin begin-for-syntax import include exit command command-line spawn-process env-var get-environment-variable \
+        "eval load require require-builtin begin-for-syntax include exit command command-line spawn-process env-var get-environment-variable \
         open-input-file open-output-file with-input-from-file with-output-to-file call-with-input-file call-with-output-file \
         file-exists? delete-file spawn-native-thread",
     ),

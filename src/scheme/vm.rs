@@ -41,6 +41,8 @@ pub struct Vm {
     pending: Vec<(usize, SmolStr, Syntax)>,
     /// The slot of each symbol and keyword that code has quoted.
     symbols: HashMap<SmolStr, SmolStr>,
+    /// The slot through which a user's functions have each name of the library's. Their own function of that name takes it over.
+    pub(super) views: HashMap<SmolStr, SmolStr>,
     slots: usize,
     /// The places of the calls in each program that was loaded.
     programs: Vec<Vec<(usize, Place)>>,
@@ -69,8 +71,8 @@ impl Vm {
         let natives = natives.into_iter().map(|(name, value)| (name, Source::Native(value)));
         let sources = natives.chain(SPECIAL_FORMS.map(|(name, _)| (name.into(), Source::Special(name))));
         let library = sources.map(|(name, source)| (name, Entry { source, meaning: None })).collect();
-        let (user, pending, symbols, slots, programs, withheld) = Default::default();
-        let mut vm = Self { engine, user, library, pending, symbols, slots, programs, withheld };
+        let (user, pending, symbols, views, slots, programs, withheld) = Default::default();
+        let mut vm = Self { engine, user, library, pending, symbols, views, slots, programs, withheld };
         STANDARD_LIBRARY.into_iter().for_each(|source| vm.add_library(source));
         vm
     }
@@ -250,6 +252,27 @@ impl Vm {
             Found::User(name) | Found::Library(name) => self.library.contains_key(&name).then_some(name),
             Found::Local(_) => None,
         }
+    }
+
+    pub(super) fn view(&mut self, found: Found, mention: &Syntax) -> Option<SmolStr> {
+        let name = matches!(found, Found::User(_)).then(|| self.library_name(found))??;
+        // A verb may be bound anew, and has a cell's name in its own.
+        if name.contains(':') {
+            return None;
+        }
+        if !self.views.contains_key(&name) {
+            let slot = self.slot(SteelVal::Void);
+            self.pending.push((self.library.len() + self.slots, slot.clone(), mention.library(&name)));
+            self.views.insert(name.clone(), slot);
+        }
+        self.views.get(&name).cloned()
+    }
+
+    /// `append` for `append!`, which is only another name for it.
+    pub(super) fn unchanging_twin<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let Source::Scheme(form) = &self.library[name].source else { return None };
+        name.strip_suffix('!')
+            .filter(|plain| *plain != "error" && form.items().get(2).and_then(Form::symbol) == Some(plain))
     }
 
     pub(super) fn is_written_in_scheme(&self, name: &str) -> bool {

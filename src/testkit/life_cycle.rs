@@ -49,10 +49,8 @@ fn advice_on(tool: &Tool, has_keys: bool) -> Option<String> {
     if tool.effect == Some(Effect::Unclassified) {
         return Some(format!("{} has no :effect, so every call of it asks", tool.name));
     }
-    let can_stay_unknown = tool.can_only_write()
-        && !has_keys
-        && !tool.has(Part::LookUp)
-        && !(tool.repeatable && tool.effect == Some(Effect::Write));
+    let can_go_again = has_keys || (tool.repeatable && tool.effect == Some(Effect::Write));
+    let can_stay_unknown = tool.can_only_write() && !tool.has(Part::LookUp) && !can_go_again;
     can_stay_unknown.then(|| format!("{} has no :look-up, so an unclear outcome stays unknown", tool.name))
 }
 

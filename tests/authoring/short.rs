@@ -42,7 +42,7 @@ fn segments_are_escaped_and_only_what_was_given_is_sent() {
           (values (GET "items" name :in-stock in-stock :page page)))
         (define-tool (put [sale :boolean] [note :text]) "Put." :effect :write (PUT "items" 1 :sale sale :note note :fixed #f))
         (define-tool (put-too [sale :boolean] [note :text]) "Put." :effect :write
-          (values (PUT "items" 1 :sale sale :note note :fixed #f)))"#;
+          (let ([text (and note (trim note))]) (PUT "items" 1 (nlk:json-object "note" text) :sale sale :fixed #f)))"#;
     let world = shop("", tools);
     answering(&world, |request| json!([request.target, request.json()]));
     for suffix in ["", "_too"] {

@@ -14,7 +14,7 @@ use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
 use super::{Tally, in_lanes, up_to};
-use crate::support::{NOTE, REPLY, World, column, kill};
+use crate::support::{NOTE, REPLY, World, column, kill, wait_until};
 
 const TICKETS_IN_A_PLAN: usize = 6;
 /// Only the colleague sets this priority, so a write that finds it overwrites their edit.
@@ -206,7 +206,11 @@ impl Lane {
                     .unwrap()
             };
             let (mut doomed, rival) = (start(), self.random.random_bool(0.4).then(start));
-            std::thread::sleep(up_to(&mut self.random, Duration::from_millis(600)));
+            let fatal = self.world.services.requests().len() + self.random.random_range(0..60);
+            wait_until("the moment to kill", || {
+                self.world.services.requests().len() >= fatal || doomed.try_wait().unwrap().is_some()
+            });
+            std::thread::sleep(up_to(&mut self.random, Duration::from_millis(10)));
             if doomed.try_wait().unwrap().is_none() {
                 kill(&mut doomed);
                 self.count("kill -9");

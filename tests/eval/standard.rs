@@ -139,3 +139,16 @@ fn a_name_from_another_lisp_gets_ours() {
         &["mapcar is not defined. Write map", "Write hash-table-set!", "pairs and strings can't be changed"],
     );
 }
+
+#[test]
+fn a_helper_below_its_caller_wins_over_the_librarys_name_and_no_change_is_lost_in_silence() {
+    let source = "(import (scheme base) (srfi 1))
+        (define (main) (list (sum '(1 2)) (map round '(1.5)) (bump!) (map (cut - <> 1) '(5)) (and-let* ([x 1] [(odd? x)]) x)))
+        (define (bump!) (set! count (+ count 1)) count)
+        (define (sum items) (* 10 (apply + items))) (define (round x) 'mine) (define count 0) (main)";
+    assert_eq!(World::bare().eval(source), json!([30, ["mine"], 1, [4], 1]));
+    let output = World::bare()
+        .pipe(&[], "(define rows (list 1))\n(append! rows (list 2))\n(append! (list 1) (list 2))");
+    assert_has(&output.stderr, &["(set! name (append …))"]);
+    assert_eq!(output.stdout, "(1 2)\n");
+}

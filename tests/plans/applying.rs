@@ -80,7 +80,41 @@ fn ctrl_c_stops_it_between_steps() {
     wait_until("the second preview", || world.requests_for(&second) > 0);
     terminal.press("\x03");
     terminal.expect("1 done, 2 waiting");
+    assert_has(
+        &world.mcp(&[]).call("plan", json!({ "apply": id })),
+        &["a person stopped it", "1 done, 2 waiting"],
+    );
     assert_eq!(outcomes(&world.apply(&id)), ["done"; 3]);
+}
+
+#[test]
+fn a_stopped_plan_repeats_no_write_that_was_made_since_and_can_be_ended() {
+    let world = World::new();
+    let stopped = |body: &str| {
+        world.services.inject(Rule::new(Fault::DropBeforeStoring).method("POST"));
+        world.call("plan", plan([note(287, body), note(286, body)]))["plan_id"].as_str().unwrap().to_owned()
+    };
+    let id = stopped("Once");
+    assert_eq!(world.call(crate::support::NOTE, saying("Once"))["success"], true);
+    let store = rusqlite::Connection::open(world.path("store.sqlite")).unwrap();
+    store.execute_batch("UPDATE journal SET sent_at = sent_at - 36e8, settled_at = settled_at - 36e8, answered = 1; UPDATE plans SET made_at = made_at - 36e8").unwrap();
+    assert_eq!(outcomes(&world.apply(&id)), ["unknown", "changed"]);
+
+    let id = stopped("Never");
+    assert_eq!(world.run(&["deny", &id]).code, 0);
+    assert_eq!(
+        (outcomes(&world.apply(&id)), world.freshdesk_writes().len()),
+        (vec![json!("unknown"), json!("skipped")], 3)
+    );
+}
+
+#[test]
+fn a_custom_field_that_a_colleague_has_changed_is_not_overwritten() {
+    let world = World::new();
+    let update = step(UPDATE, json!({ "ticket_id": 298, "custom_fields": { "cf_order_number": "Ours" } }));
+    let id = world.approved("plan", plan([update, reply(286, "Hi")]));
+    world.colleague_sets(298, json!({ "custom_fields": { "cf_order_number": "Theirs" } }));
+    assert_eq!(outcomes(&world.apply(&id)), ["changed", "done"]);
 }
 
 #[test]

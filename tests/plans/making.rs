@@ -77,7 +77,7 @@ fn one_question_has_the_totals_what_is_shared_once_and_every_step() {
         &[
             "A plan of 6 steps, of which 4 can't be undone",
             "3 × freshdesk_reply_to_ticket",
-            "244.42 in all",
+            "totalling 244.42",
             "Case 0",
             "Case 1",
             "Case 2",
@@ -201,4 +201,19 @@ fn a_hook_rewrites_a_step_before_it_is_shown_and_as_it_is_sent() {
     assert_has(&terminal.answer("y"), &["\"One. Acme\"", "\"Two. Acme\""]);
     assert_eq!(terminal.exit_code(), 0);
     assert_eq!(world.plain_thread().pop().unwrap()["body_text"], "One. Acme");
+}
+
+#[test]
+fn a_total_that_an_earlier_step_may_change_is_not_counted() {
+    let mut lines = draft("", "More");
+    lines = json!({ "id": DRAFT_INVOICE, "items": lines["items"] });
+    let steps = [call("update_invoice", lines), call("send_invoice", json!({ "id": DRAFT_INVOICE }))];
+    let world = World::new();
+    let mut terminal =
+        world.terminal(&["call", "plan", &plan(steps.map(|call| step("frihet_mcp", call))).to_string()]);
+    assert_has(
+        &terminal.answer("y"),
+        &["send_invoice can't be undone\r\n", "shown as it is before step 1 changes it"],
+    );
+    assert_eq!((terminal.exit_code(), world.services.frihet().mails().len()), (0, 1));
 }

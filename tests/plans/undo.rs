@@ -29,7 +29,7 @@ fn an_undo_restores_can_be_undone_and_does_nothing_a_second_time() {
     assert_has(&undone["data"]["not_undone"], &["due date"]);
     assert_eq!(world.priority_of(ticket), 1);
     assert_eq!(world.run(&["undo"]).code, 0);
-    assert_has(&undo(&world, &write), &["undone already"]);
+    assert_has(&undo(&world, &write), &["has had its one undo"]);
     assert_eq!((world.priority_of(ticket), world.freshdesk_writes().len()), (json!(3), 3));
     assert_has(&undo(&world, &json!(99)), &["invalid_arguments", "no write or plan 99"]);
 }

@@ -30,6 +30,8 @@ pub struct Intent {
     pub repeatable: bool,
     /// When its call came in. A write that ended after that was in flight beside it.
     pub called_at: Timestamp,
+    /// For a plan's step, the same write at any time since then is a repeat.
+    pub planned_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::AsRefStr)]
@@ -279,10 +281,11 @@ fn earlier(store: &Transaction, intent: &Intent, owner: i64) -> rusqlite::Result
                 OR is_open AND id > (SELECT coalesce(max(id), 0) FROM judged WHERE is_same AND NOT is_open)
             ELSE NOT answered AND (is_open AND NOT is_old OR settled_at BETWEEN :called_at AND :now) END
         ORDER BY id";
+    let recently = ago(REPEAT_WINDOW).min(intent.planned_at.map_or(i64::MAX, |time| time.as_microsecond()));
     let parameters = named_params! {
         ":given": intent.fingerprints[0], ":prepared": intent.fingerprints[1], ":likeness": intent.likeness,
         ":origin": intent.origin, ":tool": intent.tool, ":target": intent.target, ":owner": owner,
-        ":called_at": intent.called_at.as_microsecond(), ":now": now(), ":recently": ago(REPEAT_WINDOW), ":long_ago": ago(DOUBT_LIFE),
+        ":called_at": intent.called_at.as_microsecond(), ":now": now(), ":recently": recently, ":long_ago": ago(DOUBT_LIFE),
     };
     let earlier = |row: &Row| {
         let standing = match row.get::<_, String>("outcome")? {

@@ -17,6 +17,8 @@ pub struct Plan {
     /// None while it waits for a person, and empty if it needed none.
     pub approved_by: Option<String>,
     pub remarks: Vec<String>,
+    /// A person stopped it half way, so no model may resume it.
+    pub is_held: bool,
     pub steps: Vec<PlanStep>,
 }
 
@@ -38,8 +40,9 @@ pub struct PlanStep {
 pub struct Shown {
     pub call: Wanted,
     pub cover: Cover,
-    /// Hashes of the prepared arguments alone, and of the preview alone.
+    /// A hash of what not even the plan's own steps may change: the prepared arguments, the effect and the recipients.
     pub arguments: String,
+    /// And one of the preview alone.
     pub preview: String,
 }
 
@@ -54,7 +57,8 @@ pub struct Wanted {
     pub expected: Map<String, Value>,
     /// The member of the arguments that holds those fields, if they aren't at the top.
     pub within: Option<String>,
-    pub undoes: Option<i64>,
+    /// The journal entry that it takes back, and its place in that entry's undo.
+    pub undoes: Option<(i64, u32)>,
     /// The only account in which it may be made.
     pub account: Option<String>,
 }
@@ -82,6 +86,7 @@ impl Plan {
             made_at: Timestamp::now(),
             approved_by: None,
             remarks: Vec::new(),
+            is_held: false,
             steps,
         }
     }
@@ -97,6 +102,10 @@ impl Store {
             approvals::expire(store)?;
             store.query_row("SELECT * FROM plans WHERE id = ?", [id], |row| plan(store, row)).optional()
         })
+    }
+
+    pub fn hold_plan(&self, id: &str) -> Result<(), StoreError> {
+        self.inspect(|store| store.execute("UPDATE plans SET is_held = 1 WHERE id = ?", [id]).map(drop))
     }
 
     /// The newest first.
@@ -166,16 +175,16 @@ const PROGRESS: &str = "CASE WHEN journal.outcome IS NULL THEN steps.outcome
     WHEN journal.outcome IN ('rejected', 'failed') THEN 'failed' ELSE 'unknown' END AS progress";
 
 pub(super) fn insert(store: &Transaction, plan: &Plan) -> rusqlite::Result<()> {
-    let Plan { id, title, source, made_at, approved_by, remarks, steps } = plan;
+    let Plan { id, title, source, made_at, approved_by, remarks, steps, .. } = plan;
     store.execute(
-        "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, 0)",
         params![id, title, source, made_at.as_microsecond(), approved_by, json!(remarks).to_string()],
     )?;
-    let mut insert = store.prepare("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)")?;
+    let mut insert = store.prepare("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)")?;
     for (index, step @ PlanStep { name, account, target, content, outcome, note, .. }) in
         steps.iter().enumerate()
     {
-        let undoes = content.as_ref().and_then(|content| content.call.undoes);
+        let (undoes, part) = content.as_ref().and_then(|content| content.call.undoes).unzip();
         insert.execute(params![
             id,
             index as i64,
@@ -184,6 +193,7 @@ pub(super) fn insert(store: &Transaction, plan: &Plan) -> rusqlite::Result<()> {
             target,
             content_of(step),
             undoes,
+            part,
             <&str>::from(outcome),
             note
         ])?;
@@ -235,6 +245,7 @@ fn plan(store: &Transaction, row: &Row) -> rusqlite::Result<Plan> {
         made_at: time_in(row, "made_at")?,
         approved_by: row.get("approved_by")?,
         remarks: json_in(row, "remarks")?,
+        is_held: row.get("is_held")?,
         id,
     })
 }

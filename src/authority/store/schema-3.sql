@@ -17,7 +17,9 @@ CREATE TABLE plans (
     -- Null while it waits, and empty if it needed nobody.
     approved_by TEXT,
     -- What an undo leaves as it is, as a JSON array of sentences.
-    remarks     TEXT NOT NULL
+    remarks     TEXT NOT NULL,
+    -- A person stopped it half way.
+    is_held     INTEGER NOT NULL
 );
 
 CREATE TABLE steps (
@@ -28,8 +30,9 @@ CREATE TABLE steps (
     target   TEXT NOT NULL,
     -- The call and what was shown of it, as JSON. Kept only while it may be needed.
     content  TEXT,
-    -- The journal entry that it takes back.
+    -- The journal entry that it takes back, and which part of that entry's undo it is.
     undoes   INTEGER,
+    part     INTEGER,
     -- Once it has a journal entry, that entry's outcome counts instead.
     outcome  TEXT NOT NULL,
     note     TEXT,

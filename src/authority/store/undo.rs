@@ -20,24 +20,23 @@ pub struct Undoable {
     pub outcome: String,
     /// None if its tool gave none, or that has been erased.
     pub reverse: Option<Vec<Reverse>>,
-    /// How many of those calls have been made, or may have been.
-    pub calls_made: usize,
+    /// The places among those of the calls that have been made, or may have been.
+    pub made: Vec<u32>,
 }
 
 impl Store {
     pub fn undoable(&self, write: i64) -> Result<Option<Undoable>, StoreError> {
-        let entry = "SELECT *, (SELECT count(*) FROM steps JOIN journal AS later ON later.id = write_id
-                     WHERE undoes = ?1 AND later.outcome NOT IN ('rejected', 'failed')) AS calls_made FROM journal WHERE id = ?1";
+        let entry = "SELECT *, (SELECT json_group_array(part) FROM steps JOIN journal AS later ON later.id = write_id
+                     WHERE undoes = ?1 AND later.outcome NOT IN ('rejected', 'failed')) AS made FROM journal WHERE id = ?1";
         self.inspect(|store| {
             journal::forget_old_bodies(store)?;
             let read = |row: &rusqlite::Row| {
-                let calls_made = row.get::<_, u32>("calls_made")? as usize;
                 Ok(Undoable {
                     target: row.get("target")?,
                     account: row.get("account")?,
                     outcome: row.get("outcome")?,
                     reverse: json_in(row, "undo")?,
-                    calls_made,
+                    made: json_in(row, "made")?,
                 })
             };
             store.query_row(entry, [write], read).optional()

@@ -33,7 +33,8 @@ pub(super) fn all(frame: &Frame, mut target: Target) -> Outcome {
         let page = refusal::json_of(frame, &response)?;
         let Some(Shared::List(own)) = at(&page, &paging.rows) else {
             return Err(failed!(
-                "the service answered with something other than the array of rows that was expected"
+                "the service answered with something other than the array of rows that was expected{}",
+                clue(":rows", &page)
             )
             .into());
         };
@@ -43,7 +44,14 @@ pub(super) fn all(frame: &Frame, mut target: Target) -> Outcome {
                 .and_then(|row| row.get("id"))
                 .is_none_or(|id| id == Shared::Null || ids.insert(id.to_string()))
         };
+        let known = rows.len();
         rows.extend(own.iter().filter(is_new).cloned());
+        if rows.len() == known
+            && !own.is_empty()
+            && matches!(paging.step, Turning::Page(_) | Turning::Offset(_) | Turning::After(..))
+        {
+            return Err(failed!("page {number} repeats earlier rows, so the service may not know the parameter that :pages names").into());
+        }
         next = following(&mut target, &response, &page, &own)?;
     }
     if next.is_some() {
@@ -68,12 +76,16 @@ fn following(
     rows: &[Shared],
 ) -> Result<Option<String>, Raise> {
     let Paging { more, step, .. } = &target.service.pages;
-    let unsaid =
-        |what: &str| failed!("the service's page doesn't say {what}, so the listing can't be trusted");
+    let unsaid = |what: &str, option| {
+        failed!(
+            "the service's page doesn't say {what}, so the listing can't be trusted{}",
+            clue(option, page)
+        )
+    };
     let more = match more.as_ref().map(|path| at(page, path)) {
         Some(Some(Shared::Bool(false))) => return Ok(None),
         Some(Some(Shared::Bool(true))) => true,
-        Some(_) => return Err(unsaid("whether there are more").into()),
+        Some(_) => return Err(unsaid("whether there are more", ":more").into()),
         None => false,
     };
     let named = |found: Option<Shared>| {
@@ -90,13 +102,16 @@ fn following(
         _ if rows.is_empty() => (None, None),
         Turning::After(name, path) => (
             Some(name),
-            Some(named(at(&rows[rows.len() - 1], path)).ok_or_else(|| unsaid("where to go on"))?),
+            Some(
+                named(at(&rows[rows.len() - 1], path))
+                    .ok_or_else(|| unsaid("where to go on", ":next or :from"))?,
+            ),
         ),
         Turning::Page(name) => (Some(name), Some(Value::from(so_far(name, 1) + 1))),
         Turning::Offset(name) => (Some(name), Some(Value::from(so_far(name, 0) + rows.len()))),
     };
     match (name, value) {
-        (_, None) if more => Err(unsaid("where to go on").into()),
+        (_, None) if more => Err(unsaid("where to go on", ":next or :from").into()),
         (_, None) => Ok(None),
         (None, Some(url)) => {
             let (here, url) =
@@ -113,4 +128,16 @@ fn following(
             target.url_with(&target.members).map(Some)
         }
     }
+}
+
+fn clue(option: &str, page: &Shared) -> String {
+    let members = page
+        .as_object()
+        .map(|page| page.keys().take(12).collect::<Vec<_>>().join(", "))
+        .filter(|members| !members.is_empty());
+    members
+        .map(|members| {
+            format!(". See {option} in :pages; the page has {}", crate::base::text::excerpt(&members, 200))
+        })
+        .unwrap_or_default()
 }

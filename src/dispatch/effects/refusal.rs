@@ -54,6 +54,9 @@ pub(super) fn json_of(frame: &Frame, response: &Object) -> Result<Shared, Failur
     if let Some(advice) = service.and_then(|service| service.advice.get(&status)) {
         error = format!("{}. {advice}", error.trim_end_matches('.'));
     }
+    if status == 404 && url.path().contains("%2F") {
+        error += ". A / inside a segment is escaped, so give each part of the path by itself";
+    }
     let is_refusal = (400..500).contains(&status) && !matches!(status, 408 | 429);
     let failure =
         Failure::new(if is_refusal { State::Rejected } else { State::Failed }, error).with("status", status);

@@ -88,6 +88,7 @@ impl<'a> Target<'a> {
                 segments.extend(part.as_items().unwrap_or_else(|| vec![part.clone()]));
             }
         }
+        leave_out(&mut members, &frame.omitted);
         Ok(Self { service, segments, members })
     }
 
@@ -102,6 +103,12 @@ impl<'a> Target<'a> {
         add_headers(&mut request, &self.service.headers)?;
         Ok(request)
     }
+}
+
+/// An argument that wasn't given is `#f` in Scheme. However that got here, it mustn't overwrite a value with `false`.
+fn leave_out(members: &mut Map<String, Value>, omitted: &[String]) {
+    members.retain(|name, value| *value != false || !omitted.contains(name));
+    members.values_mut().filter_map(Value::as_object_mut).for_each(|inner| leave_out(inner, omitted));
 }
 
 fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {

@@ -23,6 +23,7 @@ pub fn apply(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> Result<
         return go_on(dispatcher, caller, id);
     }
     // The question is about things as they are now.
+    let caller = &on_behalf_of(&plan, caller);
     let calls =
         Vec::from_iter(plan.steps.iter().flat_map(|step| &step.content).map(|shown| shown.call.clone()));
     if calls.is_empty() {
@@ -35,6 +36,24 @@ pub fn apply(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> Result<
     } else {
         apply(dispatcher, caller, id)
     }
+}
+
+/// Ends a plan for good. What it has sent stays sent. Returns whether there is such a plan.
+pub fn abandon(dispatcher: &Dispatcher, caller: &Caller, id: &str) -> Result<bool, Failure> {
+    if dispatcher.store.plan(id)?.is_none() {
+        return Ok(false);
+    }
+    let _alone = turn::lock(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
+    Ok(dispatcher
+        .store
+        .close_steps(id, None, Progress::Skipped, "a person denied the rest of the plan")
+        .map(|()| true)?)
+}
+
+fn on_behalf_of(plan: &Plan, caller: &Caller) -> Caller {
+    let mut caller = caller.clone();
+    caller.chain.planned_at = Some(plan.made_at);
+    caller
 }
 
 fn stored(dispatcher: &Dispatcher, id: &str) -> Result<Plan, Failure> {
@@ -56,19 +75,34 @@ pub(super) fn go_on(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> 
     let _alone = turn::lock(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
     let plan = stored(dispatcher, id)?;
     let by = plan.approved_by.clone().ok_or_else(|| failed!("plan {id} hasn't been approved"))?;
+    if plan.is_held && caller.is_model {
+        return report::answer(
+            &plan,
+            Some("a person stopped it, and only they can go on with it, by `cellsh apply`".into()),
+        );
+    }
+    let caller = &on_behalf_of(&plan, caller);
     let mut by_target = HashMap::<_, Vec<_>>::new();
     for (index, step) in plan.steps.iter().enumerate().filter(|(_, step)| !step.target.is_empty()) {
         by_target.entry((step.account.clone(), step.target.clone())).or_default().push(index);
     }
     let mut run = Run { dispatcher, caller, plan, by, by_target };
-    let stop = run.all().err();
+    let stop = run.all().err().map(|why| {
+        format!(
+            "{}. Applying it again goes on from there, and `cellsh deny {id}` ends it",
+            why.error.trim_end_matches('.')
+        )
+    });
+    if caller.cancel.is_cancelled() {
+        dispatcher.store.hold_plan(id).map_err(|error| failed!("{error}"))?;
+    }
     // These writes' outcomes have now been told, whoever made them.
     let mut entries = caller.entries.lock().unwrap();
     let done =
         run.plan.steps.iter().filter(|step| step.outcome == Progress::Done).flat_map(|step| step.write_id);
     let untold = Vec::from_iter(done.filter(|entry| !entries.contains(entry)));
     entries.extend(untold);
-    report::answer(&run.plan, stop.map(|failure| failure.error))
+    report::answer(&run.plan, stop)
 }
 
 struct Run<'a> {

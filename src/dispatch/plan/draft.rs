@@ -161,6 +161,12 @@ impl Draft {
             || staged.iter().any(|step| step.allowed_by.is_none() || !step.question.warnings.is_empty());
         let (steps, mut questions): (Vec<_>, Vec<_>) =
             staged.into_iter().map(|staged| (staged.step, staged.question)).unzip();
+        let mut last_on = HashMap::new();
+        for (number, (step, question)) in
+            (1..).zip(steps.iter().zip(&mut questions)).filter(|(_, (step, _))| !step.target.is_empty())
+        {
+            question.follows = last_on.insert((&step.account, &step.target), number);
+        }
         let mut covers =
             Vec::from_iter(steps.iter().flat_map(|step| &step.content).map(|shown| shown.cover.clone()));
         // One step is asked about as the call by itself would be, and either can use the other's approval.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-pub use apply::apply;
+pub use apply::{abandon, apply};
 pub use draft::{leave_out, run};
 pub use report::summary;
 pub use undo::undo;

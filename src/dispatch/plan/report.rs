@@ -23,12 +23,15 @@ pub(super) fn answer(plan: &Plan, stop: Option<String>) -> Result<Done, Failure>
     details.insert("steps".into(), (1..).zip(&plan.steps).map(row).collect());
     let number_of = |outcome| plan.steps.iter().filter(|step| step.outcome == outcome).count();
     if number_of(Progress::Done) + number_of(Progress::LeftOut) == plan.steps.len() {
-        return Ok(Shared::from(Value::from(details)).into());
+        let lack = |(number, step): (usize, &PlanStep)| {
+            Some(format!("Step {number}: {}", step.note.as_ref().filter(|_| step.outcome == Progress::Done)?))
+        };
+        let incomplete = (1..).zip(&plan.steps).filter_map(lack).collect();
+        return Ok(Done { incomplete, ..Shared::from(Value::from(details)).into() });
     }
     let mut error = format!("plan {} isn't all done: {}", plan.id, summary(plan));
     if let Some(why) = stop.filter(|_| number_of(Progress::Waiting) > 0) {
-        error +=
-            &format!(". It stopped: {}. Applying it again goes on from there", why.trim_end_matches('.'));
+        error += &format!(". It stopped: {why}");
     }
     let is_in_doubt = number_of(Progress::Unknown) > 0;
     if is_in_doubt {

@@ -36,7 +36,7 @@ pub fn undo(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: Option<&str>) -> 
         let entry = store.undoable(write)?.ok_or_else(unknown)?;
         let about =
             if entry.target.is_empty() { write.to_string() } else { format!("{write} ({})", entry.target) };
-        undone += usize::from(entry.calls_made > 0);
+        undone += usize::from(!entry.made.is_empty());
         for part in what_is_left(entry, write) {
             match part {
                 Reverse::Call(call) => calls.push((*call, about.clone())),
@@ -59,7 +59,7 @@ pub fn undo(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: Option<&str>) -> 
     let remarks = Vec::from_iter(staying.into_iter().map(remark));
     if staged.is_empty() {
         return match refusal {
-None if undone > 0 || remarks.is_empty() => Ok(Shared::from(json!({ "note": "Nothing was sent: it has been undone already, or changed nothing.", "not_undone": remarks })).into()),
+None if undone > 0 || remarks.is_empty() => Ok(Shared::from(json!({ "note": "Nothing was sent: it changed nothing, or has had its one undo. If that was undone in turn, undo the latest write.", "not_undone": remarks })).into()),
 refusal => Err(Failure { error: format!("nothing was undone: {}", text::excerpt(&remarks.join("\n  "), 4000)), ..refusal.unwrap_or_else(|| Failure::failed("")) }),
 };
     }
@@ -70,13 +70,9 @@ refusal => Err(Failure { error: format!("nothing was undone: {}", text::excerpt(
         staged,
     )?;
     draft.must_ask |= must_ask;
-    let done = draft.start(dispatcher, caller)?;
-    Ok(Done {
-        incomplete: Vec::from_iter(
-            refusal.map(|_| "Some of it couldn't be undone: see not_undone.".to_owned()),
-        ),
-        ..done
-    })
+    let mut done = draft.start(dispatcher, caller)?;
+    done.incomplete.extend(refusal.map(|_| "Some of it couldn't be undone: see not_undone.".to_owned()));
+    Ok(done)
 }
 
 fn what_is_left(entry: Undoable, write: i64) -> Vec<Reverse> {
@@ -88,14 +84,11 @@ fn what_is_left(entry: Undoable, write: i64) -> Vec<Reverse> {
         )],
         _ => vec![Reverse::Remark("its outcome is unknown, so check at the service".into())],
     };
-    let mut calls_made = 0..entry.calls_made;
-    let left =
-        parts.into_iter().filter(|part| matches!(part, Reverse::Remark(_)) || calls_made.next().is_none());
-    let aimed = |part| match part {
+    let aimed = |(place, part)| match part {
         Reverse::Call(call) => Reverse::Call(
-            Wanted { undoes: Some(write), account: Some(entry.account.clone()), ..*call }.into(),
+            Wanted { undoes: Some((write, place)), account: Some(entry.account.clone()), ..*call }.into(),
         ),
         remark => remark,
     };
-    left.map(aimed).collect()
+    (0..).zip(parts).filter(|(place, _)| !entry.made.contains(place)).map(aimed).collect()
 }

@@ -42,8 +42,18 @@
 (define (string-drop-right text count) (substring text 0 (- (string-length text) count)))
 (define (string-reverse text . range) (list->string (reverse (apply string->list text range))))
 
-(define (string-join texts [separator " "])
-  (if (null? texts) "" (string-concatenate (cdr (append-map (lambda (text) (list separator text)) texts)))))
+(define (string-join texts [separator " "] [grammar 'infix])
+  (let ([parts (append-map (lambda (text) (list separator text)) texts)])
+    (case (if (null? texts) 'prefix grammar)
+      [(infix strict-infix) (string-concatenate (cdr parts))]
+      [(prefix) (string-concatenate parts)]
+      [(suffix) (string-concatenate (push-back (cdr parts) separator))]
+      [else (#%wrong 'string-join "infix, prefix or suffix" grammar)])))
+
+(define (string-titlecase text)
+  (string-map (lambda (before character) (if (char-alphabetic? before) (char-downcase character) (char-upcase character)))
+              (string-append " " text)
+              text))
 
 (define (string-split text [separator #f])
   (if separator (split-many text (#%displayed separator)) (split-whitespace text)))

@@ -168,3 +168,27 @@
     [(_ atom yes no)
      (let-syntax ([test (syntax-rules () [(_ atom then otherwise) then] [(_ other then otherwise) otherwise])])
        (test any-name yes no))]))
+
+;;; Beyond R7RS
+
+;; All that there is to import is here already.
+(define-syntax import (syntax-rules (scheme srfi) [(_) (begin)] [(_ (scheme . _) more ...) (import more ...)] [(_ (srfi . _) more ...) (import more ...)]))
+
+(define-syntax define-syntax-rule
+  (syntax-rules () [(_ (name . pattern) template) (define-syntax name (syntax-rules () [(_ . pattern) template]))]))
+
+(define-syntax and-let*
+  (syntax-rules ()
+    [(_ () body ...) (begin #t body ...)]
+    [(_ ([name test])) test]
+    [(_ ([test])) test]
+    [(_ ([name test] more ...) body ...) (let ([name test]) (and name (and-let* (more ...) body ...)))]
+    [(_ ([test] more ...) body ...) (and test (and-let* (more ...) body ...))]))
+
+(define-syntax cut (syntax-rules () [(_ part ...) (#%cut () () part ...)]))
+
+(define-syntax #%cut
+  (syntax-rules (<>)
+    [(_ parameters call) (lambda parameters call)]
+    [(_ (parameter ...) (done ...) <> more ...) (#%cut (parameter ... slot) (done ... slot) more ...)]
+    [(_ parameters (done ...) part more ...) (#%cut parameters (done ... part) more ...)]))

@@ -34,6 +34,7 @@
   (hash-table-set! table key (change (hash-table-ref/default table key default))))
 
 (define (hash-table-size table) (hash-length (#%entries table)))
+(define hash-table-count hash-table-size)
 (define (hash-table-keys table) (hash-keys->list (#%entries table)))
 (define (hash-table-values table) (hash-values->list (#%entries table)))
 (define (hash-table->alist table) (map cons (hash-table-keys table) (hash-table-values table)))

@@ -15,6 +15,7 @@
 (define (vector->string items . range) (list->string (apply vector->list items range)))
 (define (string->vector text . range) (list->vector (apply string->list text range)))
 (define (vector-map function . vectors) (list->vector (apply map function (map vector->list vectors))))
+(define (vector-count keep? . vectors) (apply count keep? (map vector->list vectors)))
 (define (vector-for-each visit . vectors) (apply for-each visit (map vector->list vectors)))
 
 (define (#%copy-into! put! to size at items)
