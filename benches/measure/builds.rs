@@ -19,6 +19,9 @@ pub fn compare() {
     };
     let builds = [PathBuf::from(CELLSH), other.into()];
     let row = |measure: &str, time: &dyn Fn(&Path) -> f64| {
+        if std::env::var("CELLSH_MEASURE").is_ok_and(|words| !measure.contains(&words)) {
+            return;
+        }
         // The first run of each fills its cache.
         let rounds: Vec<[f64; 2]> =
             (0..=ROUNDS).map(|_| builds.each_ref().map(|build| time(build))).collect();

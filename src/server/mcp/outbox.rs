@@ -24,11 +24,6 @@ impl Outbox {
         self.0.lock().unwrap().insert(request, receipt);
     }
 
-    /// Then its sending must be noted in the store, which takes time.
-    pub(super) fn holds(&self, request: &RequestId) -> bool {
-        self.0.lock().unwrap().contains_key(request)
-    }
-
     pub(super) fn sent(&self, request: &RequestId) {
         let receipt = self.0.lock().unwrap().remove(request);
         if let Some(receipt) = receipt {

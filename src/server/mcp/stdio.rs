@@ -8,7 +8,6 @@ use std::time::Duration;
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
-use rustix::event::{PollFd, PollFlags, poll};
 use serde::Deserialize;
 use tokio::sync::{mpsc, oneshot};
 
@@ -38,62 +37,42 @@ pub async fn serve(server: &Arc<Server>, input: File, output: File, stop: impl F
     Ok(())
 }
 
-/// A thread reads, and another writes whatever might have to wait, so that a slow client holds up no call.
+/// A thread reads and another writes, so that a slow client holds up no call.
 struct Lines {
     server: Arc<Server>,
     incoming: mpsc::Receiver<Result<ClientJsonRpcMessage, Refusal>>,
-    output: Arc<File>,
-    outgoing: mpsc::UnboundedSender<Queued>,
-    /// Each queued line holds a clone.
-    backlog: Arc<()>,
+    outgoing: mpsc::UnboundedSender<(ServerJsonRpcMessage, oneshot::Sender<io::Result<()>>)>,
 }
-
-type Queued = (Line, oneshot::Sender<io::Result<()>>, Arc<()>);
-
-/// A message as it is written, and the request that it answers.
-struct Line(Vec<u8>, Option<RequestId>);
 
 struct Refusal(ErrorData, Option<RequestId>);
 
 impl Lines {
-    fn open(server: &Arc<Server>, input: File, output: File) -> io::Result<Self> {
+    fn open(server: &Arc<Server>, input: File, mut output: File) -> io::Result<Self> {
         let (received, incoming) = mpsc::channel(16);
         let mut input = BufReader::new(input);
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             std::iter::from_fn(|| next_message(&mut input))
                 .try_for_each(|line| received.blocking_send(line).ok())
         })?;
-        let ((outgoing, mut to_send), output) = (mpsc::unbounded_channel::<Queued>(), Arc::new(output));
-        let lines = Self {
-            server: server.clone(),
-            incoming,
-            output: output.clone(),
-            outgoing,
-            backlog: Arc::default(),
-        };
+        let (outgoing, mut to_send) = mpsc::unbounded_channel();
+        let lines = Self { server: server.clone(), incoming, outgoing };
         let server = server.clone();
         std::thread::Builder::new().spawn(move || {
-            while let Some((line, sent, _place)) = to_send.blocking_recv() {
-                let _ = sent.send(write(&server, &output, line));
+            while let Some((message, sent)) = to_send.blocking_recv() {
+                let _ = sent.send(write(&server, &mut output, &message));
             }
         })?;
         Ok(lines)
     }
-
-    /// A pipe that has room takes so much whole, and at once.
-    fn takes_now(&self, Line(bytes, answers): &Line) -> bool {
-        let mut output = [PollFd::new(&self.output, PollFlags::OUT)];
-        let is_quick =
-            bytes.len() <= libc::PIPE_BUF && answers.as_ref().is_none_or(|id| !self.server.outbox.holds(id));
-        is_quick
-            && Arc::strong_count(&self.backlog) == 1
-            && poll(&mut output, Some(&Default::default())) == Ok(1)
-    }
 }
 
-fn write(server: &Server, mut output: &File, Line(bytes, answers): Line) -> io::Result<()> {
-    output.write_all(&bytes).inspect_err(|_| server.stopping.cancel())?;
-    answers.inspect(|id| server.outbox.sent(id));
+fn write(server: &Server, output: &mut File, message: &ServerJsonRpcMessage) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    output.write_all(&line).inspect_err(|_| server.stopping.cancel())?;
+    if let JsonRpcMessage::Response(response) = message {
+        server.outbox.sent(&response.id);
+    }
     Ok(())
 }
 
@@ -102,13 +81,7 @@ impl Transport<RoleServer> for Lines {
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + 'static {
         let (sent, outcome) = oneshot::channel();
-        let answers =
-            if let JsonRpcMessage::Response(response) = &message { Some(response.id.clone()) } else { None };
-        match serde_json::to_string(&message).map(|text| Line((text + "\n").into_bytes(), answers)) {
-            Ok(line) if self.takes_now(&line) => _ = sent.send(write(&self.server, &self.output, line)),
-            Ok(line) => _ = self.outgoing.send((line, sent, self.backlog.clone())),
-            Err(error) => _ = sent.send(Err(error.into())),
-        }
+        let _ = self.outgoing.send((message, sent));
         async { outcome.await.map_err(io::Error::other)? }
     }
 
