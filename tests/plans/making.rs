@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{UPDATE, note, outcomes, plan, priority, reply, step};
 use crate::support::frihet::{call, draft};
-use crate::support::{NEW, OLD, Screen, World, assert_has, column, consent};
+use crate::support::{NEW, OLD, Screen, Scripted, Step, World, assert_has, column, consent};
 
 #[test]
 fn a_bad_plan_is_refused_with_each_problem_and_nothing_is_sent() {
@@ -216,4 +216,25 @@ fn a_total_that_an_earlier_step_may_change_is_not_counted() {
         &["send_invoice can't be undone\r\n", "shown as it is before step 1 changes it"],
     );
     assert_eq!((terminal.exit_code(), world.services.frihet().mails().len()), (0, 1));
+}
+
+#[test]
+fn the_library_and_the_shells_agent_make_plans_and_undo_them() {
+    let host = cellsh::Host::builder().demo().build().unwrap();
+    let made = host.call("plan", plan([priority(286, 4), priority(298, 1)])).unwrap().data;
+    assert_eq!(
+        host.call("undo", json!({ "id": made["plan_id"] })).unwrap().data["counts"],
+        json!({ "done": 2 })
+    );
+
+    let script = [
+        Step::call("plan", plan([priority(286, 4), priority(298, 1)])),
+        Step::call("undo", json!({ "id": 1 })),
+        Step::say("Done."),
+    ];
+    let (world, model) = Scripted::with_cells(script);
+    let before = world.priority_of(286);
+    assert_eq!(world.run(&["ask", "Raise them"]).code, 0);
+    assert_eq!(Vec::from_iter(model.answers().iter().map(|answer| outcomes(answer).len())), [2, 1]);
+    assert_eq!([world.priority_of(286), world.priority_of(298)], [before, json!(1)]);
 }
