@@ -40,8 +40,7 @@ impl Definitions {
         self.has_unseen_names |=
             form.defined_name().is_none() && symbols.iter().any(|name| defines(name) || *name == "set!");
         let is_macro = form.head().is_some_and(makes_macro);
-        let subject =
-            form.items().get(1).filter(|_| is_macro).and_then(|subject| subject.symbol().or(subject.head()));
+        let subject = form.subject().filter(|_| is_macro);
         if let Some(name) = form.changed_name().or(subject).filter(|_| has_succeeded) {
             let source = (is_macro || form.defines_function()).then(|| (text.to_owned(), form.clone()));
             self.by_name.shift_remove(name);

@@ -143,8 +143,8 @@ impl Evaluator {
 impl Layering {
     fn note(&mut self, form: &Form, text: &str, rests_on_calls: bool) {
         let is_definition = self.is_persons && form.head().is_some_and(|head| DEFINERS.contains(&head));
-        let subject = form.items().get(1).filter(|_| is_definition);
-        let Some(name) = subject.and_then(|subject| subject.symbol().or(subject.head())) else { return };
+
+        let Some(name) = form.subject().filter(|_| is_definition) else { return };
         let mentions = if form.head() == Some("set!") { form.symbols() } else { form.needed_names() };
         let mentions = mentions.into_iter().map(str::to_owned).collect();
         let (name, source) = (name.into(), text.into());

@@ -12,8 +12,7 @@ pub fn check(bench: &Bench, setup: &Setup, caller: &Caller) -> Result<Vec<String
     let (core, name) = (bench.core(), &bench.name);
     bench.reset(setup, caller)?;
     let entry = core.catalog().known(name)?.clone();
-    let has_keys =
-        entry.cell.grant.reach.service.as_ref().is_some_and(|service| service.idempotency.is_some());
+    let has_keys = entry.cell.grant.service().is_some_and(|service| service.idempotency.is_some());
     let mut advice: Vec<String> =
         entry.cell.declaration.tools.iter().filter_map(|tool| advice_on(tool, has_keys)).collect();
     let is_final = |tool: &&Tool| tool.effect == Some(Effect::Write) && !tool.has(Part::Undo);

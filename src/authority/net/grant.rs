@@ -104,9 +104,13 @@ impl Grant {
         self.account.split(' ').next().unwrap_or_default()
     }
 
+    pub fn service(&self) -> Option<&Service> {
+        self.reach.service.as_ref()
+    }
+
     /// The header in which a write to this URL carries its key, if there is one.
     pub fn idempotency_header(&self, url: &Url) -> Option<HeaderName> {
-        let service = self.reach.service.as_ref()?;
+        let service = self.service()?;
         service
             .idempotency
             .as_ref()

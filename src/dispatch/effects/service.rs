@@ -70,13 +70,7 @@ pub(super) struct Target<'a> {
 
 impl<'a> Target<'a> {
     fn read(frame: &'a Frame, args: &Args) -> Result<Self, String> {
-        let service = frame
-            .cell
-            .grant
-            .reach
-            .service
-            .as_ref()
-            .ok_or("this cell has no :service to send a request to")?;
+        let service = frame.cell.grant.service().ok_or("this cell has no :service to send a request to")?;
         let (mut segments, mut members, mut parts) = (Vec::new(), Map::new(), args.rest(0).iter());
         while let Some(part) = parts.next() {
             if let Some(word) = part.as_keyword() {

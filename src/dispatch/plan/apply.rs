@@ -245,12 +245,11 @@ impl Run<'_> {
                 }
             }
         }
-        let steps = renewed.iter().map(|index| (*index, &self.plan.steps[*index]));
-        Ok(if renewed.is_empty() {
-            Ok(())
-        } else {
-            self.dispatcher.store.update_steps(&self.plan.id, steps)
-        }?)
+        if !renewed.is_empty() {
+            let steps = renewed.iter().map(|index| (*index, &self.plan.steps[*index]));
+            self.dispatcher.store.update_steps(&self.plan.id, steps)?;
+        }
+        Ok(())
     }
 
     /// A step as it was shown, and as it would be now.

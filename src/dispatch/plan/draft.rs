@@ -72,7 +72,7 @@ pub(super) fn stage(
     wanted: &Wanted,
 ) -> Result<Staged, Failure> {
     let place = Arc::new(Mutex::new(None));
-    let answer = call_as(dispatcher, &caller.clone(), wanted, Role::Staged(place.clone()));
+    let answer = call_as(dispatcher, caller, wanted, Role::Staged(place.clone()));
     let staged = place.lock().unwrap().take();
     let mut staged =
         staged.ok_or_else(|| answer.err().unwrap_or_else(|| Failure::failed("it didn't reach the gate")))?;
