@@ -30,6 +30,7 @@ mod primitives;
 mod worker;
 
 mod cell;
+mod mirror;
 
 mod dispatch;
 

@@ -109,7 +109,12 @@ impl Builder {
 impl Host {
     /// Begins to describe a host.
     pub fn builder() -> Builder {
-        Builder { options: Options::default(), is_demo: false, worker: None, operator: unheard() }
+        Builder {
+            options: Options { is_lasting: true, ..Options::default() },
+            is_demo: false,
+            worker: None,
+            operator: unheard(),
+        }
     }
 
     /// The tools as MCP lists them: objects with `name`, `description`, `inputSchema` and `annotations`.

@@ -2,10 +2,8 @@
 
 (include "primer.scm")
 (include "phrases.scm")       ; reading records, and putting things into words
-(include "steps.scm")         ; time limits, paging, and answers marked partial
-(include "names.scm")         ; codes and people, by name
-(include "tickets.scm")       ; a ticket in brief and in full, and its thread
-(include "scan.scm")          ; the tickets that have been read so far
+(include "steps.scm")         ; time limits, and answers marked partial
+(include "tickets.scm")       ; a ticket in full, and its thread
 (include "words.scm")         ; search by plain words
 (include "fields.scm")        ; the account's custom fields
 (include "terms.scm")         ; the terms of a query, and their check against a ticket

@@ -1,4 +1,13 @@
-;; A company's tickets. Search can't filter by company, so they are listed.
+;; A company's tickets. A choice is a (code name).
+
+(define choice-code car)
+(define choice-name cadr)
+
+;; The choices that have exactly this name or, failing that, a word that starts with it.
+(define (matching wanted choices)
+  (let ([exact (filter (lambda (choice) (alike? (choice-name choice) wanted)) choices)]
+        [begins? (lambda (choice) (string-contains? (nlk:text " " (plain (choice-name choice))) (nlk:text " " (plain wanted))))])
+    (if (pair? exact) exact (filter begins? choices))))
 
 ;; The choices that the words may mean. Where a custom field holds the company, its value serves as the code.
 (define (companies-like wanted)
@@ -10,10 +19,8 @@
     (if (null? names) (list (as-choice wanted)) (matching wanted (map as-choice names)))))
 
 (define (companies-on-record wanted)
-  (let* ([found (map (lambda (company) (list (nlk:json-ref company "id") (text-of company "name")))
-                     (freshdesk:find-companies (trim wanted)))]
-         [best (matching wanted found)])
-    (if (pair? best) best found)))
+  (matching wanted (map (lambda (company) (list (nlk:json-ref company "id") (text-of company "name")))
+                        (list-of (freshdesk:query "SELECT id, name FROM companies") "rows"))))
 
 (define (company-field)
   (or (field-named (setting :company-field) (custom-fields))
@@ -42,22 +49,11 @@
   (let ([shown (lambda (company) (nlk:json-object "name" (choice-name company) "company_id" (choice-code company)))])
     (nlk:json-object "note" note "companies" (map shown companies) "tickets" '())))
 
-;; #f where a custom field holds the company.
-(define (company-id company)
-  (and (integer? (choice-code company)) (choice-code company)))
-
-(define (belongs-to company)
-  (lambda (ticket)
-    (if (company-id company)
-        (equal? (nlk:json-ref ticket "company_id") (company-id company))
-        (alike? (or (nlk:json-ref ticket "custom_fields" (setting :company-field)) "") (choice-code company)))))
-
-;; As `listed`, for one company.
-(define (company-tickets company since keep?)
-  (let ([theirs? (belongs-to company)])
-    (listed (nlk:json-present "company_id" (company-id company))
-            since
-            (lambda (ticket) (and (theirs? ticket) (keep? ticket))))))
+;; The filter of freshdesk:select-tickets for it.
+(define (of-company company)
+  (if (integer? (choice-code company))
+      (nlk:json-object "company_id" (choice-code company))
+      (nlk:json-object "custom_field" (nlk:json-object "name" (setting :company-field) "value" (choice-code company)))))
 
 (define-tool (list-for-company [company-name :text :required #t]
                                [days :integer :min 1 :max 3650 :doc "only those opened within"])
@@ -68,13 +64,9 @@
     (with-company
      company-name
      (lambda (company)
-       (let* ([names (account-names)]
-              [since (days-ago days)]
-              [found (company-tickets company since (lambda (ticket) #t))]
-              [tickets (in-brief (most-urgent-first (nlk:json-ref found "tickets")) names)])
-         (nlk:json-present "company" (choice-name company)
-                           "opened_since" since
-                           "total" (length tickets)
-                           "partial" (nlk:json-ref found "partial")
-                           "by_priority" (nlk:count-by (nlk:field "priority") tickets)
-                           "tickets" tickets))))))
+       (let* ([since (days-ago days)]
+             [found (freshdesk:select-tickets (nlk:json-merge (of-company company) (nlk:json-present "created_after" since)))])
+        (nlk:json-merge (nlk:json-present "company" (choice-name company)
+                                          "opened_since" since
+                                          "by_priority" (nlk:count-by (nlk:field "priority") (list-of found "tickets")))
+                        found))))))

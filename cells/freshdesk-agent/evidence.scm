@@ -10,7 +10,7 @@
 
 (define (note-freshdesk-call call data)
   (let* ([tickets (tickets-in data)]
-         [ids (map (nlk:field "id") tickets)]
+         [ids (append (map (nlk:field "id") tickets) (ticket-ids-in (member-of data "rows")))]
          ;; A thread, a note or a file that came back shows that its ticket is real.
          [about (and data (not (member-of data "partial")) (nlk:json-ref call "arguments" "ticket_id"))])
     (nlk:json-present "call" (nlk:excerpt (nlk:text (text-of call "tool") " " (text-of call "arguments")) 200)
@@ -36,10 +36,14 @@
   (cond
     [(list? data) (filter ticket? data)]
     [(ticket? data) (list data)]
-    [else (append-map tickets-in (filter list? (list (member-of data "tickets") (member-of data "results"))))]))
+    [else (append-map tickets-in (filter list? (map (lambda (key) (member-of data key)) '("tickets" "results" "rows"))))]))
+
+;; A row of SQL may have a ticket's id and nothing else.
+(define (ticket-ids-in rows)
+  (filter integer? (map (lambda (row) (or (member-of row "ticket_id") (member-of row "id"))) (if (list? rows) rows '()))))
 
 (define (ticket? value)
-  (and (integer? (member-of value "id")) (member-of value "status") (member-of value "priority")))
+  (and (integer? (member-of value "id")) (member-of value "status") (or (member-of value "subject") (member-of value "priority"))))
 
 (define (title-of ticket)
   (nlk:text "#" (nlk:json-ref ticket "id") " " (nlk:excerpt (nlk:squeeze (text-of ticket "subject")) 100)))
@@ -58,11 +62,11 @@
   (cond
     [(list? data) (append-map writing-in data)]
     [(nlk:json-object? data)
-     (append (texts-in (nlk:json-pick data "subject" "excerpt" "text" "description_text" "body_text" "tags"
+     (append (texts-in (nlk:json-pick data "subject" "excerpt" "last_reply" "last_note" "text" "description_text" "body_text" "tags"
                                       "custom_fields"))
              (if (nlk:json-has? data "description_text") '() (list (text-of data "description")))
              (writing-in (filter-map (lambda (key) (nlk:json-ref data key))
-                                     '("tickets" "results" "details" "conversations" "thread" "latest"))))]
+                                     '("tickets" "results" "rows" "details" "conversations" "thread" "latest"))))]
     [else '()]))
 
 (define (texts-in value)

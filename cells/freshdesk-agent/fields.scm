@@ -47,3 +47,6 @@
                   "One that can't be searched may still be named: "
                   "it is then checked among the tickets that the other filters find.\n"
                   (nlk:join (map describe-field fields) "\n")))))
+
+(define (field-named name fields)
+  (find (lambda (field) (equal? (nlk:json-ref field "name") name)) fields))

@@ -10,6 +10,13 @@
       (nlk:fail :failed (nlk:text "there are more than " last-page " pages, which is all that Freshdesk serves")))
     (records rows)))
 
+(define (api-url path query)
+  (nlk:url (account-url (nlk:text "api/v2/" path)) query))
+
+;; The responses to several reads, which are made side by side.
+(define (get-each urls)
+  (nlk:http-all (map (lambda (url) (list :get url :timeout (setting :timeout))) urls)))
+
 (define (records value)
   (unless (list? value)
     (nlk:fail :failed "Freshdesk's answer isn't the list that was expected. Check for a proxy in the way"))

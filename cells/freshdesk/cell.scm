@@ -4,8 +4,9 @@
 (include "account.scm")       ; which account, and where its files are kept
 (include "api.scm")           ; whole listings, and the archive
 (include "doctor.scm")        ; the connection test
-(include "names.scm")         ; statuses and priorities, by code or by name
+(include "names.scm")         ; statuses, priorities, agents and groups, by code or by name
 (include "tickets.scm")       ; the reads
+(include "reading.scm")       ; a ticket as a person reads it
 (include "search.scm")
 (include "attachments.scm")
 (include "read-back.scm")     ; how a write is checked, and looked for
@@ -16,6 +17,14 @@
 (include "updates.scm")
 (include "removals.scm")      ; what undoes a note, a time entry and a new ticket
 (include "for-cells.scm")     ; reads that other cells build on
+(include "mirror/tables.scm") ; the local copy, and the jobs that fill it
+(include "mirror/tickets.scm")
+(include "mirror/threads.scm")
+(include "mirror/archive.scm")
+(include "mirror/others.scm")
+(include "query.scm")         ; what the copy answers: SQL, the queue, and search by words
+(include "queue.scm")
+(include "words.scm")
 
 (define-cell freshdesk
   (:section
@@ -39,6 +48,24 @@
    ((account-url "helpdesk/attachments/") :basic (api-key) :password "X" :downloads #t)
    ((file-hosts) :downloads #t)
    (:folder (setting :download-dir)))
+  (:mirror tables
+   (:viewer viewer)
+   (:sync "names" copy-names :every 600 :fills ("choices" "tickets"))
+   (:sync "changes" follow-changes :fills ("tickets" "messages"))
+   (:sync "tickets" list-all-tickets :every #f :fills ("tickets" "messages"))
+   (:sync "sweep" sweep :every 86400 :after ("tickets") :fills ("tickets"))
+   (:sync "threads" copy-threads :every #f :after ("changes" "tickets" "sweep") :fills ("messages"))
+   (:sync "requesters" follow-requesters :every 3600 :fills ("tickets"))
+   (:sync "companies" copy-companies :every 3600 :lists "companies" :fills ("time_entries"))
+   (:sync "time entries" copy-time-entries :every 43200 :after ("tickets") :lists "time_entries")
+   (:sync "recent time entries" copy-recent-time :fills ("time_entries"))
+   (:sync "ratings" copy-ratings :every 43200 :lists "ratings")
+   (:sync "recent ratings" copy-recent-ratings :fills ("ratings"))
+   (:sync "articles" copy-articles :every 3600 :lists "articles")
+   (:sync "archived tickets" copy-archive :every #f :after ("tickets" "sweep") :fills ("tickets" "messages"))
+   (:sync "archived threads" copy-threads :every #f :after ("archived tickets") :fills ("messages")))
+  (:table '("id" "subject" "status" "priority" "excerpt") :also '("found_in" "message_id"))
+  (:table '("id" "subject" "priority" "requester" "agent" "due_by" "why"))
   (:table '("id" "subject" "status" "priority" "updated_at") :labels fixed-names)
   (:table '("created_at" "incoming" "private" "body_text") :also '("user_id" "attachments") :keep-last #t)
   (:for-model :untrusted "Freshdesk's subjects, descriptions, bodies, names and file names")

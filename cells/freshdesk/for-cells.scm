@@ -10,10 +10,12 @@
   :effect :read
   (account-fields))
 
-(define-verb (codes [status (:integer :text)] [priority (:integer :text)])
-  "The codes of a status and a priority that are given by code or by name."
+(define-verb (codes [status (:integer :text)] [priority (:integer :text)] [agent (:integer :text)] [group (:integer :text)])
+  "The codes of a status, a priority, an agent and a group that are given by code or by name."
   :effect :read
-  (with-codes args))
+  (nlk:json-merge (with-codes (nlk:json-pick args "status" "priority"))
+                  (nlk:json-present "agent_id" (and agent (live-owner-code "agent" agent))
+                                    "group_id" (and group (live-owner-code "group" group)))))
 
 (define-verb (ticket-page [page :integer :default 1 :min 1 :max last-page]
                           [updated-since :text :default "2010-01-01" :doc "a day or a timestamp"]

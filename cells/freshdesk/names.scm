@@ -1,4 +1,7 @@
-;; Statuses and priorities, each as a list of (code name other-name …).
+;; Names for codes, and codes for names. A choice is (code name other-name …).
+
+(define choice-code car)
+(define choice-name cadr)
 
 (define priorities '((1 "Low") (2 "Medium") (3 "High") (4 "Urgent")))
 
@@ -7,6 +10,7 @@
 
 ;; Resolved and Closed, at which Freshdesk may email the customer.
 (define ending-statuses '(4 5))
+(define closed-status 5)
 
 (define (by-code choices)
   (nlk:pairs->json (map (lambda (choice) (list (nlk:text (car choice)) (cadr choice))) choices)))
@@ -16,19 +20,45 @@
 (define (account-fields)
   (nlk:remember "ticket_fields" 600 (lambda () (records (GET "ticket_fields")))))
 
-(define (field-named wanted)
-  (find (lambda (field) (with-json field (name) (equal? name wanted))) (account-fields)))
+(define (field-named wanted [fields (account-fields)])
+  (find (lambda (field) (with-json field (name) (equal? name wanted))) fields))
+
+(define named-kinds '("status" "priority" "agent" "group"))
+
+;; Statuses are listed as code → (name customer's-name), and the others as name → code.
+(define (choices-in fields kind)
+  (with-json (field-named kind fields) (choices)
+    (if (nlk:json-object? choices)
+        (nlk:json-map (lambda (key value) (if (pair? value) (cons (string->number key) value) (list value key))) choices)
+        '())))
 
 (define (account-statuses)
-  (with-json (field-named "status") (choices)
-    (unless (nlk:json-object? choices)
-      (nlk:fail :failed
-                "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
-    (nlk:json-map (lambda (code names) (cons (string->number code) names)) choices)))
+  (let ([statuses (choices-in (account-fields) "status")])
+    (when (null? statuses)
+      (nlk:fail :failed "Freshdesk's ticket fields don't list the account's statuses. Use Open, Pending, Resolved or Closed"))
+    statuses))
+
+(define (choice-row kind choice)
+  (nlk:json-object "id" (nlk:text kind " " (choice-code choice)) "kind" kind "code" (choice-code choice) "name" (choice-name choice)))
+
+(define (choice-rows fields)
+  (append-map (lambda (kind) (map (lambda (choice) (choice-row kind choice)) (choices-in fields kind))) named-kinds))
+
+;; An object with members such as "status 2": "Open".
+(define (account-names)
+  (nlk:remember "names" 60
+                (lambda () (nlk:pairs->json (map (lambda (row) (with-json row (id name) (list id name))) (choice-rows (account-fields)))))))
+
+(define (name-in names kind code)
+  (and code (or (nlk:json-ref names (nlk:text kind " " code)) (nlk:text code))))
+
+;; Text as its words alone, for comparing.
+(define (plain text)
+  (nlk:squeeze (nlk:replace "[^\\p{L}\\p{M}\\p{N}]+" (nlk:fold (nlk:text text)) " ")))
 
 (define (choice-for wanted choices)
-  (let* ([plain (lambda (word) (nlk:squeeze (nlk:fold (nlk:text word))))]
-         [named? (lambda (word) (equal? (plain word) (plain wanted)))])
+  (let* ([tidy (lambda (word) (nlk:squeeze (nlk:fold (nlk:text word))))]
+         [named? (lambda (word) (equal? (tidy word) (tidy wanted)))])
     ;; The name that agents see outranks the one that customers see.
     (or (find (lambda (choice) (any named? (take choice 2))) choices)
         (let ([others (filter (lambda (choice) (any named? choice)) choices)])
@@ -57,3 +87,29 @@
   (let* ([code (nlk:json-ref ticket key)]
          [choice (and code (assoc code (if (equal? key "status") (statuses-with code) priorities)))])
     (if choice (cadr choice) (or code "none"))))
+
+;;; People and groups
+
+;; An id, or the one choice that has exactly this name or, failing that, a word that starts with it.
+(define (person-code what wanted choices)
+  (let* ([words (plain wanted)]
+         [having (lambda (fits?) (filter (lambda (choice) (any (lambda (name) (fits? (plain name))) (cdr choice))) choices))]
+         [exact (having (lambda (name) (equal? name words)))]
+         [found (if (or (pair? exact) (equal? words "")) exact (having (lambda (name) (string-contains? (nlk:text " " name) (nlk:text " " words)))))]
+         [listing (lambda (choices)
+                    (nlk:excerpt (nlk:join (map (lambda (choice) (nlk:text (nlk:join (cdr choice) " ") " (" (car choice) ")")) choices) ", ") 1000))])
+    (cond
+      [(= (length found) 1) (choice-code (car found))]
+      [(nlk:match "^[0-9]{1,18}$" (nlk:text wanted)) (string->number (nlk:text wanted))]
+      [(pair? found) (refuse what ": several match " (nlk:encode-json wanted) ". Name one of " (listing found) ", or give its id")]
+      [else (refuse what ": the account has no " what " " (nlk:encode-json wanted) ". It has " (listing choices))])))
+
+;; An agent's or a group's id, or null for `none`. `choices` are by kind.
+(define (owner-code kind wanted choices)
+  (cond
+    [(equal? (plain wanted) "none") nlk:null]
+    [(and (equal? kind "agent") (equal? (plain wanted) "me")) (or (nlk:json-ref choices "me" 0 0) (own-agent-id))]
+    [else (person-code kind wanted (or (nlk:json-ref choices kind) '()))]))
+
+(define (live-owner-code kind wanted)
+  (owner-code kind wanted (nlk:json-object kind (choices-in (account-fields) kind))))

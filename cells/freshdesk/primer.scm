@@ -1,5 +1,8 @@
 (define *primer* "Freshdesk is the company's helpdesk.
 
+To see the whole account, from a local copy that keeps itself up to date
+- freshdesk_queue is the morning's triage: overdue, unassigned, waiting on us, or mine.
+- freshdesk_query runs SQL. Use it for every count, total and report, and never count a listing.
 To find tickets
 - freshdesk_search_tickets filters by status, priority, tag, type, agent, group or day. It can't search
   text, returns 300 at most, and lags a few minutes behind changes.

@@ -49,4 +49,7 @@
 
 ;; Whose key this is, so that another agent's write isn't taken for ours.
 (define (own-agent-id)
-  (nlk:remember "me" 3600 (lambda () (with-json (nlk:record (GET "agents" "me")) (id) id))))
+  (nlk:json-ref (own-agent) "id"))
+
+(define (own-agent)
+  (nlk:remember "me" 3600 (lambda () (nlk:record (GET "agents" "me")))))

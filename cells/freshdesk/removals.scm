@@ -11,8 +11,13 @@
   :preview (with-json (the "note" note-id (notes-of ticket-id)) (body-text)
              (nlk:json-object "ticket" ticket-id "note" body-text))
   :before (nlk:json-pick (the "note" note-id (notes-of ticket-id)) "updated_at")
-  :look-up (and (not (with-id note-id (notes-of ticket-id))) (gone note-id))
+  :look-up (and (not (with-id note-id (notes-of ticket-id))) (note-gone ticket-id note-id))
   (DELETE "conversations" note-id)
+  (note-gone ticket-id note-id))
+
+(define (note-gone ticket-id note-id)
+  (nlk:mirror-change! "DELETE FROM messages WHERE id = ?" note-id)
+  (reread-thread! ticket-id)
   (gone note-id))
 
 (define-verb (delete-time-entry [ticket-id :integer :required #t :min 1] [entry-id :integer :required #t :min 1])
@@ -21,8 +26,12 @@
   :target (ticket-target ticket-id)
   :preview (nlk:json-pick (the "time entry" entry-id (entries-of ticket-id)) "time_spent" "note")
   :before (nlk:json-pick (the "time entry" entry-id (entries-of ticket-id)) "updated_at")
-  :look-up (and (not (with-id entry-id (entries-of ticket-id))) (gone entry-id))
+  :look-up (and (not (with-id entry-id (entries-of ticket-id))) (entry-gone entry-id))
   (DELETE "time_entries" entry-id)
+  (entry-gone entry-id))
+
+(define (entry-gone entry-id)
+  (nlk:mirror-change! "DELETE FROM time_entries WHERE id = ?" entry-id)
   (gone entry-id))
 
 (define-verb (delete-ticket [ticket-id :integer :required #t :min 1])

@@ -55,10 +55,9 @@
       (nlk:json-object "results" all "total" total "truncated" (< (length all) total)))))
 
 (define (search-pages query numbers)
-  (define (request page)
-    (list :get (nlk:url (account-url "api/v2/search/tickets") (nlk:json-object "query" (nlk:text "\"" query "\"") "page" page))
-          :timeout (setting :timeout)))
-  (map (lambda (response) (page-of-results (nlk:response-json response))) (nlk:http-all (map request numbers))))
+  (define (address page)
+    (api-url "search/tickets" (nlk:json-object "query" (nlk:text "\"" query "\"") "page" page)))
+  (map (lambda (response) (page-of-results (nlk:response-json response))) (get-each (map address numbers))))
 
 (define (page-of-results page)
   (unless (and (nlk:json-object? page) (with-json page (total results) (and (integer? total) (list? results))))

@@ -31,3 +31,9 @@
 
 (define (entries-of ticket-id)
   (all-records "tickets" ticket-id "time_entries"))
+
+(define (seconds-of entry)
+  (with-json entry (time-spent time-spent-in-seconds)
+    (or time-spent-in-seconds
+        (let ([parts (map string->number (cdr (or (nlk:match "^([0-9]+):([0-9]+)" (or time-spent "")) '("" "0" "0"))))])
+          (* 60 (+ (* 60 (car parts)) (cadr parts)))))))

@@ -94,8 +94,14 @@ impl Home {
 
     /// Whether a file made in this folder could become code, config, a key or a grant.
     fn is_own_folder(&self, folder: &Path) -> bool {
-        let own =
-            [self.cells(), self.layers(), self.config.join("grants"), self.keys(""), self.declarations()];
+        let own = [
+            self.cells(),
+            self.layers(),
+            self.config.join("grants"),
+            self.keys(""),
+            self.declarations(),
+            self.mirrors(""),
+        ];
         let folder = real_path(folder);
         own.iter().any(|own| folder.starts_with(real_path(own)))
             || [&self.config, &self.data].iter().any(|own| folder == real_path(own))
@@ -108,6 +114,15 @@ impl Home {
 
     pub fn store_file(&self) -> PathBuf {
         self.data.join("store.sqlite")
+    }
+
+    /// A cell's local copies, one for each account.
+    pub fn mirrors(&self, cell: &str) -> PathBuf {
+        self.data.join("mirrors").join(cell)
+    }
+
+    pub fn sync_lock(&self, cell: &str) -> PathBuf {
+        self.write_lock(&format!("sync_{cell}"))
     }
 
     pub fn write_lock(&self, cell: &str) -> PathBuf {

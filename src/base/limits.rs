@@ -25,7 +25,16 @@ pub const LOAD_TIME: Duration = Duration::from_secs(5);
 /// What the host keeps for one cell.
 pub const STATE_BYTES: usize = 64 * MIB;
 pub const KEPT_BYTES: usize = MIB;
-pub const INDEX_BYTES: usize = 512 * MIB;
+
+/// For one `SELECT` on a mirror.
+pub const QUERY_TIME: Duration = Duration::from_secs(3);
+pub const QUERY_ROWS: usize = 100_000;
+pub const QUERY_BYTES: usize = 16 * MIB;
+pub const QUERY_MEMORY_BYTES: usize = 256 * MIB;
+/// How long a question waits for a mirror to be filled.
+pub const MIRROR_WAIT: Duration = Duration::from_secs(20);
+/// What one step of a mirror's job may store.
+pub const STEP_BYTES: usize = 256 * MIB;
 
 pub const WORKERS_PER_CELL: usize = 8;
 /// Any more wait their turn.

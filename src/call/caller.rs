@@ -12,6 +12,8 @@ use tokio_util::sync::CancellationToken;
 use super::{Done, Failure, Ledger, Question};
 use crate::base::limits::LONGEST_RETRY_WAIT;
 
+const LONGEST_WAIT_IN_A_SYNC: Duration = Duration::from_secs(3);
+
 /// The person behind the calls, as the host reaches them.
 pub trait Operator: Send + Sync {
     /// Puts a question to the person. It is called on a thread that may block, and should give up
@@ -123,6 +125,10 @@ pub(crate) struct Chain {
     pub lacks: Arc<Mutex<IndexSet<String>>>,
     /// That of the write whose body makes this call.
     pub ledger: Option<Arc<Ledger>>,
+    /// It is a step of a mirror's job, which others may be waiting for.
+    pub is_syncing: bool,
+    /// Why a mirror couldn't be brought up to date. The rest of the outermost call doesn't try again.
+    pub sync_trouble: Arc<Mutex<Option<Failure>>>,
     /// When every wait ends. A call can bring its own forward, and that of the calls that it makes.
     deadline: Arc<Mutex<Option<Instant>>>,
     writes_made: Arc<AtomicUsize>,
@@ -173,7 +179,7 @@ impl Caller {
         *self.chain.deadline.lock().unwrap() = earliest;
     }
 
-    fn deadline(&self) -> Option<Instant> {
+    pub(crate) fn deadline(&self) -> Option<Instant> {
         *self.chain.deadline.lock().unwrap()
     }
 
@@ -193,7 +199,7 @@ impl Caller {
     /// Honours a `Retry-After`, or reports one that is too long to sit out.
     pub async fn wait_as_asked(&self, service: &str, wait: Duration) -> Result<(), Failure> {
         let seconds = wait.as_secs_f64().ceil() as u64;
-        if wait > LONGEST_RETRY_WAIT {
+        if wait > if self.chain.is_syncing { LONGEST_WAIT_IN_A_SYNC } else { LONGEST_RETRY_WAIT } {
             let error = format!(
                 "{service} takes no more calls for {seconds} s, because of its rate limit. Try again after that"
             );
@@ -220,7 +226,7 @@ impl Caller {
     pub(crate) fn entering(&self) -> Self {
         let mut caller = Self { witness: None, ..self.clone() };
         if caller.chain.depth == 0 {
-            caller.chain.writes_made = Arc::default();
+            (caller.chain.writes_made, caller.chain.sync_trouble) = Default::default();
         }
         caller.chain.depth += 1;
         caller.chain.lacks = Arc::default();

@@ -12,6 +12,7 @@ use crate::authority::home::Home;
 use crate::authority::net::{Grant, Reach};
 use crate::authority::secrets::Vault;
 use crate::manifest::{Declaration, Resolved, Source};
+use crate::mirror::Mirror;
 use crate::worker::Template;
 
 /// What loading a cell needs of the host.
@@ -42,7 +43,11 @@ impl Cell {
         };
         let off = is_off.then_some(Obstacle { status: Status::Off, need: Need::Nothing });
         let Some(Obstacle { status, need }) = off.or_else(|| cell.configure(loader, &digest).err()) else {
-            return Self { status: Status::Started, ..cell };
+            let folder = (cell.settings.values.get("mirror") != Some(&false.into()))
+                .then(|| loader.home.mirrors(cell.name()));
+            let mirror =
+                cell.declaration.mirror.clone().map(|declared| Mirror::new(declared, folder, &cell.grant));
+            return Self { status: Status::Started, mirror, ..cell };
         };
         cell.pool.unload();
         Self { status, need, ..cell }

@@ -5,7 +5,6 @@
 
 mod cache;
 mod catalog;
-mod index;
 mod load;
 mod pool;
 mod reading;
@@ -19,13 +18,13 @@ use std::sync::{Arc, Mutex};
 use serde_json::Value;
 
 pub use catalog::{Catalog, Entry};
-pub use index::{Index, Record};
 pub use load::Loader;
 pub use status::{Need, Status};
 pub use wants::{Installed, Want};
 
 use crate::authority::net::{Grant, Sessions};
 use crate::manifest::{Declaration, Settings, Source};
+use crate::mirror::Mirror;
 use pool::Pool;
 use state::State;
 
@@ -43,7 +42,7 @@ pub struct Cell {
     pub sessions: Arc<Sessions>,
     pub pool: Pool,
     pub state: Mutex<State>,
-    pub indexes: Mutex<HashMap<String, Index>>,
+    pub mirror: Option<Mirror>,
     pub queues: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
     pub notices: Mutex<BTreeMap<String, String>>,
     /// Why a layer of it was skipped.
@@ -63,7 +62,7 @@ impl Cell {
             grant: Arc::default(),
             sessions: Arc::default(),
             state: Mutex::default(),
-            indexes: Mutex::default(),
+            mirror: None,
             queues: Mutex::default(),
             notices: Mutex::default(),
             layer_problem: None,
@@ -77,7 +76,6 @@ impl Cell {
     /// Drops all that its calls have stored.
     pub fn forget(&self) {
         self.state.lock().unwrap().clear();
-        self.indexes.lock().unwrap().clear();
         self.notices.lock().unwrap().clear();
     }
 

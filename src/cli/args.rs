@@ -86,6 +86,8 @@ pub enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Bring the local copy of each account fully up to date. It can be stopped, and goes on from there
+    Sync(super::sync::Syncing),
     /// List the plans, and how far each got
     Plans(Listing),
     /// Approve and send what is waiting, or go on with a plan that stopped
@@ -137,6 +139,14 @@ pub fn completions(shell: clap_complete::Shell) -> String {
 
 impl Arguments {
     pub fn options(&self) -> Options {
-        Options { home: None, allow: self.allow.clone(), read_only: self.read_only, pristine: self.pristine }
+        let is_lasting =
+            matches!(self.command, None | Some(Command::Mcp | Command::Serve(_) | Command::Ask { .. }));
+        Options {
+            home: None,
+            allow: self.allow.clone(),
+            read_only: self.read_only,
+            pristine: self.pristine,
+            is_lasting,
+        }
     }
 }

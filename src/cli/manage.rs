@@ -7,6 +7,7 @@ use super::{print, render, say, settings};
 use crate::base::text;
 use crate::call::Failure;
 use crate::cell::Installed;
+use crate::dispatch::sync;
 use crate::manage::{self, Finding, Offer, Origin};
 use crate::manifest::Source;
 use crate::testkit;
@@ -138,17 +139,26 @@ fn remove(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     manage::refuse_without_home(shell.core())?;
     let (is_shipped, keys) = (is_shipped(shell, name)?, shell.core().home.keys(name));
     let has_keys = std::fs::read_dir(&keys).is_ok_and(|mut files| files.next().is_some());
-    let and_keys = if has_keys { ", and delete the key that you typed for it" } else { "" };
+    let and_keys = match (has_keys, shell.core().home.mirrors(name).exists()) {
+        (true, true) => ", and delete the key that you typed for it and its local copy",
+        (true, false) => ", and delete the key that you typed for it",
+        (false, true) => ", and delete its local copy",
+        (false, false) => "",
+    };
+    let delete_data = || {
+        manage::delete_typed_keys(shell.core(), name)?;
+        shell.work("remove", |caller| sync::forget(shell.core(), caller, name))
+    };
     if is_shipped {
         shell.confirm(&format!("Switch the shipped {name} cell off{and_keys}?"), yes)?;
         manage::switch(shell.core(), name, false)?;
-        manage::delete_typed_keys(shell.core(), name)?;
+        delete_data()?;
         print(&format!("The {name} cell is off. `cellsh add nc://{name}` switches it on again."));
         return Ok(());
     }
     shell.confirm(&format!("Remove the {name} cell{and_keys}?"), yes)?;
     let kept = manage::remove(shell.core(), name)?;
-    manage::delete_typed_keys(shell.core(), name)?;
+    delete_data()?;
     print(&format!("Removed {name}. Its settings and its layer stay."));
     if let Some(kept) = kept {
         print(&format!("Your own work on it is kept in {}.", kept.display()));

@@ -17,6 +17,7 @@ mod settings;
 mod settle;
 mod shell;
 mod slash;
+mod sync;
 mod terminal;
 
 use std::io::Write;
@@ -65,6 +66,7 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         Command::Journal(Listing { json }) => listings::journal(&shell, json)?,
         Command::Manage(command) => manage::run(&shell, command)?,
         Command::Completions { .. } => unreachable!("that was done above"),
+        Command::Sync(syncing) => sync::run(&shell, &syncing)?,
         Command::Plans(Listing { json }) => plans::list(&shell, json)?,
         Command::Apply { id } => plans::apply(&shell, id.as_deref())?,
         Command::Undo { id } => plans::undo(&shell, id.as_deref())?,

@@ -19,8 +19,8 @@ impl Allowance {
         Allowance::new(10_000_000, Duration::from_secs(60))
     }
 
-    /// Counts one call, or gives the whole seconds until the next window.
-    pub fn spend(&mut self) -> Result<(), u64> {
+    /// Counts a call that costs so much, or gives the whole seconds until the next window.
+    pub fn spend(&mut self, cost: u64) -> Result<(), u64> {
         if self.opened.elapsed() >= self.window {
             *self = Allowance::new(self.total, self.window);
         }
@@ -28,7 +28,7 @@ impl Allowance {
             let wait = self.window.saturating_sub(self.opened.elapsed());
             return Err(wait.as_secs() + 1);
         }
-        self.used += 1;
+        self.used = self.total.min(self.used + cost);
         Ok(())
     }
 

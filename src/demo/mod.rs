@@ -37,6 +37,8 @@ use crate::host::StandIn;
 pub const FRESHDESK_DOMAIN: &str = "acme";
 /// The key of an ordinary agent of that account, who is not an admin.
 pub const FRESHDESK_KEY: &str = "demoFreshdeskKey7Qx2";
+/// The key of a colleague who sees only his own tickets.
+pub const FRESHDESK_NARROW_KEY: &str = "demoFreshdeskKey3Mb8";
 /// The key that opens the Frihet workspace.
 pub const FRIHET_KEY: &str = "fri_demoOnlyKeyThatOpensNoRealWorkspace01234567";
 /// Another, for a test that rotates the key.

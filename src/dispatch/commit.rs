@@ -16,6 +16,7 @@ use crate::base::clock::Departure;
 use crate::base::{json, text};
 use crate::call::{Done, Event, Failure, Ledger, Sent, State};
 use crate::manifest::Part;
+use crate::mirror::Mirror;
 
 /// A write that got a 429, and isn't there after the wait, is sent once more.
 const SENDS_WHEN_THROTTLED: usize = 2;
@@ -186,6 +187,8 @@ pub(super) fn settle(
     if !matches!(outcome, Outcome::Rejected | Outcome::Failed) {
         call.caller.count_write();
         call.caller.entries.lock().unwrap().push(id);
+        // If the copy can't be told, it is a minute behind at worst.
+        let _ = call.cell.mirror.as_ref().map(Mirror::outdate);
     }
     let skew = call.dispatcher.transport.pacing.skew(call.cell.grant.origin()).map(|skew| skew.least);
     let undo = answer.as_ref().ok().and_then(|done| reversal::of(call, arguments, done));

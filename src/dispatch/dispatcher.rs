@@ -1,8 +1,10 @@
 //! The authority that dispatch acts with.
 
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
+use std::thread::JoinHandle;
 
 use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
 use crate::authority::config::{Permission, Permissions};
 use crate::authority::home::Home;
@@ -23,6 +25,11 @@ pub struct Dispatcher {
     pub is_demo: bool,
     pub runtime: Handle,
     pub catalog: RwLock<Arc<Catalog>>,
+    /// It serves a shell or a server, so that work in the background has time to get somewhere.
+    pub is_lasting: bool,
+    /// Stops that work.
+    pub ending: CancellationToken,
+    pub background: Mutex<Vec<JoinHandle<()>>>,
 }
 
 impl Dispatcher {

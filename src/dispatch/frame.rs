@@ -1,6 +1,7 @@
 //! Runs one of a cell's functions in a worker, and holds the authority that its effects have meanwhile.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -8,6 +9,7 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use super::{Dispatcher, VerbCall, effects};
 use crate::authority::net::Link;
+use crate::mirror::Change;
 
 use crate::base::clock::Departure;
 use crate::base::json::Shared;
@@ -35,6 +37,8 @@ pub struct Frame {
     pub(super) reads: Option<super::Reads>,
     /// The tool's arguments that weren't given.
     pub(super) omitted: Vec<String>,
+    /// In a step of a mirror's job, what it will store, and the size of that.
+    pub(super) step: Option<Rc<RefCell<(Vec<Change>, usize)>>>,
     /// In a tool's body, the name that the gate ruled on.
     ruled_on: Option<String>,
     /// In a hook, what passes the call on.
@@ -56,7 +60,7 @@ impl Frame {
             caller: caller.within(None),
             ledger: None,
         };
-        let (claimed_records, departure, reads, omitted, ruled_on, next, made, printed, turn, queues) =
+        let (claimed_records, departure, reads, omitted, step, ruled_on, next, made, printed, turn, queues) =
             Default::default();
         let (dispatcher, cell) = (dispatcher.clone(), cell.clone());
         Self {
@@ -67,6 +71,7 @@ impl Frame {
             departure,
             reads,
             omitted,
+            step,
             ruled_on,
             next,
             made,

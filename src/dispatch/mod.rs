@@ -17,6 +17,7 @@ mod receipt;
 mod reversal;
 mod role;
 mod ruling;
+pub mod sync;
 mod turn;
 mod verb;
 

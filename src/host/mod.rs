@@ -43,6 +43,8 @@ pub struct Options {
     pub read_only: bool,
     /// The shipped cells alone, with no layer.
     pub pristine: bool,
+    /// It serves more than one command.
+    pub is_lasting: bool,
 }
 
 /// Takes the place of the network and of the environment, beneath the guards.
@@ -89,6 +91,9 @@ pub struct Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
+        self.core.ending.cancel();
+        let threads = std::mem::take(&mut *self.core.background.lock().unwrap());
+        threads.into_iter().for_each(|thread| _ = thread.join());
         self.core.stop_cells();
     }
 }
@@ -114,6 +119,9 @@ impl Core {
             is_demo: folder.is_some(),
             runtime: runtime.handle().clone(),
             catalog: RwLock::default(),
+            is_lasting: options.is_lasting,
+            ending: Default::default(),
+            background: Mutex::default(),
             home,
         });
         let core = Arc::new(Self {

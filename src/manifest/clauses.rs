@@ -13,7 +13,7 @@ use crate::call::Effect;
 use crate::scheme::{Datum, Function, Options};
 
 /// Each clause, and how it is written.
-pub const CLAUSES: [(&str, &str); 13] = [
+pub const CLAUSES: [(&str, &str); 14] = [
     (":section", "(:section (\"name\" :type option …) …)"),
     (":settings", "(:settings function)"),
     (":reach", "(:reach (address option …) (:folder path) (:files path) (:cell \"name\") …)"),
@@ -30,6 +30,10 @@ pub const CLAUSES: [(&str, &str); 13] = [
     (":doctor", "(:doctor function)"),
     (":hook", "(:hook :tool|:prompt|:evidence|:answer function), and :answer may add :holds \"pattern\""),
     (":start", "(:start function)"),
+    (
+        ":mirror",
+        "(:mirror (:table \"name\" column …) … (:sync \"name\" function option …) … (:viewer function))",
+    ),
 ];
 
 #[rustfmt::skip]
@@ -81,6 +85,7 @@ impl<'a> Clauses<'a> {
             }
             ("start", [function]) => self.keep(Slot::Start, function),
             ("doctor", [function]) => self.keep(Slot::Doctor, function),
+            ("mirror", entries) => self.add_mirror(entries),
             ("for-model", options) => self.add_for_model(options),
             ("tool" | "verb", [name, contract, body, options @ ..]) => {
                 self.add_tool(kind == "tool", name, contract, body, options)
@@ -226,6 +231,17 @@ impl<'a> Clauses<'a> {
             keeps_last: options.flag("keep-last")?,
         });
         Ok(())
+    }
+
+    fn add_mirror(&mut self, entries: &[Datum]) -> Result<(), String> {
+        if self.declaration.mirror.is_none() {
+            let doc = "false keeps the local copy in memory, and off the disk";
+            let [boolean, default, about] = ["boolean", "default", "doc"].map(Datum::keyword);
+            let switch = ["mirror".into(), boolean, default, true.into(), about, doc.into()];
+            self.declaration.section.add(&[Datum::list(switch)])?;
+        }
+        let functions = self.declaration.mirror.get_or_insert_default().add(entries)?;
+        functions.into_iter().try_for_each(|(slot, function)| self.keep(slot, &function))
     }
 
     fn add_for_model(&mut self, options: &[Datum]) -> Result<(), String> {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::contract::Contract;
+use super::mirror::Mirrored;
 use super::request::OneRequest;
 use super::section::Section;
 use crate::call::Effect;
@@ -15,6 +16,7 @@ pub struct Declaration {
     pub topics: Vec<Topic>,
     pub commands: Vec<Command>,
     pub tables: Vec<Table>,
+    pub mirror: Option<Mirrored>,
     /// Each function that it names.
     pub slots: Vec<Slot>,
     /// A pattern for where its `:answer` hook could first change a text. Without one, that is anywhere.
@@ -87,6 +89,10 @@ pub enum Slot {
     Doctor,
     /// From a tool's data to what a model is sent of it.
     ModelView,
+    /// One step of the mirror's job of this name.
+    Sync(String),
+    /// Says how much of the account the key can see.
+    Viewer,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod contract;
 mod declaration;
 mod group;
 mod member;
+pub mod mirror;
 pub mod outline;
 pub mod places;
 mod reach;

@@ -47,7 +47,7 @@ impl Source {
     fn shipped(folder: &Dir) -> Self {
         let name = folder.path().to_string_lossy().into_owned();
         let mut source = Self { name, is_shipped: true, ..Self::default() };
-        for file in folder.files() {
+        for file in folder.files().chain(folder.dirs().flat_map(Dir::files)) {
             let path = files::path_within(folder.path(), file.path());
             if let Some(text) = file.contents_utf8().filter(|_| Self::is_code(&path)) {
                 source.files.insert(path.clone(), SourceFile::new(format!("{}/{path}", source.name), text));

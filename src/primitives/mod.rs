@@ -17,7 +17,6 @@ pub use control::failure;
 pub use html::html_to_text;
 pub use json::is_record;
 pub use kit::GROUP as KIT;
-pub use text::fold;
 pub use time::{freeze_clock, time};
 pub use url::url_of;
 

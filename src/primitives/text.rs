@@ -1,10 +1,9 @@
 //! Text helpers and regular expressions.
 
 use regex::Captures;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 use super::{Args, Group, pure};
+use crate::base::text::words;
 use crate::base::{compiled, text};
 use crate::scheme::{Datum, Outcome};
 
@@ -34,8 +33,18 @@ pub const GROUP: Group = Group {
             |args| Ok(text::one_line(args.text(0)?).into()),
         ),
         pure("(nlk:fold text)", "The text in lower case and without accents, for comparing.", |args| {
-            Ok(fold(args.text(0)?).into())
+            Ok(text::fold(args.text(0)?).into())
         }),
+        pure(
+            "(nlk:keywords text)",
+            "Its words, without those such as `the` that a search passes over.",
+            |args| {
+                let text = args.text(0)?;
+                Ok(Datum::list(
+                    words::spans(text).map(|span| &text[span]).filter(|word| !words::is_stop_word(word)),
+                ))
+            },
+        ),
         pure(
             "(nlk:excerpt text length)",
             "The first `length` characters, and … if there are more.",
@@ -88,13 +97,6 @@ fn format(args: &Args) -> Outcome {
         Ok(_) => Err("format: there are more values than the template has directives".into()),
         Err(_) => Ok(text.into()),
     }
-}
-
-pub fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    text.nfkd().filter(|character| !is_combining_mark(*character)).flat_map(char::to_lowercase).collect()
 }
 
 fn groups(captures: Captures) -> Datum {

@@ -40,6 +40,14 @@ pub const GROUP: Group = Group {
                 Ok(if is_day { later.strftime("%F").to_string() } else { written(later) }.into())
             },
         ),
+        pure(
+            "(nlk:add-seconds time seconds)",
+            "The time that many seconds later, or earlier if negative.",
+            |args| {
+                let later = time(args, 0)?.checked_add(SignedDuration::from_secs(args.integer(1)?));
+                Ok(written(later.map_err(|_| "that is beyond the calendar")?).into())
+            },
+        ),
         pure("(nlk:seconds time)", "The time as seconds since 1970.", |args| {
             Ok(time(args, 0)?.as_second().into())
         }),

@@ -18,6 +18,7 @@ use crate::dispatch;
 use crate::host::{Core, Options, Running, StandIn};
 use crate::manage::Bundle;
 use crate::manifest::{Place, Source};
+use crate::mirror::Mirror;
 
 const KEY: &str = "madeUpKeyForTests0123456789";
 
@@ -127,6 +128,7 @@ impl Bench {
         for cell in catalog.started() {
             dispatch::stop(&self.core().dispatcher, cell)?;
             cell.forget();
+            let _ = cell.mirror.as_ref().map(Mirror::forget);
             dispatch::start(&self.core().dispatcher, cell)?;
         }
         Ok(())

@@ -17,6 +17,8 @@ const WINDOW: Duration = Duration::from_secs(60);
 /// The slowest pace. It leaves room for the account's other users without seeming to hang.
 const LONGEST_GAP: Duration = Duration::from_secs(5);
 
+const MOST_CALLS_IN_A_SHARE: f64 = 32.0;
+
 #[derive(Default)]
 pub struct Pacing(Mutex<HashMap<String, Origin>>);
 
@@ -28,6 +30,24 @@ struct Origin {
     /// The endpoints whose own limit is used up, while the account's isn't.
     blocked_endpoints: HashMap<String, Instant>,
     skew: Option<Skew>,
+    allowance: Option<Allowance>,
+}
+
+#[derive(Clone, Copy)]
+struct Allowance {
+    total: f64,
+    /// What would be left after another call like the last.
+    remaining: f64,
+    heard_at: Instant,
+}
+
+/// What background work may take of an origin's allowance now.
+pub struct Share {
+    /// How long it should wait first.
+    pub rest: Duration,
+    pub calls: usize,
+    /// The whole allowance, if the service has told it.
+    pub total: Option<u64>,
 }
 
 /// Where a request goes, as rate limits count it: `GET /tickets/1` and `GET /tickets/2` are one endpoint.
@@ -90,10 +110,30 @@ impl Pacing {
             }
         } else if let Some(remaining) = remaining {
             let total = number(headers, "x-ratelimit-total").or(number(headers, "x-ratelimit-limit"));
+            let cost = number(headers, "x-ratelimit-used-currentrequest").unwrap_or(1.0);
+            // Answers to requests that were under way together can come in any order.
+            let took = Timestamp::now().duration_since(asked_at).unsigned_abs();
+            let meanwhile = origin.allowance.filter(|last| last.heard_at.elapsed() < took);
+            let least = meanwhile.map_or(f64::MAX, |last| last.remaining).min(remaining - cost);
+            origin.allowance = total.map(|total| Allowance { total, remaining: least, heard_at: now });
             let queued = origin.slowed.map_or(now, |(_, _, next)| next);
             origin.slowed = gap(remaining, total.unwrap_or(50.0))
                 .map(|gap| (remaining as u64, gap, queued.max(now + gap)));
         }
+    }
+
+    /// It never takes the allowance below half, whoever else spends it, and slows down in the tenth above that.
+    pub fn share(&self, origin: &str) -> Share {
+        let origins = self.0.lock().unwrap();
+        let Some(Allowance { total, remaining, heard_at }) = origins.get(origin).and_then(|it| it.allowance)
+        else {
+            let calls = if origins.contains_key(origin) { MOST_CALLS_IN_A_SHARE as usize } else { 1 };
+            return Share { rest: Duration::ZERO, calls, total: None };
+        };
+        let (room, tenth) = (remaining - total / 2.0, (total / 10.0).max(1.0));
+        let rest = WINDOW.mul_f64((1.0 - room / tenth).clamp(0.0, 1.0).powi(2));
+        let calls = (room - tenth).clamp(1.0, MOST_CALLS_IN_A_SHARE) as usize;
+        Share { rest: rest.saturating_sub(heard_at.elapsed()), calls, total: Some(total as u64) }
     }
 
     /// None unless its last answer told its time.

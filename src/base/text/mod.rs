@@ -1,10 +1,13 @@
 //! Text: the wording that messages share, other people's made safe to show, and its digest.
 //! It knows nothing of whose text it is.
 
+mod folding;
 mod printing;
+pub mod words;
 
 use sha2::{Digest, Sha256};
 
+pub use folding::fold;
 pub use printing::{as_read, exact, visible, wrapped};
 
 /// The known names that `name` is most likely a slip for, best first.

@@ -25,11 +25,13 @@ pub(super) const SOURCES: [(&str, u64); 6] =
 
 pub(super) const TYPES: [&str; 5] = ["Question", "Incident", "Problem", "Feature Request", "Refund"];
 
-pub(super) const AGENTS: [(&str, u64); 4] = [
+pub(super) const AGENTS: [(&str, u64); 5] = [
     ("Dana Whitfield", ME),
     ("Marco Bellini", OTHER_AGENT),
     ("Priya Raman", ME + 2),
     ("Tomás Ferreira", ME + 3),
+    // She is new and has no tickets, so "Priya" alone names nobody for certain.
+    ("Priya Nair", ME + 4),
 ];
 
 /// In the order of the categories in [`super::fields::CATEGORIES`].
@@ -83,4 +85,14 @@ pub(super) fn company_index(id: u64) -> Option<usize> {
 pub(super) fn company_of(address: &str) -> Option<u64> {
     let (_, domain) = address.split_once('@')?;
     (FIRST_COMPANY..).zip(COMPANY_DOMAINS).find(|(_, known)| *known == domain).map(|(id, _)| id)
+}
+
+/// The key's own agent is in every group, and each of the others in one.
+pub(super) fn is_in_group(agent: u64, group: u64) -> bool {
+    agent == ME || GROUPS[(agent - OTHER_AGENT) as usize % GROUPS.len()].1 == group
+}
+
+/// The time allowed for resolving a ticket.
+pub(super) fn hours_for(priority: u64) -> i64 {
+    [72, 48, 24, 8][priority as usize - 1]
 }

@@ -5,42 +5,76 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::desk::Desk;
 use super::records::Ticket;
 use super::refusal::{Outcome, refuse};
-use super::{ACCOUNT_HOST, directory, fields, reads, search, writes};
-use crate::demo::{Answer, FRESHDESK_KEY, Request};
+use super::{
+    ACCOUNT_HOST, ME, OTHER_AGENT, directory, fields, knowledge, messages, reads, search, work, writes,
+};
+use crate::demo::{Answer, FRESHDESK_KEY, FRESHDESK_NARROW_KEY, Request};
+
+/// The calls that have a limit of their own, besides the account's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Endpoint {
+    /// `POST /tickets`.
+    TicketCreate,
+    /// `PUT /tickets/ID`.
+    TicketUpdate,
+    /// `GET /tickets`.
+    TicketList,
+    /// `GET /contacts`.
+    ContactList,
+}
 
 pub(super) fn answer(desk: &mut Desk, request: &Request) -> Answer {
     if request.host != ACCOUNT_HOST {
         return desk.files.answer(request);
     }
-    if !has_key(request) {
+    let Some(agent) = agent_with_key(request) else {
         return refuse(401, "invalid_credentials", "Sign in with a valid API key first.");
-    }
+    };
+    desk.agent = agent;
     if let Some(id) = request.path().strip_prefix("/helpdesk/attachments/") {
         return desk.files.answer_at_origin(request, id);
     }
     let Some(path) = request.path().strip_prefix("/api/v2/") else {
         return Answer::html(404, "<html><body><h1>No such page</h1></body></html>");
     };
-    let answer = match desk.allowance.spend() {
-        Ok(()) => route(desk, request, path).unwrap_or_else(|refusal| refusal),
-        Err(wait) => Answer::status(429).retry_after(wait),
-    };
+    let segments: Vec<_> = path.split('/').collect();
+    // Each thing that a call includes costs one more.
+    let cost = 1 + request.parameter("include").map_or(0, |names| names.split(',').count() as u64);
+    let own_limit =
+        endpoint(request, &segments).and_then(|endpoint| desk.endpoint_allowances.get_mut(&endpoint));
+    let answer =
+        match desk.allowance.spend(cost).and_then(|()| own_limit.map_or(Ok(()), |limit| limit.spend(1))) {
+            Ok(()) if let Some((_, code)) = desk.forbidden.iter().find(|(part, _)| path.contains(part)) => {
+                refuse(403, code, "This account's plan, or this agent's role, doesn't allow it.")
+            }
+            Ok(()) => route(desk, request, &segments).unwrap_or_else(|refusal| refusal),
+            Err(wait) => Answer::status(429).retry_after(wait),
+        };
     answer
         .header("x-ratelimit-total", format!("{}.0", desk.allowance.total))
         .header("x-ratelimit-remaining", format!("{}.0", desk.allowance.remaining()))
-        .header("x-ratelimit-used-currentrequest", 1)
+        .header("x-ratelimit-used-currentrequest", cost)
 }
 
 /// The key is the user name; Freshdesk ignores the password.
-fn has_key(request: &Request) -> bool {
-    let encoded = request.header("authorization").and_then(|value| value.strip_prefix("Basic "));
-    let decoded = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-    decoded.is_some_and(|pair| pair.starts_with(format!("{FRESHDESK_KEY}:").as_bytes()))
+fn agent_with_key(request: &Request) -> Option<u64> {
+    let pair = BASE64_STANDARD.decode(request.header("authorization")?.strip_prefix("Basic ")?).ok()?;
+    let mut keys = [(FRESHDESK_KEY, ME), (FRESHDESK_NARROW_KEY, OTHER_AGENT)].into_iter();
+    keys.find(|(key, _)| pair.starts_with(format!("{key}:").as_bytes())).map(|(_, agent)| agent)
 }
 
-fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
-    let segments: Vec<_> = path.split('/').collect();
-    match (request.method.as_str(), segments.as_slice()) {
+fn endpoint(request: &Request, segments: &[&str]) -> Option<Endpoint> {
+    match (request.method.as_str(), segments) {
+        ("POST", ["tickets"]) => Some(Endpoint::TicketCreate),
+        ("PUT", ["tickets", _]) => Some(Endpoint::TicketUpdate),
+        ("GET", ["tickets"]) => Some(Endpoint::TicketList),
+        ("GET", ["contacts"]) => Some(Endpoint::ContactList),
+        _ => None,
+    }
+}
+
+fn route(desk: &mut Desk, request: &Request, segments: &[&str]) -> Outcome {
+    match (request.method.as_str(), segments) {
         ("GET", ["tickets"]) => reads::list(desk, request),
         ("GET", ["tickets", "archived", id]) => reads::ticket(desk, request, archived(desk, id)?),
         ("GET", ["tickets", "archived", id, "conversations"]) => {
@@ -57,8 +91,20 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
         ("GET", ["companies"]) => directory::companies(request),
         ("GET", ["companies", "autocomplete"]) => directory::complete_company(request),
         ("GET", ["companies", id]) => directory::company(number(id)?),
-        ("GET", ["agents", "me"]) => Ok(directory::me()),
-        (_, ["agents" | "groups", ..]) => Err(refuse(403, "access_denied", "Only an admin may do this.")),
+        ("POST", ["contacts"]) => directory::save_contact(desk, request, None),
+        ("PUT", ["contacts", id]) => directory::save_contact(desk, request, Some(number(id)?)),
+        ("GET", ["agents", "me"]) => Ok(directory::me(desk.agent)),
+        (_, ["agents" | "groups" | "admin" | "business_hours" | "sla_policies" | "account", ..]) => {
+            Err(refuse(403, "access_denied", "Only an admin may do this."))
+        }
+        ("GET", ["time_entries"]) => work::time_entries(desk, request),
+        ("GET", ["surveys", "satisfaction_ratings"]) => work::ratings(desk, request),
+        (_, ["solutions" | "canned_response_folders" | "canned_responses", ..] | ["search", "solutions"]) => {
+            knowledge::answer(desk, request, segments)
+        }
+        ("PUT", ["tickets", "merge"]) => messages::merge(desk, request),
+        ("PUT", ["conversations", id]) => messages::edit_note(desk, request, number(id)?),
+        ("POST", ["tickets", id, "forward"]) => messages::forward(live(desk, id)?.clone(), desk, request),
         ("POST", ["tickets"]) => writes::create(desk, request),
         ("PUT", ["tickets", id]) => match live(desk, id)?.clone() {
             ticket if ticket.is_discarded() => {
@@ -73,10 +119,10 @@ fn route(desk: &mut Desk, request: &Request, path: &str) -> Outcome {
             let id = number(id)?;
             deleted(desk.time_entries.extract_if(.., |entry| entry["id"] == id).count() > 0)
         }
-        ("POST", ["tickets", id, "notes"]) => writes::note(live(desk, id)?.clone(), desk, request),
-        ("POST", ["tickets", id, "reply"]) => writes::reply(live(desk, id)?.clone(), desk, request),
+        ("POST", ["tickets", id, "notes"]) => messages::note(live(desk, id)?.clone(), desk, request),
+        ("POST", ["tickets", id, "reply"]) => messages::reply(live(desk, id)?.clone(), desk, request),
         ("POST", ["tickets", id, "time_entries"]) => {
-            writes::time_entry(live(desk, id)?.clone(), desk, request)
+            work::add_time_entry(live(desk, id)?.clone(), desk, request)
         }
         (
             method,
@@ -92,14 +138,27 @@ fn deleted(was_there: bool) -> Outcome {
     if was_there { Ok(Answer::status(204)) } else { Err(Answer::status(404)) }
 }
 
-fn number(segment: &str) -> Result<u64, Answer> {
+pub(super) fn number(segment: &str) -> Result<u64, Answer> {
     segment.parse().map_err(|_| Answer::status(404))
 }
 
-fn live<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets().get(&number(id)?).filter(|ticket| !ticket.archived).ok_or(Answer::status(404))
+pub(super) fn live<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
+    visible(desk, id, false)
 }
 
 fn archived<'a>(desk: &'a Desk, id: &str) -> Result<&'a Ticket, Answer> {
-    desk.tickets().get(&number(id)?).filter(|ticket| ticket.archived).ok_or(Answer::status(404))
+    visible(desk, id, true)
+}
+
+fn visible<'a>(desk: &'a Desk, id: &str, archived: bool) -> Result<&'a Ticket, Answer> {
+    let ticket = desk
+        .tickets()
+        .get(&number(id)?)
+        .filter(|ticket| ticket.archived == archived)
+        .ok_or(Answer::status(404))?;
+    if ticket.is_seen_by(desk.agent) {
+        Ok(ticket)
+    } else {
+        Err(refuse(403, "access_denied", "This ticket is another agent's."))
+    }
 }

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::account::{self, AGENTS, GROUPS, PRIORITIES, SOURCES, TYPES};
 use super::fields::{CUSTOM, custom_index};
+use super::parts::{self, Uploads};
 use super::refusal::{field_error, missing, refuse, refuse_any, unexpected};
 use crate::demo::{Answer, Request, clock};
 
@@ -31,6 +32,11 @@ pub(super) enum Shape {
     Company,
     CustomFields,
     StructuredBody,
+    Ids,
+    /// What a merge leaves on a ticket.
+    Note,
+    ArticleStatus,
+    Nullable(&'static Shape),
 }
 
 impl Shape {
@@ -66,10 +72,26 @@ impl Shape {
             Shape::Company => {
                 (value.as_u64().and_then(account::company_index).is_some(), "the id of a company")
             }
+            Shape::Nullable(shape) => return shape.fault(value).filter(|_| !value.is_null()),
+            Shape::Ids => (each(Shape::Id), "an array of positive integers"),
+            Shape::Note => (value["body"].is_string(), "an object with a body"),
+            Shape::ArticleStatus => (*value == 1 || *value == 2, "one of 1,2"),
             Shape::CustomFields => (value.is_object(), "an object"),
             Shape::StructuredBody => (chat_text(value).is_some(), "an object whose body_contents are text"),
         };
         (!holds).then_some(wanted)
+    }
+
+    fn has_type_of(self, value: &Value) -> bool {
+        use Shape::*;
+        match self {
+            Nullable(shape) => shape.has_type_of(value),
+            AnyText | Text | Line | Address | Time | TimeSpent | Type => value.is_string(),
+            Lines | Addresses | Ids => value.is_array(),
+            Boolean => value.is_boolean(),
+            Id | Status | Priority | Source | Agent | Group | Company | ArticleStatus => value.is_number(),
+            CustomFields | StructuredBody | Note => value.is_object(),
+        }
     }
 }
 
@@ -78,7 +100,28 @@ pub(super) fn read(request: &Request, members: &[(&str, Shape)], required: &[&st
     if !request.is_json() {
         return Err(refuse(415, "invalid_content_type", "The body should be application/json"));
     }
-    let body = request.json();
+    checked(request.json(), members, required)
+}
+
+/// As `read`, for a request that may bring files.
+pub(super) fn read_with_files(
+    request: &Request,
+    members: &[(&str, Shape)],
+    required: &[&str],
+) -> Result<(Value, Uploads), Answer> {
+    let Some((mut body, files)) = parts::read(request) else {
+        return Ok((read(request, members, required)?, Vec::new()));
+    };
+    for (name, shape) in members {
+        let typed = body[name].as_str().and_then(|text| serde_json::from_str(text).ok());
+        if let Some(value) = typed.filter(|value: &Value| !value.is_string() && shape.has_type_of(value)) {
+            body[name] = value;
+        }
+    }
+    Ok((checked(body, members, required)?, files))
+}
+
+fn checked(body: Value, members: &[(&str, Shape)], required: &[&str]) -> Result<Value, Answer> {
     let Some(given) = body.as_object() else {
         return Err(refuse(400, "invalid_json", "The body is not a JSON object"));
     };
@@ -88,7 +131,8 @@ pub(super) fn read(request: &Request, members: &[(&str, Shape)], required: &[&st
             None => errors.push(unexpected(name)),
             Some((_, shape)) => match (shape.fault(value), shape) {
                 (Some(wanted), _) => {
-                    errors.push(field_error(name, "invalid_value", &format!("It should be {wanted}")))
+                    let code = if shape.has_type_of(value) { "invalid_value" } else { "datatype_mismatch" };
+                    errors.push(field_error(name, code, &format!("It should be {wanted}")))
                 }
                 (None, Shape::CustomFields) => errors.extend(custom_field_errors(value)),
                 (None, _) => {}

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::files::Files;
+use super::files::{Attachment, Files, Place};
 use super::listing::Listing;
 use super::records::{Contact, Conversation, Ticket};
+use super::{Endpoint, ME};
 use crate::demo::allowance::Allowance;
 use crate::demo::clock;
 
@@ -17,8 +18,15 @@ const INDEX_LAG: i64 = 180;
 pub(super) struct Desk {
     pub contacts: Vec<Contact>,
     pub time_entries: Vec<Value>,
+    pub ratings: Vec<Value>,
+    pub articles: Vec<Value>,
     pub files: Files,
     pub allowance: Allowance,
+    pub endpoint_allowances: HashMap<Endpoint, Allowance>,
+    /// A path with one of these in it is a 403, with that code.
+    pub forbidden: Vec<(String, String)>,
+    /// Whose key the present request has.
+    pub agent: u64,
     /// Fields set on a ticket after each write to it.
     pub ticket_automation: Value,
     /// The `private` or `body` given to each new note or reply.
@@ -31,6 +39,8 @@ pub(super) struct Desk {
     last_listing: Option<(Listing, Arc<[u64]>)>,
     threads: HashMap<u64, Vec<Conversation>>,
     last_id: u64,
+    /// No number is given twice.
+    last_purged: u64,
 }
 
 impl Desk {
@@ -40,6 +50,11 @@ impl Desk {
             time_entries: Vec::new(),
             files: Files::default(),
             allowance: Allowance::ample(),
+            endpoint_allowances: HashMap::new(),
+            forbidden: Vec::new(),
+            agent: ME,
+            ratings: Vec::new(),
+            articles: Vec::new(),
             ticket_automation: Value::Null,
             conversation_automation: Value::Null,
             ignores_updates: false,
@@ -48,6 +63,7 @@ impl Desk {
             last_listing: None,
             threads: HashMap::new(),
             last_id: 50_000_009_000_000,
+            last_purged: 0,
         }
     }
 
@@ -75,7 +91,13 @@ impl Desk {
     }
 
     pub fn next_ticket_id(&self) -> u64 {
-        self.tickets.last_key_value().map_or(1, |(id, _)| id + 1)
+        1 + self.last_purged.max(self.tickets.last_key_value().map_or(0, |(id, _)| *id))
+    }
+
+    pub fn purge(&mut self, id: u64) {
+        self.tickets_mut().remove(&id);
+        self.threads.remove(&id);
+        self.last_purged = self.last_purged.max(id);
     }
 
     pub fn contact(&self, id: u64) -> Option<&Contact> {
@@ -111,6 +133,36 @@ impl Desk {
         id
     }
 
+    pub fn conversation_mut(&mut self, id: u64) -> Option<&mut Conversation> {
+        self.threads.values_mut().flatten().find(|conversation| conversation.id == id)
+    }
+
+    /// Moves one ticket's conversations into another's thread.
+    pub fn move_thread(&mut self, from: u64, ticket_id: u64) {
+        let moved = self.threads.remove(&from).unwrap_or_default();
+        let thread = self.threads.entry(ticket_id).or_default();
+        thread.extend(moved.into_iter().map(|conversation| Conversation { ticket_id, ..conversation }));
+        thread.sort_by_key(|conversation| conversation.created_at);
+    }
+
+    /// Keeps files that were sent, and gives their ids.
+    pub fn attach(&mut self, files: Vec<(String, bytes::Bytes)>) -> Vec<u64> {
+        let keep = |(name, bytes)| {
+            let id = self.next_id();
+            self.files
+                .attachments
+                .insert(id, Attachment { name, bytes, place: Place::S3, created_at: clock::now() });
+            id
+        };
+        files.into_iter().map(keep).collect()
+    }
+
+    /// The files on a ticket and in its thread.
+    pub fn files_of(&self, ticket: &Ticket) -> Vec<u64> {
+        let in_thread = self.thread(ticket.id).iter().flat_map(|conversation| &conversation.attachments);
+        ticket.attachments.iter().chain(in_thread).copied().collect()
+    }
+
     /// Returns whether it was there.
     pub fn remove_conversation(&mut self, id: u64) -> bool {
         self.threads
@@ -138,7 +190,7 @@ impl Desk {
             Some((_, before)) => before.as_ref(),
             None => Some(ticket),
         });
-        seen.filter(|ticket| !ticket.archived && !ticket.is_discarded())
+        seen.filter(|ticket| !ticket.archived && !ticket.is_discarded() && ticket.is_seen_by(self.agent))
     }
 
     /// A ticket as it is shown alone.

@@ -1,23 +1,79 @@
-//! Reading contacts, companies and the agent who holds the key.
+//! Contacts, companies and the agent who holds the key.
 
 use serde_json::{Value, json};
 
 use super::ME;
-use super::account::{self, AGENTS, COMPANY_DOMAINS, COMPANY_NAMES, FIRST_COMPANY, FOUNDED};
+use super::account::{self, AGENTS, COMPANY_DOMAINS, COMPANY_NAMES, FIRST_COMPANY, FOUNDED, GROUPS};
+use super::body::{self, Shape};
 use super::desk::Desk;
 use super::parameters;
-use super::refusal::{Outcome, refuse_missing};
-use crate::demo::{Answer, Request};
+use super::records::Contact;
+use super::refusal::{Outcome, field_error, refuse_missing};
+use crate::demo::{Answer, Request, clock};
 
 pub(super) fn contacts(desk: &Desk, request: &Request) -> Outcome {
-    parameters::allow(request, &["email", "company_id", "page", "per_page"])?;
+    parameters::allow(
+        request,
+        &["email", "phone", "mobile", "company_id", "updated_since", "page", "per_page"],
+    )?;
     let email = request.parameter("email").map(|email| email.to_lowercase());
-    let company = parameters::id(request, "company_id")?;
+    let (phone, mobile) = (request.parameter("phone"), request.parameter("mobile"));
+    let (company, since) =
+        (parameters::id(request, "company_id")?, parameters::time(request, "updated_since")?);
     let wanted = desk.contacts.iter().filter(|contact| {
         email.as_ref().is_none_or(|email| contact.email == *email)
+            && (phone.is_none() || phone == contact.phone)
+            && (mobile.is_none() || mobile == contact.mobile)
             && company.is_none_or(|id| contact.company_id == Some(id))
+            && Some(contact.updated_at) >= since
     });
-    parameters::page(request, &wanted.collect::<Vec<_>>(), |contact| contact.json())
+    parameters::page(request, &wanted.collect::<Vec<_>>(), |contact| {
+        let mut row = contact.json();
+        row.as_object_mut().map(|row| row.retain(|name, _| name != "tags" && name != "other_emails"));
+        row
+    })
+}
+
+/// Creates a contact, or changes the one with this id.
+pub(super) fn save_contact(desk: &mut Desk, request: &Request, id: Option<u64>) -> Outcome {
+    let members = [
+        ("name", Shape::Line),
+        ("email", Shape::Nullable(&Shape::Address)),
+        ("phone", Shape::Nullable(&Shape::Line)),
+        ("mobile", Shape::Nullable(&Shape::Line)),
+        ("job_title", Shape::Nullable(&Shape::Line)),
+        ("company_id", Shape::Nullable(&Shape::Company)),
+    ];
+    let old = id.map(|id| desk.contact(id).cloned().ok_or(Answer::status(404))).transpose()?;
+    let body = body::read(request, &members, if id.is_none() { &["name"] } else { &[] })?;
+    let email = body["email"].as_str().unwrap_or_default();
+    if let Some(owner) = desk.contact_at(email).filter(|owner| !email.is_empty() && Some(owner.id) != id) {
+        let mut error = field_error("email", "duplicate_value", "It should be a unique value");
+        error["additional_info"] = json!({"user_id": owner.id});
+        return Err(Answer::json(409, &json!({"description": "Validation failed", "errors": [error]})));
+    }
+    let mut contact = old.unwrap_or_else(|| Contact::new(desk.next_id(), "", email, clock::now()));
+    for (name, value) in body.as_object().into_iter().flatten() {
+        let text = value.as_str().map(str::to_owned);
+        match name.as_str() {
+            "name" => contact.name = text.unwrap_or_default(),
+            "email" => contact.email = email.to_lowercase(),
+            "phone" => contact.phone = text,
+            "mobile" => contact.mobile = text,
+            "job_title" => contact.job_title = text,
+            _ => contact.company_id = value.as_u64(),
+        }
+    }
+    if contact.email.is_empty() && contact.phone.is_none() && contact.mobile.is_none() {
+        return Err(refuse_missing("email"));
+    }
+    contact.updated_at = clock::now();
+    let answer = Answer::json(if id.is_none() { 201 } else { 200 }, &contact.json());
+    match desk.contacts.iter_mut().find(|known| known.id == contact.id) {
+        Some(known) => *known = contact,
+        None => desk.contacts.push(contact),
+    }
+    Ok(answer)
 }
 
 pub(super) fn contact(desk: &Desk, id: u64) -> Outcome {
@@ -49,18 +105,21 @@ pub(super) fn complete_company(request: &Request) -> Outcome {
     Ok(Answer::json(200, &json!({"companies": found})))
 }
 
-pub(super) fn me() -> Answer {
+pub(super) fn me(id: u64) -> Answer {
+    let name = AGENTS[(id - ME) as usize].0;
     let agent = json!({
-        "id": ME,
+        "id": id,
         "available": true,
         "occasional": false,
-        "ticket_scope": 1,
+        "ticket_scope": if id == ME { 1 } else { 3 },
+    "group_ids": GROUPS.iter().map(|(_, group)| *group).filter(|group| account::is_in_group(id, *group)).collect::<Value>(),
+    "role_ids": [50_000_005_000_001_u64],
         "type": "support_agent",
         "signature": null,
         "contact": {
             "active": true,
-            "name": AGENTS[0].0,
-            "email": "dana@acme.example",
+            "name": name,
+            "email": format!("{}@acme.example", name.split(' ').next().unwrap_or_default().to_lowercase()),
             "language": "en",
             "time_zone": "Madrid",
         },

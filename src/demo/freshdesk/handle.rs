@@ -4,15 +4,16 @@ use std::hash::RandomState;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use serde_json::Value;
 
 use super::desk::Desk;
 use super::files::{Attachment, Place};
 use super::records::{Conversation, Ticket, source};
-use super::{ME, api, html, seed};
+use super::{ACCOUNT_HOST, Endpoint, ME, api, html, seed, work};
 use crate::demo::allowance::Allowance;
-use crate::demo::{Answer, Request, clock, lock};
+use crate::demo::{Answer, FRESHDESK_KEY, Request, clock, lock};
 
 /// The demo helpdesk. A method that changes a ticket panics if there is no such ticket.
 #[derive(Clone)]
@@ -163,6 +164,57 @@ impl Freshdesk {
     /// Allows the account so many calls in each window, starting a window now.
     pub fn set_allowance(&self, calls: u64, window: Duration) {
         self.desk().allowance = Allowance::new(calls, window);
+    }
+
+    /// The same for one endpoint, whose calls count against the account's too.
+    pub fn set_endpoint_allowance(&self, endpoint: Endpoint, calls: u64, window: Duration) {
+        self.desk().endpoint_allowances.insert(endpoint, Allowance::new(calls, window));
+    }
+
+    /// Makes each path with this in it a 403: `require_feature` for the plan, or `access_denied` for the role.
+    pub fn forbid(&self, part_of_path: &str, code: &str) {
+        self.desk().forbidden.push((part_of_path.to_owned(), code.to_owned()));
+    }
+
+    /// Removes a ticket without a trace, as emptying the trash does.
+    pub fn purge(&self, id: u64) {
+        self.desk().purge(id);
+    }
+
+    /// Logs time as a `POST` names it, unchecked, and gives the entry.
+    pub fn add_time_entry(&self, ticket_id: u64, entry: &Value) -> Value {
+        let mut desk = self.desk();
+        let ticket = desk.tickets()[&ticket_id].clone();
+        work::add(&mut desk, &ticket, entry, clock::now())
+    }
+
+    /// Every contact.
+    pub fn contacts(&self) -> Vec<Value> {
+        self.desk().contacts.iter().map(|contact| contact.json()).collect()
+    }
+
+    /// Every article, drafts included.
+    pub fn articles(&self) -> Vec<Value> {
+        self.desk().articles.clone()
+    }
+
+    /// Carries out a request of the key's own agent, as another of the account's apps might make it.
+    pub fn request(&self, method: &str, path: &str, body: &Value) {
+        let key = BASE64_STANDARD.encode(format!("{FRESHDESK_KEY}:X"));
+        let headers =
+            [("authorization", format!("Basic {key}")), ("content-type", "application/json".into())];
+        let headers = headers
+            .into_iter()
+            .map(|(name, value)| (name.parse().expect("a name"), value.parse().expect("a value")));
+        let (host, target, body) = (ACCOUNT_HOST.into(), format!("/api/v2/{path}"), body.to_string().into());
+        self.answer(&Request {
+            method: method.into(),
+            host,
+            target,
+            headers: headers.collect(),
+            body,
+            connection: 0,
+        });
     }
 
     /// Sets these fields on a ticket after each creation, update, note or reply. Null stops it.

@@ -20,6 +20,7 @@ pub(super) struct Listing {
     updated_since: Option<i64>,
     order: Order,
     ascending: bool,
+    agent: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,13 +61,7 @@ impl Listing {
             })
             .transpose()?
             .map(|contact| contact.id);
-        let updated_since = request
-            .parameter("updated_since")
-            .map(|time| {
-                clock::parse(&time)
-                    .ok_or_else(|| invalid("updated_since", "It should be a date and time in ISO 8601"))
-            })
-            .transpose()?;
+        let updated_since = parameters::time(request, "updated_since")?;
         let created_since = (requester.is_none() && updated_since.is_none()).then(|| clock::now() - 30 * DAY);
         let order = match request.parameter("order_by").as_deref() {
             None | Some("created_at") => Order::Created,
@@ -82,7 +77,23 @@ impl Listing {
             None | Some("desc") => false,
             Some(_) => return Err(invalid("order_type", "It should be asc or desc")),
         };
-        Ok(Listing { folder, requester, sender, company, created_since, updated_since, order, ascending })
+        Ok(Listing {
+            folder,
+            requester,
+            sender,
+            company,
+            created_since,
+            updated_since,
+            order,
+            ascending,
+            agent: desk.agent,
+        })
+    }
+
+    /// A listing in the order of change, without its start, and that start. Those that go on from each other are then one.
+    pub fn whole(self) -> (Listing, Option<i64>) {
+        let start = self.updated_since.filter(|_| self.order == Order::Updated && self.ascending);
+        (Listing { updated_since: self.updated_since.filter(|_| start.is_none()), ..self }, start)
     }
 
     /// The numbers of those tickets that it holds, in its order.
@@ -108,6 +119,7 @@ impl Listing {
         };
         is_in_folder
             && !ticket.archived
+            && ticket.is_seen_by(self.agent)
             && self.created_since.is_none_or(|since| ticket.created_at >= since)
             && self.updated_since.is_none_or(|since| ticket.updated_at >= since)
             && self.requester.is_none_or(|id| ticket.requester_id == id)

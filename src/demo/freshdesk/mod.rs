@@ -12,8 +12,11 @@ mod fields;
 mod files;
 mod handle;
 mod html;
+mod knowledge;
 mod listing;
+mod messages;
 mod parameters;
+mod parts;
 mod query;
 mod reads;
 mod records;
@@ -21,8 +24,10 @@ mod refusal;
 mod search;
 mod seed;
 mod topics;
+mod work;
 mod writes;
 
+pub use api::Endpoint;
 pub use handle::{Freshdesk, NewConversation};
 
 /// A 404 at `/tickets/ID`, and readable under `/tickets/archived/ID`.

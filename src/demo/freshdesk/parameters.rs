@@ -5,7 +5,7 @@ use url::form_urlencoded;
 
 use super::ACCOUNT_HOST;
 use super::refusal::{Outcome, invalid, refuse_any, refuse_field, unexpected};
-use crate::demo::{Answer, Request};
+use crate::demo::{Answer, Request, clock};
 
 const LAST_PAGE: usize = 300;
 
@@ -40,11 +40,17 @@ pub(super) fn count(request: &Request, name: &str, default: usize, most: usize) 
 
 /// The page of `rows` that was asked for, with a `Link` if there are more.
 pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value) -> Outcome {
-    let number = count(request, "page", 1, LAST_PAGE)?;
+    let number = count(request, "page", 1, usize::MAX)?;
+    if number > LAST_PAGE {
+        return Err(invalid(
+            "page",
+            "You cannot access records beyond the 300th page. Please provide a smaller page number.",
+        ));
+    }
     let size = count(request, "per_page", 30, 100)?;
     let shown = rows.iter().skip((number - 1) * size).take(size).map(show).collect();
     let answer = Answer::json(200, &shown);
-    if rows.len() <= number * size || number == LAST_PAGE {
+    if rows.len() <= number * size {
         return Ok(answer);
     }
     let next = form_urlencoded::Serializer::new(String::new())
@@ -52,4 +58,11 @@ pub(super) fn page<T>(request: &Request, rows: &[T], show: impl Fn(&T) -> Value)
         .append_pair("page", &(number + 1).to_string())
         .finish();
     Ok(answer.header("link", format!("<https://{ACCOUNT_HOST}{}?{next}>; rel=\"next\"", request.path())))
+}
+
+pub(super) fn time(request: &Request, name: &str) -> Result<Option<i64>, Answer> {
+    let parse = |time: String| {
+        clock::parse(&time).ok_or_else(|| invalid(name, "It should be a date and time in ISO 8601"))
+    };
+    request.parameter(name).map(parse).transpose()
 }

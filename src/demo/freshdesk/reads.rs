@@ -26,9 +26,11 @@ const LISTING_PARAMETERS: [&str; 10] = [
 pub(super) fn list(desk: &mut Desk, request: &Request) -> Outcome {
     parameters::allow(request, &LISTING_PARAMETERS)?;
     let includes = parameters::includes(request, &["requester", "company", "stats", "description"])?;
-    let ids = desk.listed(Listing::asked_for(desk, request)?);
+    let (listing, start) = Listing::asked_for(desk, request)?.whole();
+    let ids = desk.listed(listing);
+    let ids = &ids[ids.partition_point(|id| Some(desk.tickets()[id].updated_at) < start)..];
     let described = includes.iter().any(|name| name == "description");
-    parameters::page(request, &ids, |id| {
+    parameters::page(request, ids, |id| {
         let ticket = &desk.tickets()[id];
         let row = if described { ticket.described_row() } else { ticket.row() };
         embed(desk, ticket, &includes, row)

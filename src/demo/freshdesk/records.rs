@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::account::{self, CLOSED, OPEN, PENDING, RESOLVED, SUPPORT_ADDRESS};
 use super::fields::{CUSTOM, custom_index};
-use super::{BOUNCING_ADDRESS, html};
+use super::{BOUNCING_ADDRESS, ME, html};
 use crate::demo::clock::{self, DAY, HOUR, stamp};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Ticket {
     pub id: u64,
     pub subject: Option<String>,
@@ -24,6 +24,7 @@ pub(super) struct Ticket {
     pub company_id: Option<u64>,
     pub tags: Vec<String>,
     pub cc_emails: Vec<String>,
+    pub fwd_emails: Vec<String>,
     pub custom: [Value; CUSTOM.len()],
     pub attachments: Vec<u64>,
     pub archived: bool,
@@ -61,6 +62,11 @@ impl Ticket {
 
     pub fn is_discarded(&self) -> bool {
         self.deleted || self.spam
+    }
+
+    /// Every agent but the key's own sees only his own tickets.
+    pub fn is_seen_by(&self, agent: u64) -> bool {
+        agent == ME || self.responder_id == Some(agent)
     }
 
     /// Sets fields by their names in the API. The values are taken to be valid.
@@ -108,7 +114,7 @@ impl Ticket {
         let overdue = !self.is_finished() && self.due_by.is_some_and(|due| due < clock::now());
         let mut row = json!({
             "cc_emails": self.cc_emails,
-            "fwd_emails": [],
+            "fwd_emails": self.fwd_emails,
             "reply_cc_emails": self.cc_emails,
             "ticket_cc_emails": self.cc_emails,
             "fr_escalated": false,
@@ -194,6 +200,7 @@ pub(super) struct Conversation {
     pub bcc_emails: Vec<String>,
     pub attachments: Vec<u64>,
     pub created_at: i64,
+    pub last_edited_at: Option<i64>,
 }
 
 impl Conversation {
@@ -218,7 +225,8 @@ impl Conversation {
             "delivery_details": mailed.then(|| json!({"failed_emails": failed, "pending_emails": []})),
             "created_at": stamp(self.created_at),
             "updated_at": stamp(self.created_at),
-            "attachments": attachments,
+            "last_edited_at": self.last_edited_at.map(stamp),
+        "attachments": attachments,
         })
     }
 }
@@ -229,19 +237,38 @@ pub(super) struct Contact {
     pub name: String,
     pub email: String,
     pub company_id: Option<u64>,
+    pub phone: Option<String>,
+    pub mobile: Option<String>,
+    pub job_title: Option<String>,
     pub created_at: i64,
+    pub updated_at: i64,
 }
 
 impl Contact {
     pub fn new(id: u64, name: &str, email: &str, created_at: i64) -> Contact {
         let email = email.to_lowercase();
         let company_id = account::company_of(&email);
-        Contact { id, name: name.to_owned(), email, company_id, created_at }
+        let (phone, mobile, job_title) = Default::default();
+        Contact {
+            id,
+            name: name.to_owned(),
+            email,
+            company_id,
+            phone,
+            mobile,
+            job_title,
+            created_at,
+            updated_at: created_at,
+        }
     }
 
     /// As `include=requester` shows it.
     pub fn summary(&self) -> Value {
-        json!({"id": self.id, "name": self.name, "email": self.email, "mobile": null, "phone": null})
+        json!({"id": self.id, "name": self.name, "email": self.address(), "mobile": self.mobile, "phone": self.phone})
+    }
+
+    fn address(&self) -> Option<&String> {
+        Some(&self.email).filter(|email| !email.is_empty())
     }
 
     pub fn json(&self) -> Value {
@@ -250,19 +277,19 @@ impl Contact {
             "address": null,
             "company_id": self.company_id,
             "description": null,
-            "email": self.email,
+            "email": self.address(),
             "id": self.id,
-            "job_title": null,
+            "job_title": self.job_title,
             "language": "en",
-            "mobile": null,
+            "mobile": self.mobile,
             "name": self.name,
-            "phone": null,
+            "phone": self.phone,
             "time_zone": "Madrid",
             "custom_fields": {},
             "tags": [],
             "other_emails": [],
             "created_at": stamp(self.created_at),
-            "updated_at": stamp(self.created_at),
+            "updated_at": stamp(self.updated_at),
         })
     }
 }

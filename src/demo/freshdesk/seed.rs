@@ -59,9 +59,13 @@ pub(super) fn desk(count: u64) -> Desk {
     for (name, email) in PEOPLE {
         seeder.desk.add_contact(name, email, seeder.now - 2 * HISTORY);
     }
+    for (place, contact) in seeder.desk.contacts.iter_mut().enumerate().step_by(2) {
+        contact.phone = Some(format!("+1 202 555 01{place:02}"));
+    }
     for id in 1..=count {
         seeder.add(id);
     }
+    super::work::seed(&mut seeder.desk, seeder.now);
     seeder.desk
 }
 
@@ -118,7 +122,7 @@ impl Seeder {
             priority: *self.pick(&[1, 1, 1, 2, 2, 2, 3, 3, 4]),
             source: *self.pick(&[1, 1, 2, 3]),
             kind: self.dice.random_bool(0.9).then(|| topic.kind.to_owned()),
-            responder_id: self.dice.random_bool(0.85).then(|| self.pick(&AGENTS).1),
+            responder_id: self.dice.random_bool(0.85).then(|| self.pick(&AGENTS[..4]).1),
             group_id: group.filter(|_| self.dice.random_bool(0.9)),
             tags: topic.tags.iter().map(|tag| (*tag).to_owned()).collect(),
             custom: [

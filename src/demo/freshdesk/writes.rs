@@ -1,18 +1,18 @@
-//! Creating and updating tickets, and adding notes, replies and time entries.
+//! Creating and updating tickets.
 //!
-//! Each answer shows the write as it was made. Automations and bounces come after it, so only a
-//! later read shows them.
+//! Each answer shows the write as it was made. Automations come after it, so only a later read shows them.
 
 use serde_json::{Value, json};
 
-use super::account::WEB_CHAT;
+use super::CLOSURE_FIELD;
+use super::account::{self, PENDING};
 use super::body::{self, Shape};
 use super::desk::Desk;
-use super::fields::custom_index;
-use super::records::{Contact, Conversation, Ticket, addresses, source};
+use super::fields::{NESTED, custom_index};
+use super::records::{Contact, Ticket};
 use super::refusal::{Outcome, invalid, refuse, refuse_field};
-use super::{CLOSURE_FIELD, ME, html};
-use crate::demo::{Answer, Request, clock};
+use crate::demo::clock::{self, HOUR};
+use crate::demo::{Answer, Request};
 
 const TICKET_MEMBERS: [(&str, Shape); 14] = [
     ("subject", Shape::Line),
@@ -37,11 +37,10 @@ pub(super) fn create(desk: &mut Desk, request: &Request) -> Outcome {
     let members = [&TICKET_MEMBERS[..], &only_at_creation].concat();
     let body = body::read(request, &members, &["subject", "description", "status", "priority"])?;
     let mut unowned = Ticket::default();
-    unowned.apply(&body);
-    check_closure(&unowned)?;
+    apply(&mut unowned, &body)?;
     let requester = requester(desk, &body)?;
     let mut ticket = Ticket::new(desk.next_ticket_id(), &requester, clock::now());
-    ticket.apply(&body);
+    apply(&mut ticket, &body)?;
     let answer = Answer::json(201, &desk.ticket_json(&ticket));
     desk.save(ticket);
     Ok(answer)
@@ -72,9 +71,14 @@ pub(super) fn update(mut ticket: Ticket, desk: &mut Desk, request: &Request) -> 
     if body.get("requester_id").is_some() {
         requester(desk, &body)?;
     }
-    ticket.apply(&body);
-    check_closure(&ticket)?;
-    ticket.updated_at = clock::now();
+    let old = ticket.clone();
+    apply(&mut ticket, &body)?;
+    if ticket.priority != old.priority && ticket.due_by.is_some() && body.get("due_by").is_none() {
+        ticket.due_by = Some(ticket.created_at + account::hours_for(ticket.priority) * HOUR);
+    }
+    if ticket != old {
+        ticket.updated_at = clock::now();
+    }
     let answer = Answer::json(200, &desk.ticket_json(&ticket));
     if !desk.ignores_updates {
         desk.save(ticket);
@@ -91,120 +95,44 @@ pub(super) fn trash(ticket: Ticket, desk: &mut Desk, deleted: bool) -> Outcome {
     Ok(Answer::status(204))
 }
 
-fn check_closure(ticket: &Ticket) -> Result<(), Answer> {
+fn apply(ticket: &mut Ticket, body: &Value) -> Result<(), Answer> {
+    if body.get("company_id").is_some() {
+        return Err(refuse_field(
+            "company_id",
+            "inaccessible_field",
+            "It needs the Multiple Companies feature",
+        ));
+    }
+    ticket.apply(body);
+    if let Some(group) = body["group_id"].as_u64() {
+        ticket.responder_id.take_if(|agent| !account::is_in_group(*agent, group));
+    }
+    for (name, due) in [("due_by", ticket.due_by), ("fr_due_by", ticket.fr_due_by)] {
+        if body.get(name).is_some()
+            && (due < Some(ticket.created_at) || ticket.is_finished() || ticket.status == PENDING)
+        {
+            return Err(invalid(
+                name,
+                "It should be after the ticket's creation, and its timer should be running",
+            ));
+        }
+    }
+    let path = Vec::from_iter(ticket.custom[ticket.custom.len() - 3..].iter().map(Value::as_str));
+    let is_under = |known: &[&str; 3]| {
+        path.iter().zip(known).all(|(level, known)| level.is_none_or(|level| level == *known))
+    };
+    if body.get("custom_fields").is_some()
+        && !(NESTED.iter().any(is_under) && path.is_sorted_by_key(Option::is_none))
+    {
+        return Err(invalid(
+            "custom_fields.cf_category",
+            "Each level should be a choice under the one above it",
+        ));
+    }
     let unfilled = custom_index(CLOSURE_FIELD).is_some_and(|index| ticket.custom[index].is_null());
     if ticket.is_finished() && unfilled {
         let field = format!("custom_fields.{CLOSURE_FIELD}");
         return Err(refuse_field(&field, "missing_field", "It is required to resolve or close a ticket"));
     }
     Ok(())
-}
-
-pub(super) fn note(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
-    let members = [
-        ("body", Shape::Text),
-        ("private", Shape::Boolean),
-        ("incoming", Shape::Boolean),
-        ("user_id", Shape::Id),
-        ("notify_emails", Shape::Addresses),
-    ];
-    let body = body::read(request, &members, &["body"])?;
-    let note = Conversation {
-        source: source::NOTE,
-        private: body["private"] != false,
-        incoming: body["incoming"] == true,
-        to_emails: addresses(&body["notify_emails"]),
-        ..conversation(&ticket, &body)
-    };
-    Ok(Answer::json(201, &post(desk, ticket, note)))
-}
-
-pub(super) fn reply(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
-    let reply = if ticket.source == WEB_CHAT {
-        let members = [("structured_body", Shape::StructuredBody), ("user_id", Shape::Id)];
-        let body = body::read(request, &members, &["structured_body"])?;
-        Conversation {
-            source: source::CHAT_FROM_AGENT,
-            body: html::from_text(&body::chat_text(&body["structured_body"]).unwrap_or_default()),
-            ..conversation(&ticket, &body)
-        }
-    } else {
-        let members = [
-            ("body", Shape::Text),
-            ("user_id", Shape::Id),
-            ("cc_emails", Shape::Addresses),
-            ("bcc_emails", Shape::Addresses),
-        ];
-        let body = body::read(request, &members, &["body"])?;
-        Conversation {
-            source: source::REPLY,
-            to_emails: desk
-                .contact(ticket.requester_id)
-                .iter()
-                .map(|contact| contact.email.clone())
-                .collect(),
-            cc_emails: body.get("cc_emails").map_or_else(|| ticket.cc_emails.clone(), addresses),
-            bcc_emails: addresses(&body["bcc_emails"]),
-            ..conversation(&ticket, &body)
-        }
-    };
-    let mut shown = post(desk, ticket, reply);
-    if let Some(members) = shown.as_object_mut() {
-        members.retain(|name, _| {
-            !matches!(name.as_str(), "private" | "incoming" | "source" | "delivery_details")
-        });
-    }
-    Ok(Answer::json(201, &shown))
-}
-
-fn conversation(ticket: &Ticket, body: &Value) -> Conversation {
-    Conversation {
-        ticket_id: ticket.id,
-        body: html::stored(body["body"].as_str().unwrap_or_default()),
-        user_id: body["user_id"].as_u64().unwrap_or(ME),
-        created_at: clock::now(),
-        ..Conversation::default()
-    }
-}
-
-fn post(desk: &mut Desk, ticket: Ticket, mut conversation: Conversation) -> Value {
-    let mut shown = desk.conversation_json(&conversation);
-    let automation = &desk.conversation_automation;
-    conversation.private = automation["private"].as_bool().unwrap_or(conversation.private);
-    conversation.body = automation["body"].as_str().map_or(conversation.body, html::stored);
-    desk.save(ticket);
-    shown["id"] = desk.add_conversation(conversation).into();
-    shown
-}
-
-pub(super) fn time_entry(ticket: Ticket, desk: &mut Desk, request: &Request) -> Outcome {
-    let members = [
-        ("time_spent", Shape::TimeSpent),
-        ("note", Shape::AnyText),
-        ("billable", Shape::Boolean),
-        ("agent_id", Shape::Agent),
-        ("timer_running", Shape::Boolean),
-        ("executed_at", Shape::Time),
-    ];
-    let body = body::read(request, &members, &[])?;
-    let now = clock::stamp(clock::now());
-    let executed_at = body["executed_at"].as_str().and_then(clock::parse).map(clock::stamp);
-    let entry = json!({
-        "billable": body["billable"] != false,
-        "note": body["note"],
-        "id": desk.next_id(),
-        // A timer starts unless the request says not to, so a client can't leave this to chance.
-        "timer_running": body["timer_running"] != false,
-        "agent_id": body["agent_id"].as_u64().unwrap_or(ME),
-        "ticket_id": ticket.id,
-        "company_id": ticket.company_id,
-        "time_spent": body::time_spent(body["time_spent"].as_str().unwrap_or("00:00")),
-        "executed_at": executed_at.as_ref().unwrap_or(&now),
-        "start_time": now,
-        "created_at": now,
-        "updated_at": now,
-    });
-    let answer = Answer::json(201, &entry);
-    desk.time_entries.push(entry);
-    Ok(answer)
 }

@@ -158,7 +158,7 @@ impl Endpoint {
         if !matches!(key(request), Some(FRIHET_KEY | crate::demo::FRIHET_SPARE_KEY)) {
             return Err(Failure::Api(401));
         }
-        self.allowance.spend().map_err(|_| Failure::Api(429))?;
+        self.allowance.spend(1).map_err(|_| Failure::Api(429))?;
         match operation.zip(admitted) {
             Some((operation, arguments)) => (operation.run)(&mut self.books, &arguments),
             None => record("Done", json!({"success": true})),

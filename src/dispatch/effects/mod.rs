@@ -4,8 +4,8 @@
 mod encoding;
 mod files;
 mod http;
-mod index;
 mod mcp;
+mod mirror;
 mod own;
 mod paging;
 mod refusal;
@@ -16,7 +16,7 @@ use crate::primitives::{Body, Group, Primitive};
 use crate::scheme::{Args, Datum, Outcome};
 
 pub static GROUPS: [Group<Frame>; 6] =
-    [service::GROUP, http::GROUP, mcp::GROUP, files::GROUP, index::GROUP, own::GROUP];
+    [service::GROUP, http::GROUP, mcp::GROUP, files::GROUP, mirror::GROUP, own::GROUP];
 
 fn all() -> impl Iterator<Item = &'static Primitive<Frame>> {
     GROUPS

@@ -1,0 +1,138 @@
+;; The local copy's tables, and a ticket's way into them.
+
+(define tables
+  '((:table "tickets" ("id" :integer) ("subject" :search 3) ("status" :index #t) ("priority" :index #t) "type"
+            "agent" "team" ("requester" :search 1) ("requester_email" :search 1) "company" ("tags" :search 2)
+            ("created_at" :index #t) "updated_at" "due_by" "first_responded_at" "resolved_at"
+            ("unresolved" :boolean :index #t) ("waiting_on_us" :boolean) ("archived" :boolean)
+            ("status_id" :integer) ("priority_id" :integer) ("agent_id" :integer) ("group_id" :integer)
+            ("requester_id" :integer :index #t) ("company_id" :integer :index #t)
+            "custom_fields" ("description" :search 1))
+    (:table "messages" ("id" :integer) ("ticket_id" :integer :of "tickets") "kind" "author" ("author_id" :integer)
+            "created_at" ("text" :search 1))
+    (:table "time_entries" ("id" :integer) ("ticket_id" :integer :index #t) "agent" "company" ("seconds" :integer)
+            ("billable" :boolean) ("running" :boolean) "note" "executed_at" ("agent_id" :integer) ("company_id" :integer))
+    (:table "companies" ("id" :integer) "name" "domains" "industry" "account_tier" "renewal_date" "custom_fields" "created_at")
+    (:table "articles" ("id" :integer) ("title" :search 3) "status" "folder" "visibility" ("tags" :search 2)
+            ("hits" :integer) ("folder_id" :integer) "updated_at" ("text" :search 1))
+    (:table "ratings" ("id" :integer) ("ticket_id" :integer :index #t) "agent" "team" "rating" ("score" :integer)
+            "feedback" "created_at" ("agent_id" :integer) ("group_id" :integer))
+    ;; The account's statuses, priorities, agents and groups, and the key's own agent.
+    (:table "choices" "id" "kind" ("code" :integer) "name")
+    ;; `version` is the ticket's updated_at. While its thread has to be read, `turn` says how soon.
+    (:table "threads" ("id" :integer :of "tickets") "version" ("turn" :index #t) "read_at" "swept")
+    ;; Ids that may be in the archive, and how far each is from the ticket that led to it.
+    (:table "gaps" ("id" :integer) ("distance" :integer) ("asked" :boolean :index #t))))
+
+;; Whoever sees other tickets gets a copy of their own.
+(define (viewer)
+  (nlk:json-pick (nlk:record (GET "agents" "me")) "id" "ticket_scope" "group_ids" "role_ids"))
+
+(define (select sql . values)
+  (nlk:json-ref (nlk:mirror-query sql :values values) "rows"))
+
+(define (select-one sql . values)
+  (let ([row (car (apply select sql values))])
+    (nlk:json-ref row (car (nlk:json-keys row)))))
+
+;; In SQL, a list that is given as a value.
+(define listed "(SELECT value FROM json_each(?))")
+
+(define (ids-of records)
+  (map (nlk:field "id") records))
+
+;;; Tickets
+
+(define with-a-row "description,requester,company,stats")
+
+(define (put-tickets! tickets)
+  (let ([names (copied-names)]
+        [ids (ids-of tickets)])
+    (nlk:mirror-put! "tickets" (map (lambda (ticket) (ticket-row ticket names)) tickets))
+    (nlk:mirror-change! (nlk:text "DELETE FROM gaps WHERE id IN " listed) ids)
+    (nlk:mirror-change! queue-threads ids)
+    (nlk:mirror-change! settle-last-word ids)))
+
+(define (erase-tickets! ids)
+  (nlk:mirror-change! (nlk:text "DELETE FROM tickets WHERE id IN " listed) ids)
+  (nlk:mirror-change! (nlk:text "DELETE FROM ratings WHERE ticket_id IN " listed) ids))
+
+(define (ticket-row ticket names)
+  (with-json ticket (status priority responder-id group-id requester company stats)
+    (let ([unresolved (not (member status ending-statuses))])
+      (nlk:json-merge
+       (nlk:json-pick ticket "id" "subject" "type" "tags" "custom_fields" "created_at" "updated_at" "due_by" "archived"
+                      "group_id" "requester_id" "company_id")
+       (nlk:json-object "status" (name-in names "status" status) "status_id" status
+                        "priority" (name-in names "priority" priority) "priority_id" priority
+                        "agent" (name-in names "agent" responder-id) "agent_id" responder-id
+                        "team" (name-in names "group" group-id)
+                        "requester" (nlk:json-ref requester "name") "requester_email" (nlk:json-ref requester "email")
+                        "company" (nlk:json-ref company "name")
+                        "first_responded_at" (nlk:json-ref stats "first_responded_at")
+                        "resolved_at" (and (not unresolved) (with-json stats (resolved-at closed-at) (or resolved-at closed-at)))
+                        "unresolved" unresolved
+                        "waiting_on_us" (and unresolved (customer-spoke-last? ticket))
+                        "description" (readable ticket "description"))))))
+
+(define outbound-source 10)
+
+(define (customer-spoke-last? ticket)
+  (with-json (nlk:json-ref ticket "stats") (agent-responded-at requester-responded-at)
+    (if requester-responded-at
+        (string>=? requester-responded-at (or agent-responded-at ""))
+        (not (or agent-responded-at (equal? (nlk:json-ref ticket "source") outbound-source))))))
+
+;; Where both spoke within one second, only the thread knows who was last.
+(define settle-last-word
+  (nlk:text "UPDATE tickets SET waiting_on_us = 0 WHERE id IN " listed " AND waiting_on_us
+               AND (SELECT turn IS NULL FROM threads WHERE id = tickets.id)
+               AND (SELECT kind FROM messages WHERE ticket_id = tickets.id AND kind NOT IN ('Internal Note', 'Forward')
+                    ORDER BY created_at DESC, id DESC) IN ('Agent Reply', 'Public Note')"))
+
+;; The unresolved go first, and then the newest. A thread that was read within moments of a change
+;; is read again, since another change in that second leaves updated_at as it was.
+(define queue-threads
+  (nlk:text "INSERT INTO threads (id, version, turn) SELECT id, updated_at, unresolved || updated_at FROM tickets WHERE id IN " listed
+            " ON CONFLICT DO UPDATE SET version = excluded.version, turn = excluded.turn
+              WHERE version != excluded.version OR unixepoch(read_at) <= unixepoch(version) + 3"))
+
+;; For a change to a thread that doesn't move its ticket's updated_at.
+(define (reread-thread! ticket-id)
+  (nlk:mirror-change! "UPDATE threads SET turn = '2' || random() WHERE id = ?" ticket-id))
+
+;;; Names
+
+;; Choices by kind, as `choices` in names.scm gives them.
+(define (copied-choices)
+  (let ([as-choice (lambda (row) (with-json row (code name) (list code name)))])
+    (nlk:pairs->json (nlk:json-map (lambda (kind rows) (list kind (map as-choice rows)))
+                                   (nlk:group-by (nlk:field "kind") (select "SELECT * FROM choices ORDER BY code"))))))
+
+(define (copied-names)
+  (nlk:decode-json (select-one "SELECT json_group_object(id, name) FROM choices")))
+
+;; Where each kind of name stands: the table, the column, and the column with its code.
+(define named-columns
+  '(("status" ("tickets" "status" "status_id"))
+    ("priority" ("tickets" "priority" "priority_id"))
+    ("group" ("tickets" "team" "group_id") ("ratings" "team" "group_id"))
+    ("agent" ("tickets" "agent" "agent_id") ("messages" "author" "author_id") ("time_entries" "agent" "agent_id")
+             ("ratings" "agent" "agent_id"))))
+
+;; Someone who has left keeps their name in old records.
+(define (copy-names cursor share)
+  (let* ([known (copied-names)]
+         [rows (choice-rows (records (GET "ticket_fields")))]
+         [changed (remove (lambda (row) (with-json row (id name) (equal? (nlk:json-ref known id) name))) rows)])
+    (nlk:mirror-put! "choices" (cons (choice-row "me" (list (own-agent-id) "me")) changed))
+    (for-each rename! (delete-duplicates (map (nlk:field "kind") changed)))
+    (nlk:json-object)))
+
+(define (rename! kind)
+  (for-each (lambda (place)
+              (nlk:mirror-change!
+               (apply format "UPDATE ~a AS t SET ~a = c.name FROM choices c WHERE c.id = ? || ' ' || t.~a AND c.name IS NOT t.~a COLLATE BINARY"
+                      (append place (list (cadr place))))
+               kind))
+            (cdr (assoc kind named-columns))))

@@ -1,0 +1,121 @@
+;; Listing tickets into the copy: all of them once, what changes, and a daily look for those that have vanished.
+
+(define beginning "2000-01-01T00:00:00Z")
+
+;; A moment before the last answer was put together, by Freshdesk's clock.
+(define (just-before-that)
+  (nlk:service-time (+ 10 (setting :timeout))))
+
+(define (one-page . request)
+  (with-json (apply GET-ALL :PAGES 1 request) (rows truncated)
+    (nlk:json-object "rows" (records rows) "more" truncated)))
+
+;;; A walk lists tickets in the order of their last change, and misses none that stays put
+
+;; Pages shift whenever a ticket changes, so each request starts where the last one ended. That also passes the cap of
+;; 300 pages. Only tickets that share a second are paged: to their end, and then back, since a shift moves them forward.
+(define (walk-from time)
+  (nlk:json-object "since" time "page" 1))
+
+;; {rows, next}: one page, and the next place, or #f at the end.
+(define (walk place query)
+  (with-json place (since page is-back then)
+    (with-json (one-page "tickets" query :updated-since since :page page :order-by "updated_at" :order-type "asc") (rows more)
+      (let* ([later (and more (pair? rows) (nlk:add-seconds (updated-at (last rows)) -1))]
+             [onward (if is-back then (and later (walk-from later)))])
+        (nlk:json-object "rows" rows
+                         "next" (cond
+                                  [(and later (not is-back) (string<=? later since)) (nlk:json-set place "page" (+ page 1))]
+                                  [(> page 1) (nlk:json-set place "page" (- page 1) "is_back" #t "then" onward)]
+                                  [else onward]))))))
+
+;; Listing has a limit of its own, which is at least a tenth of the account's. This keeps to half of that.
+(define (listing-step cursor share . members)
+  (let ([pages (+ 1 (or (nlk:json-ref cursor "pages") 0))]
+        [most (and (nlk:json-ref share "limit") (max 2 (quotient (nlk:json-ref share "limit") 20)))])
+    (apply nlk:json-object "cursor" (nlk:json-set cursor "pages" pages) "more" #t
+           "rest" (if (and most (zero? (modulo pages most))) 60 0)
+           members)))
+
+;;; What changes
+
+;; A listing has nothing that went to the trash or to spam, so those are asked for by name.
+(define (follow-changes cursor share)
+  (with-json cursor (since folders place next-since)
+    (if since
+        (let* ([folders (or folders '(#f "deleted" "spam"))]
+               [found (walk (or place (walk-from since))
+                            (if (car folders) (nlk:json-object "filter" (car folders)) (nlk:json-object "include" with-a-row)))]
+               [next-since (or next-since (just-before-that))])
+          (with-json found (rows next)
+            (unless (null? rows)
+              (if (car folders) (erase-tickets! (ids-of rows)) (put-tickets! rows)))
+            (if (or next (pair? (cdr folders)))
+                (nlk:json-object "more" #t
+                                 "cursor" (nlk:json-object "since" since "next_since" next-since "place" next
+                                                           "folders" (if next folders (cdr folders))))
+                (changes-from next-since))))
+        (changes-from (just-before-that)))))
+
+(define (changes-from time)
+  (nlk:json-object "cursor" (nlk:json-object "since" time)))
+
+;;; All of them, newest first: the newest page, and then a walk through each earlier stretch of time
+
+(define (list-all-tickets cursor share)
+  (let ([next (if cursor (next-in-stretch cursor) (newest-page))])
+    (if next
+        (listing-step next share
+                      "done" (select-one "SELECT count(*) FROM tickets")
+                      "total" (or (select-one "SELECT max(id) FROM tickets") nlk:null))
+        (nlk:json-object))))
+
+(define (newest-page)
+  (with-json (one-page "tickets" :updated-since beginning :order-by "updated_at" :order-type "desc" :include with-a-row) (rows more)
+    (put-tickets! rows)
+    (and more
+         (let ([edge (updated-at (last rows))])
+           (stretch-before edge (max 3600 (- (nlk:seconds (updated-at (car rows))) (nlk:seconds edge))))))))
+
+;; Each stretch is three times as long as the last.
+(define (stretch-before edge seconds)
+  (let ([start (nlk:add-seconds edge (- (min (* 3 seconds) (- (nlk:seconds edge) (nlk:seconds beginning)))))])
+    (nlk:json-object "start" start "edge" edge "seconds" (* 3 seconds) "place" (walk-from start))))
+
+(define (next-in-stretch cursor)
+  (with-json cursor (start edge seconds place)
+    (with-json (walk place (nlk:json-object "include" with-a-row)) (rows next)
+      (let ([own (filter (lambda (ticket) (string<=? (updated-at ticket) edge)) rows)])
+        (put-tickets! own)
+        (cond
+          [(and next (string<=? (nlk:json-ref next "since") edge)) (nlk:json-set cursor "place" next)]
+          [(equal? start beginning) #f]
+          ;; After an empty stretch, all that is left is taken as one.
+          [else (nlk:json-merge cursor
+                                (stretch-before start (if (and (null? own) (equal? place (walk-from start))) (nlk:seconds start) seconds)))])))))
+
+;;; The sweep
+
+;; Archiving or purging a ticket, and editing or deleting a note, move no updated_at. So each day all tickets are listed,
+;; and those that are missing are erased; the archive's job then finds the archived. Some threads are read again too.
+(define (sweep cursor share)
+  (with-json cursor (began place)
+    (if cursor
+        (with-json (walk (or place (walk-from beginning)) (nlk:json-object)) (rows next)
+          (let ([began (or began (just-before-that))])
+            (nlk:mirror-change! (nlk:text "UPDATE threads SET swept = ? WHERE id IN " listed) began (ids-of rows))
+            (if next
+                (listing-step (nlk:json-set cursor "began" began "place" next) share)
+                (end-sweep began))))
+        ;; The first listing has only just seen them all.
+        (nlk:json-object "cursor" (nlk:json-object)))))
+
+(define threads-swept 200)
+
+(define (end-sweep began)
+  (nlk:mirror-change! "DELETE FROM tickets WHERE NOT archived AND updated_at < ?1 AND id IN (SELECT id FROM threads WHERE swept IS NOT ?1)"
+                      began)
+  (nlk:mirror-change! "UPDATE threads SET turn = '0' WHERE id IN
+                         (SELECT id FROM threads JOIN tickets USING (id) WHERE turn IS NULL AND NOT archived ORDER BY read_at LIMIT ?)"
+                      threads-swept)
+  (nlk:json-object "cursor" (nlk:json-object)))

@@ -1,0 +1,127 @@
+;; Search by words, and for tickets like another. A status or a priority among the words lifts its tickets,
+;; and filters only where nothing else is asked.
+
+(define-verb (find-tickets [words :text] [similar-to :integer :min 1] [limit :integer :default 10 :min 1 :max 1000]
+                           (:one-of words similar-to))
+  "The best matches in the local copy, each with the passage that matched."
+  :effect :read
+  (if similar-to (tickets-like similar-to limit) (tickets-about words limit)))
+
+(define (tickets-about words limit)
+  (let* ([choices (nlk:remember "choices" 60 copied-choices)]
+         [asked (if (nlk:match "[\"“]" words) words (nlk:replace idle-words words " "))]
+         [filters (filters-in asked choices)])
+    (if (and filters (null? (nlk:keywords (nlk:json-ref filters "words"))))
+        (nlk:json-merge (nlk:json-object "filters" (filter-names filters choices))
+                        (select-tickets (nlk:json-merge (nlk:json-without filters "words")
+                                                        (nlk:json-object "sort_by" "priority" "sort_order" "desc" "limit" limit))))
+        (ranked asked limit (with-json filters (status priority) (nlk:json-present "status_id" status "priority_id" priority))))))
+
+;; What a question has about the search itself.
+(define idle-words "(?i)^\\s*(?:find|show|list|search)\\b|\\b(?:tickets?|mention(?:s|ing)?|regarding|related)\\b")
+
+(define (ranked words limit lift)
+  (with-json (nlk:mirror-search "tickets" words :columns brief-names :limit limit :lift lift) (rows total size unmatched as-of partial)
+    (nlk:json-present "looked_at" (nlk:text size " tickets, with their threads.")
+                      "as_of" as-of
+                      "partial" partial
+                      "note" (cond
+                               [(pair? unmatched) (nlk:text "No ticket has " (nlk:excerpt (nlk:join unmatched ", ") 300) ".")]
+                               [(and (null? rows) (null? (nlk:keywords words))) "There is no word in that to search for."]
+                               [else #f])
+                      "total" total
+                      "tickets" (map (lambda (row) (nlk:json-merge (brief-row row) (where-found row))) rows))))
+
+(define (where-found row)
+  (with-json (nlk:json-ref row "match") (table id column passage)
+    (nlk:json-present "excerpt" passage
+                      "found_in" (if (equal? table "messages") "message" column)
+                      "message_id" (and (equal? table "messages") id))))
+
+;;; Has this happened before, and what did we do?
+
+(define (tickets-like id limit)
+  (with-json (nlk:mirror-search "tickets" (own-words id) :like id :columns '("subject" "status" "created_at" "requester") :limit limit
+                                :lift (nlk:json-object "unresolved" '(0)))
+             (rows as-of partial)
+    (let ([endings (nlk:group-by (nlk:field "ticket_id") (select last-words (ids-of rows)))])
+      (nlk:json-present "as_of" as-of "partial" partial
+                        "tickets" (map (lambda (row) (with-ending row (nlk:json-ref endings (nlk:text (nlk:json-ref row "id"))))) rows)))))
+
+;; The subject counts double. Who signed it says nothing of the fault.
+(define (own-words id)
+  (with-json (or (nlk:json-ref (select "SELECT subject, description, requester FROM tickets WHERE id = ?" id) 0)
+                 (in-words (ticket-by-id id "requester")))
+             (subject description requester)
+    (let ([text (nlk:join (filter string? (list subject subject description)) "\n")])
+      (if (member requester '(#f "")) text (string-replace text requester " ")))))
+
+(define last-words
+  (nlk:text "SELECT ticket_id, kind, substr(text, 1, 2000) AS text, max(created_at || id) FROM messages
+             WHERE ticket_id IN " listed " AND kind IN ('Agent Reply', 'Internal Note') GROUP BY ticket_id, kind"))
+
+(define (with-ending row messages)
+  (let ([said (lambda (kind length)
+                (with-json (find (lambda (message) (equal? (nlk:json-ref message "kind") kind)) (or messages '())) (text)
+                  (and text (nlk:excerpt (nlk:squeeze (nlk:replace "(?m)^>.*" text "")) length))))])
+    (with-json row (id subject)
+      (nlk:json-merge (nlk:json-object "id" id "subject" (nlk:excerpt (or subject "(no subject)") 80))
+                      (nlk:json-pick row "status" "created_at" "requester")
+                      (nlk:json-present "last_reply" (said "Agent Reply" 280) "last_note" (said "Internal Note" 160))))))
+
+;;; Statuses, priorities and views among the words
+
+;; {status, priority, views, words}: what the words name, and those that are left. #f if they name nothing.
+(define (filters-in text choices)
+  (let ([words (plain text)]
+        [of (lambda (kind) (or (nlk:json-ref choices kind) '()))])
+    (and (not (nlk:match "[\"“]" text))
+         (nlk:match (nlk:remember "filter words" 60 (lambda () (any-name (append (of "status") (of "priority") view-choices)))) words)
+         (let* ([views (taken-from (with-plain-negations words) "" view-choices)]
+                [statuses (named-in (words-left views) (of "status"))]
+                [priorities (named-in (words-left statuses) (of "priority"))]
+                [named (nlk:json-present "status" (codes-in statuses) "priority" (codes-in priorities) "views" (codes-in views))])
+           (and (pair? (nlk:json-keys named))
+                (nlk:json-set named "words" (nlk:replace "\\b(?:priority|status|still)\\b" (words-left priorities) "")))))))
+
+(define view-choices '(("overdue" "overdue") ("unassigned" "unassigned") ("waiting_on_us" "waiting on us")))
+
+(define (any-name choices)
+  (nlk:join (cons "unresolved" (map (lambda (choice) (plain (choice-name choice))) choices)) "|"))
+
+(define (filter-names filters choices)
+  (let ([named (lambda (kind) (map (lambda (code) (choice-name (assoc code (nlk:json-ref choices kind)))) (or (nlk:json-ref filters kind) '())))])
+    (nlk:join (append (named "status") (named "priority") (or (nlk:json-ref filters "views") '())) ", ")))
+
+;; Leaves "not" only where it could be said of a status or a priority, and so not in "does not open".
+(define (with-plain-negations words)
+  (foldl (lambda (rule words) (nlk:replace (nlk:text "\\b(?:" (car rule) ")\\b") words (cadr rule)))
+         words
+         '(("(?:do|does|did|will|would|can|could) not" "")
+           ("(?:not|non|(?:is|are|was|were|has|have)n t)(?: yet| been)*" "not")
+           ("not (?:closed|resolved) n?or (?:closed|resolved)|unresolved" "not resolved not closed"))))
+
+;; A reading: the words without the names of choices, and the codes that those ask for.
+;; "Not closed" asks for all the others.
+(define (named-in words choices)
+  (let* ([refused (taken-from words "not " choices)]
+         [wanted (taken-from (words-left refused) "" choices)])
+    (if (and (codes-in refused) (not (codes-in wanted)))
+        (cons (words-left wanted) (remove (lambda (code) (member code (codes-in refused))) (map choice-code choices)))
+        wanted)))
+
+;; The same, for the choices whose names follow a prefix. Longer names go first.
+(define (taken-from words prefix choices)
+  (foldl (lambda (choice reading)
+           (let* ([name (plain (choice-name choice))]
+                  [others (nlk:squeeze (nlk:replace (nlk:text "\\b" prefix name "\\b") (words-left reading) ""))])
+             (if (or (equal? name "") (equal? others (nlk:squeeze (words-left reading))))
+                 reading
+                 (cons others (cons (choice-code choice) (cdr reading))))))
+         (list words)
+         (nlk:sort-by (lambda (choice) (- (string-length (choice-name choice)))) choices)))
+
+(define (codes-in reading)
+  (and (pair? (cdr reading)) (cdr reading)))
+
+(define words-left car)

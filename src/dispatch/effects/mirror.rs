@@ -1,0 +1,96 @@
+//! Reading a cell's mirror, and storing in it.
+
+use crate::base::json::{Object, Shared};
+use crate::base::limits::{self, STEP_BYTES};
+use crate::dispatch::frame::Frame;
+use crate::dispatch::sync::{ask, mirror_of};
+use crate::mirror::{Change, Mirror, Wanted};
+use crate::primitives::{Group, in_call};
+use crate::scheme::{Args, Datum, Outcome};
+
+const MOST_HITS: usize = 1000;
+
+pub const GROUP: Group<Frame> = Group {
+    topic: "mirror",
+    title: "The mirror",
+    in_eval: false,
+    primitives: &[
+        in_call(
+            "(nlk:mirror-query sql [:values list] [:without jobs])",
+            "Runs one `SELECT` on the cell's `:mirror`, and returns `{rows, as_of}`. It first runs the jobs that fill the tables which it reads, but for those in `:without`. What is still missing marks the call as partial, and is in `partial`. In a job's step it only reads.",
+            query,
+        ),
+        in_call(
+            "(nlk:mirror-search table words [:columns names] [:limit count] [:lift object] [:like id] [:without jobs])",
+            "Catches up likewise, and returns `{rows, total, size, unmatched, as_of}`: the best rows, how many matched, how many there are, and the words that none has. Each row has `match`: `{table, id, column, passage}`. A row ranks higher if each column in `:lift` has one of its listed values. With `:like`, the words are that row's own, and it is left out.",
+            search,
+        ),
+        in_call(
+            "(nlk:mirror-put! table rows)",
+            "Stores objects as rows, each in place of the one with its `id`. A member that isn't a column is passed over. A list or an object is stored as JSON, and #f as null.",
+            |frame, args| {
+                let rows = args.get(1, "a list of objects", |rows| {
+                    rows.as_items()?.iter().map(Datum::as_object).collect()
+                })?;
+                store(frame, Change::Put(args.text(0)?.to_owned(), rows))
+            },
+        ),
+        in_call(
+            "(nlk:mirror-change! sql value …)",
+            "Runs one `INSERT`, `UPDATE` or `DELETE`. In a job's step, this and nlk:mirror-put! take effect when the step ends. Elsewhere they do at once, if there is a copy.",
+            |frame, args| store(frame, Change::Sql(args.text(0)?.to_owned(), values(args.rest(1))?)),
+        ),
+    ],
+};
+
+fn values(given: &[Datum]) -> Result<Vec<Shared>, String> {
+    given.iter().map(Datum::to_shared).collect()
+}
+
+fn query(frame: &Frame, args: &Args) -> Outcome {
+    let (sql, options) = (args.text(0)?, args.options(1, &["values", "without"])?);
+    let values = values(&options.get("values", "a list", Datum::as_items)?.unwrap_or_default())?;
+    let rows = |mirror: &Mirror| {
+        Ok(Object::from_iter([("rows", Shared::List(mirror.select(sql, &values)?.into()))]))
+    };
+    Ok(ask(frame, |mirror| mirror.tables_read_by(sql), &options.names("without")?, rows)?.into())
+}
+
+fn search(frame: &Frame, args: &Args) -> Outcome {
+    let options = args.options(2, &["columns", "limit", "lift", "like", "without"])?;
+    let declared = &mirror_of(&frame.cell)?.declared;
+    let count = |limit: &Datum| usize::try_from(limit.as_integer()?).ok().filter(|limit| *limit <= MOST_HITS);
+    let wanted = Wanted {
+        table: declared.table(args.text(0)?)?,
+        words: args.text(1)?,
+        limit: options.get("limit", "a count up to 1000", count)?.unwrap_or(10),
+        columns: ["id".to_owned()].into_iter().chain(options.names("columns")?).collect(),
+        lift: options
+            .get("lift", "a JSON object", Datum::as_object)?
+            .unwrap_or_else(|| std::iter::empty::<(&str, _)>().collect()),
+        like: options.any("like").map(Datum::to_shared).transpose()?,
+    };
+    let parts =
+        declared.searched_with(wanted.table).into_iter().map(|(table, _)| table).chain([wanted.table]);
+    let tables = std::collections::BTreeSet::from_iter(parts.map(|table| table.name.clone()));
+    Ok(ask(frame, |_| Ok(tables.clone()), &options.names("without")?, |mirror| mirror.search(&wanted))?
+        .into())
+}
+
+fn store(frame: &Frame, change: Change) -> Outcome {
+    let mirror = mirror_of(&frame.cell)?;
+    match frame.step.as_ref().map(|step| step.borrow_mut()) {
+        Some(step) if step.1 + change.size() > STEP_BYTES => {
+            bail!("what one step stores would be {}", limits::over(STEP_BYTES))
+        }
+        Some(mut step) => {
+            step.1 += change.size();
+            step.0.push(change);
+        }
+        // A write has been made by now, and mustn't fail for its copy's sake.
+        None => mirror
+            .change(&change)
+            .or_else(|failure| if Mirror::is_at_fault(&failure) { Ok(()) } else { Err(failure) })?,
+    }
+    Ok(Datum::VOID)
+}

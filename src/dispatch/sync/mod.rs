@@ -1,0 +1,195 @@
+//! Runs the jobs that fill a mirror: for a question, in the background, or to the end.
+//!
+//! One step runs at a time, across processes. It may only read, and is stored whole or not at all.
+
+mod question;
+mod schedule;
+mod whole;
+
+use std::fs::File;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub(super) use question::ask;
+pub use schedule::state_of;
+pub use whole::sync;
+
+use super::{Dispatcher, Frame, turn};
+use crate::base::json::{self, Shared};
+use crate::base::limits::{self, KEPT_BYTES};
+use crate::base::text;
+use crate::call::{Caller, Event, Failure};
+use crate::cell::Cell;
+use crate::manifest::Slot;
+use crate::mirror::{Change, Mirror, Progress, Standing};
+use crate::scheme::Datum;
+
+/// How long the service's word on what a key can see is relied on.
+const ADMISSION_LIFE: Duration = Duration::from_secs(10 * 60);
+
+struct Syncer<'a> {
+    dispatcher: &'a Arc<Dispatcher>,
+    cell: &'a Arc<Cell>,
+    mirror: &'a Mirror,
+    caller: Caller,
+}
+
+/// What a job's function returns.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stepped {
+    #[serde(default)]
+    cursor: Value,
+    #[serde(default)]
+    more: bool,
+    done: Option<u64>,
+    total: Option<u64>,
+    /// Seconds to leave the service alone for.
+    #[serde(default)]
+    rest: u16,
+}
+
+pub fn mirror_of(cell: &Cell) -> Result<&Mirror, Failure> {
+    cell.mirror.as_ref().ok_or_else(|| failed!("the {} cell has no :mirror", cell.name()))
+}
+
+/// Deletes a cell's copies, of every account, between two steps of whoever is syncing. Returns whether there were any.
+pub fn forget(dispatcher: &Dispatcher, caller: &Caller, cell: &str) -> Result<bool, Failure> {
+    let folder = dispatcher.home.mirrors(cell);
+    if !folder.exists() {
+        return Ok(false);
+    }
+    let _lock = turn::lock(dispatcher, caller, &dispatcher.home.sync_lock(cell), "sync")?;
+    std::fs::remove_dir_all(&folder)
+        .map_err(|error| failed!("{} can't be deleted: {error}", folder.display()))?;
+    Ok(true)
+}
+
+impl<'a> Syncer<'a> {
+    fn new(dispatcher: &'a Arc<Dispatcher>, cell: &'a Arc<Cell>, caller: &Caller) -> Result<Self, Failure> {
+        let mut caller = caller.entering().entering().reading_only();
+        (caller.chain.is_syncing, caller.chain.ledger) = (true, None);
+        Ok(Self { dispatcher, cell, mirror: mirror_of(cell)?, caller })
+    }
+
+    fn wait<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        self.dispatcher.block_on(self.caller.unless_cancelled(async { Ok(work.await) }))
+    }
+
+    fn sleep(&self, time: Duration) -> Result<(), Failure> {
+        self.wait(async { tokio::time::sleep(time).await })
+    }
+
+    fn take_turn(&self) -> Result<(Option<File>, impl Sized), Failure> {
+        let (own, path) =
+            (self.wait(self.mirror.turn.lock())?, self.dispatcher.home.sync_lock(self.cell.name()));
+        let lock =
+            self.mirror.path.as_ref().map(|_| turn::lock(self.dispatcher, &self.caller, &path, "sync"));
+        Ok((lock.transpose()?, own))
+    }
+
+    /// How long work that nobody has to wait for should hold back.
+    fn rest(&self) -> Duration {
+        let asked = self
+            .mirror
+            .rests_until
+            .lock()
+            .unwrap()
+            .map(|end| end.saturating_duration_since(std::time::Instant::now()));
+        self.dispatcher.transport.pacing.share(self.cell.grant.origin()).rest.max(asked.unwrap_or_default())
+    }
+
+    fn run(&self, slot: &Slot, arguments: Vec<Datum>) -> Result<(Shared, Vec<Change>), Failure> {
+        let _under_way = self.cell.pool.enter();
+        let (mut frame, changes) =
+            (Frame::new(self.dispatcher, self.cell, self.caller.entering()), std::rc::Rc::default());
+        frame.step = Some(std::rc::Rc::clone(&changes));
+        let mask = |failure: Failure| Failure {
+            error: self.dispatcher.vault.mask(&failure.error).into(),
+            ..failure
+        };
+        Ok((super::json_of(frame.run(slot, arguments).map_err(mask)?)?, changes.take().0))
+    }
+
+    fn settings(&self) -> String {
+        text::digest([json!(self.cell.settings.values).to_string()])
+    }
+
+    fn needs_admission(&self, standing: &Standing) -> bool {
+        standing.admitted.as_ref().is_none_or(|(at, settings)| {
+            schedule::is_older(*at, ADMISSION_LIFE) || *settings != self.settings()
+        })
+    }
+
+    /// Without a `:viewer`, any other key or settings count as another viewer.
+    fn admit(&self) -> Result<(), Failure> {
+        let viewer = match self.cell.declaration.has(Slot::Viewer) {
+            true => json::canonical(&self.run(&Slot::Viewer, Vec::new())?.0.to_value()),
+            false => self.cell.grant.keys_fingerprint.clone() + &self.settings(),
+        };
+        let _turn = self.take_turn()?;
+        let is_new = self.mirror.admit(&text::digest([viewer]), &self.settings())?;
+        if let Some(path) = self.mirror.path.as_ref().filter(|_| is_new && !self.dispatcher.is_demo) {
+            self.caller.tell(Event::Note(format!(
+                "{} keeps a copy of the account in {}, which only you can read. `cellsh sync --forget` deletes it.",
+                self.cell.name(),
+                path.display()
+            )));
+        }
+        Ok(())
+    }
+
+    /// Takes one step of a job, unless someone else has taken it meanwhile.
+    fn step(&self, index: usize, seen: &Progress) -> Result<(), Failure> {
+        let _turn = self.take_turn()?;
+        let (job, old) = (&self.mirror.declared.jobs[index], self.mirror.standing()?.jobs.swap_remove(index));
+        if (old.began_at, &old.cursor, old.more) != (seen.began_at, &seen.cursor, seen.more) {
+            return Ok(());
+        }
+        let (now, share) =
+            (Some(Timestamp::now()), self.dispatcher.transport.pacing.share(self.cell.grant.origin()));
+        let (began_at, heeded) = if old.more { (old.began_at, old.heeded) } else { (now, old.nudges) };
+        let cursor = if old.cursor.is_null() { false.into() } else { (&old.cursor).into() };
+        let share = json!({ "calls": share.calls, "limit": share.total }).into();
+        let (progress, changes) = match self.run(&Slot::Sync(job.name.clone()), vec![cursor, share]) {
+            Ok((stepped, changes)) => {
+                let Stepped { cursor, more, done, total, rest } = read(&job.name, &stepped)?;
+                *self.mirror.rests_until.lock().unwrap() =
+                    Some(std::time::Instant::now() + Duration::from_secs(rest.into()));
+                let fresh_at = if more { old.fresh_at } else { began_at };
+                (
+                    Progress { cursor, more, done, total, began_at, fresh_at, heeded, ..Progress::default() },
+                    changes,
+                )
+            }
+            Err(failure) if status_of(&failure) == Some(403) => {
+                // What a job lists whole is erased with this, so its next pass starts from the top.
+                let cursor = if job.lists.is_some() { Value::Null } else { old.cursor };
+                let refusal = Some(failure.error);
+                (
+                    Progress { cursor, began_at: now, fresh_at: now, refusal, heeded, ..Progress::default() },
+                    Vec::new(),
+                )
+            }
+            Err(failure) => return Err(failure),
+        };
+        self.mirror.commit(job, &changes, &progress)
+    }
+}
+
+fn read(job: &str, stepped: &Shared) -> Result<Stepped, Failure> {
+    if stepped.size() > KEPT_BYTES {
+        bail!("the cursor of the job {job} is {}", limits::over(KEPT_BYTES));
+    }
+    Stepped::deserialize(stepped.to_value()).map_err(|problem| {
+        failed!("the job {job} must return an object with cursor, more, done, total or rest: {problem}")
+    })
+}
+
+fn status_of(failure: &Failure) -> Option<u64> {
+    failure.details.get("status")?.as_u64()
+}

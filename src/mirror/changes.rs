@@ -1,0 +1,100 @@
+//! What a cell stores in its mirror.
+
+use rusqlite::types::Value;
+use rusqlite::{TransactionBehavior, params, params_from_iter};
+
+use super::sql::{self, Leave};
+use super::{Fault, Mirror, Open, index};
+use crate::base::json::{Object, Shared};
+use crate::call::Failure;
+use crate::manifest::mirror::{Column, ColumnKind, Job};
+
+pub enum Change {
+    /// Rows for a table. Each takes the place of the one with its id.
+    Put(String, Vec<Object>),
+    /// An `INSERT`, `UPDATE` or `DELETE`, and its values.
+    Sql(String, Vec<Shared>),
+}
+
+impl Change {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Put(_, rows) => rows.iter().map(|row| 64 + Shared::Object(row.clone()).size()).sum(),
+            Self::Sql(sql, values) => 64 + sql.len() + values.iter().map(Shared::size).sum::<usize>(),
+        }
+    }
+}
+
+impl Mirror {
+    /// Makes a change that no job does, if there is a copy to make it in.
+    pub fn change(&self, change: &Change) -> Result<(), Failure> {
+        if !self.exists() {
+            return Ok(());
+        }
+        self.writing(true, |open| self.apply(open, change, None))
+    }
+
+    /// With `scrubs`, the log is then emptied, since it still holds what has been erased.
+    pub(super) fn writing(
+        &self,
+        scrubs: bool,
+        work: impl FnOnce(&Open) -> Result<(), Fault>,
+    ) -> Result<(), Failure> {
+        self.with(|open| {
+            self.admitted(open, TransactionBehavior::Immediate, |open| {
+                work(open)?;
+                Ok(index::follow_changes(&open.connection, &self.declared)?)
+            })?;
+            if scrubs {
+                open.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn apply(&self, open: &Open, change: &Change, job: Option<&Job>) -> Result<(), Fault> {
+        match change {
+            Change::Put(table, rows) => self.put(open, table, rows, job),
+            Change::Sql(sql, values) => self.run(open, sql, Leave::Write, |statement| {
+                Ok(statement.execute(params_from_iter(values.iter().map(sql::value))).map(drop)?)
+            }),
+        }
+    }
+
+    fn put(&self, open: &Open, name: &str, rows: &[Object], job: Option<&Job>) -> Result<(), Fault> {
+        let table = self.declared.table(name)?;
+        let each = |form: &str| {
+            Vec::from_iter(table.columns.iter().map(|it| form.replace('@', &it.name))).join(", ")
+        };
+        let mut put = open.connection.prepare_cached(&format!(
+            r#"INSERT INTO "{name}" ({}) VALUES ({}) ON CONFLICT (id) DO UPDATE SET {}"#,
+            each(r#""@""#),
+            each("?"),
+            each(r#""@" = excluded."@""#)
+        ))?;
+        let mut note = open.connection.prepare_cached("INSERT OR IGNORE INTO _listed VALUES (?, ?)")?;
+        let most = if self.declared.searched_with(table).is_empty() { i64::MAX } else { index::MOST_RECORD };
+        for row in rows {
+            let id = match (table.columns[0].kind, sql::value(&row.get("id").unwrap_or_default())) {
+                (ColumnKind::Integer, id @ Value::Integer(number)) if (0..=most).contains(&number) => id,
+                (ColumnKind::Integer, _) => {
+                    bail!("each row of {name} needs an id from 0 to {most}. For others, declare it as text")
+                }
+                (_, Value::Integer(number)) => number.to_string().into(),
+                (_, id @ Value::Text(_)) => id,
+                _ => bail!("each row of {name} needs an id"),
+            };
+            let value = |column: &Column| match (column.kind, row.get(&column.name).unwrap_or_default()) {
+                (ColumnKind::Boolean, value) => (!matches!(value, Shared::Null | Shared::Bool(false))).into(),
+                (_, value) => sql::value(&value),
+            };
+            put.execute(params_from_iter(
+                [id.clone()].into_iter().chain(table.columns[1..].iter().map(value)),
+            ))?;
+            if let Some(job) = job.filter(|job| job.lists.as_deref() == Some(name)) {
+                note.execute(params![job.name, id])?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,232 @@
+//! A cell's mirror: a local copy of its service's records in SQLite, with search and SQL over them.
+//!
+//! It stores what it is given and fetches nothing. It knows no vendor, and never opens the journal.
+//! Rows are given only to a key that has been admitted, and a damaged file is deleted.
+
+mod changes;
+mod index;
+mod jobs;
+mod passage;
+mod ranking;
+mod schema;
+mod search;
+mod sql;
+mod terms;
+
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+pub use changes::Change;
+pub use jobs::{Progress, Standing};
+pub use search::Wanted;
+
+use crate::authority::net::Grant;
+use crate::base::{files, text};
+use crate::call::Failure;
+use crate::manifest::mirror::Mirrored;
+
+const BUSY_WAIT: Duration = Duration::from_secs(10);
+const STARTS_AFRESH: &str = "starts_afresh";
+const UNUSABLE: &str = "mirror_unusable";
+
+pub struct Mirror {
+    pub declared: Mirrored,
+    /// None where it is kept in memory.
+    pub path: Option<PathBuf>,
+    /// Held for each step of a job.
+    pub turn: tokio::sync::Mutex<()>,
+    pub syncs_in_background: AtomicBool,
+    /// A question has waited as long as it may, so later ones leave the filling to the background.
+    pub fills_slowly: AtomicBool,
+    /// When the pause ends that a job has asked for.
+    pub rests_until: Mutex<Option<Instant>>,
+    key: String,
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    connection: Connection,
+    guard: sql::Guard,
+    /// Tells the file from one that another process has put in its place.
+    inode: Option<u64>,
+}
+
+#[derive(derive_more::From)]
+enum Fault {
+    Sqlite(rusqlite::Error),
+    File(io::Error),
+    Refused(Failure),
+}
+
+impl From<String> for Fault {
+    fn from(problem: String) -> Self {
+        Failure::failed(problem).into()
+    }
+}
+
+impl Mirror {
+    /// Touches no file yet.
+    pub fn new(declared: Mirrored, folder: Option<PathBuf>, grant: &Grant) -> Self {
+        let name = format!("{}.sqlite", &text::digest([&grant.account])[..16]);
+        let (turn, syncs_in_background, fills_slowly, rests_until, open) = Default::default();
+        let (path, key) = (folder.map(|folder| folder.join(name)), grant.keys_fingerprint.clone());
+        Self { declared, path, turn, syncs_in_background, fills_slowly, rests_until, key, open }
+    }
+
+    /// Whether the work failed because the copy is gone, so that trying again makes a new one.
+    pub fn starts_afresh(failure: &Failure) -> bool {
+        failure.details.contains_key(STARTS_AFRESH)
+    }
+
+    /// Whether the work failed here, and not at the service.
+    pub fn is_at_fault(failure: &Failure) -> bool {
+        failure.details.contains_key(UNUSABLE) || Self::starts_afresh(failure)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.as_ref().map_or_else(|| self.open.lock().unwrap().is_some(), |path| path.exists())
+    }
+
+    pub fn forget(&self) -> io::Result<()> {
+        self.open.lock().unwrap().take();
+        self.path.as_deref().map_or(Ok(()), remove)
+    }
+
+    /// How many rows each table has that a job fills.
+    pub fn sizes(&self) -> Result<Vec<(&str, i64)>, Failure> {
+        self.reading(|open| {
+            let size = |name| {
+                open.connection.query_row(&format!(r#"SELECT count(*) FROM "{name}""#), [], |row| row.get(0))
+            };
+            self.filled().map(|table| Ok((table.name.as_str(), size(&table.name)?))).collect()
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.path
+            .iter()
+            .flat_map(|path| parts(path))
+            .filter_map(|part| part.metadata().ok())
+            .map(|it| it.len())
+            .sum()
+    }
+
+    fn filled(&self) -> impl Iterator<Item = &crate::manifest::mirror::Records> {
+        let Mirrored { tables, jobs } = &self.declared;
+        tables.iter().filter(|table| jobs.iter().any(|job| job.fills.contains(&table.name)))
+    }
+
+    fn reading<T>(&self, work: impl FnOnce(&Open) -> Result<T, Fault>) -> Result<T, Failure> {
+        self.with(|open| self.admitted(open, TransactionBehavior::Deferred, work))
+    }
+
+    /// Runs `work` as one transaction, if the rows are this key's to see.
+    fn admitted<T>(
+        &self,
+        open: &Open,
+        behaviour: TransactionBehavior,
+        work: impl FnOnce(&Open) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let transaction = rusqlite::Transaction::new_unchecked(&open.connection, behaviour)?;
+        if !transaction.prepare_cached("SELECT 1 FROM _keys WHERE key = ?")?.exists([&self.key])? {
+            return Err(failed!("the local copy was deleted meanwhile. Try again")
+                .with(STARTS_AFRESH, true)
+                .into());
+        }
+        let result = work(open)?;
+        transaction.commit()?;
+        Ok(result)
+    }
+
+    /// Where there is no copy yet, `work` gets an empty one that isn't kept.
+    fn with<T>(&self, work: impl FnOnce(&Open) -> Result<T, Fault>) -> Result<T, Failure> {
+        let mut kept = self.open.lock().unwrap();
+        let inode = self.path.as_deref().and_then(inode_of);
+        kept.take_if(|open| open.inode != inode);
+        let attempt = || match (&mut *kept, inode) {
+            (Some(open), _) => work(open),
+            (None, Some(_)) => work(kept.insert(self.connect(inode)?)),
+            (None, None) => work(&self.connect(None)?),
+        };
+        attempt().map_err(|fault| self.explain(fault, inode, &mut kept))
+    }
+
+    /// Makes the copy, which only the user can read, unless it is there.
+    fn create(&self) -> Result<(), Failure> {
+        let mut kept = self.open.lock().unwrap();
+        let fill = |draft: &Path| Connection::open(draft)?.pragma_update(None, "journal_mode", "WAL");
+        let mut make = || match &self.path {
+            Some(path) if path.exists() => Ok(()),
+            // A log that outlived its file would be played into the new one.
+            Some(path) => Ok(remove(path).and_then(|()| {
+                files::create_once(path, |draft| fill(draft.path()).map_err(io::Error::other))
+            })?),
+            None if kept.is_some() => Ok(()),
+            None => self.connect(None).map(|open| *kept = Some(open)),
+        };
+        make().map_err(|fault| self.explain(fault, None, &mut kept))
+    }
+
+    fn connect(&self, inode: Option<u64>) -> Result<Open, Fault> {
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE - OpenFlags::SQLITE_OPEN_URI;
+        let mut connection = match self.path.as_ref().filter(|_| inode.is_some()) {
+            Some(path) => Connection::open_with_flags(path, flags)?,
+            None => Connection::open_in_memory()?,
+        };
+        connection.busy_timeout(BUSY_WAIT)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        // What is erased must leave the file, and mail must reach no temporary one.
+        connection.execute_batch(
+            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
+             PRAGMA recursive_triggers = ON; PRAGMA cache_size = -8000;",
+        )?;
+        schema::prepare(&connection, &self.declared)?;
+        Ok(Open { guard: sql::Guard::over(&mut connection)?, connection, inode })
+    }
+
+    fn explain(&self, fault: Fault, inode: Option<u64>, kept: &mut Option<Open>) -> Failure {
+        let place = self.path.as_ref().map_or("in memory".into(), |path| path.display().to_string());
+        let cause = match fault {
+            Fault::Refused(failure) => return failure,
+            Fault::File(error) => format!("{error}. Is the disk full?"),
+            Fault::Sqlite(error) => match error.sqlite_error_code() {
+                Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                    *kept = None;
+                    // Another process may have made a new one already.
+                    match self.path.as_deref().filter(|path| inode_of(path) == inode).map_or(Ok(()), remove) {
+                        Ok(()) => {
+                            let news = failed!(
+                                "the local copy {place} was damaged ({error}). It has been deleted, and the next sync or question fetches it again"
+                            );
+                            return news.with(STARTS_AFRESH, true);
+                        }
+                        Err(cause) => format!("it is damaged, and can't be deleted ({cause})"),
+                    }
+                }
+                Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+                    format!("{error}. Is the disk full?")
+                }
+                _ => error.to_string(),
+            },
+        };
+        failed!("the local copy {place} can't be used: {cause}").with(UNUSABLE, true)
+    }
+}
+
+fn inode_of(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|file| file.ino())
+}
+
+fn parts(path: &Path) -> [PathBuf; 3] {
+    ["sqlite", "sqlite-wal", "sqlite-shm"].map(|ending| path.with_extension(ending))
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    parts(path).iter().filter(|part| part.exists()).try_for_each(std::fs::remove_file)
+}

@@ -1,0 +1,238 @@
+//! Ranked search. The index gives every match a rough score, and only the best few are read and ranked with care.
+
+use indexmap::IndexMap;
+use rusqlite::{Connection, OptionalExtension, params};
+use rustc_hash::FxHashMap;
+
+use super::index::{self, PIECE_BITS, Piece, weight_of};
+use super::ranking::{Reading, Weighed, rarity, saturated};
+use super::terms::{self, Term};
+use super::{Fault, Mirror, passage, sql};
+use crate::base::json::{Object, Shared};
+use crate::call::Failure;
+use crate::manifest::mirror::Records;
+
+/// How many records are read besides those that are given.
+const SPARE_CANDIDATES: usize = 20;
+/// A longer text is searched by its most telling terms.
+const MOST_TERMS: usize = 16;
+const MOST_TRIED_FOR_LIFT: usize = 2000;
+const LIFT: f32 = 1.3;
+const MOST_NAMED: usize = 10;
+
+pub struct Wanted<'a> {
+    pub table: &'a Records,
+    pub words: &'a str,
+    pub limit: usize,
+    /// The columns that each hit has.
+    pub columns: Vec<String>,
+    /// A record ranks higher if each of these columns has one of its listed values.
+    pub lift: Object,
+    /// The words are the text of the record with this id, which isn't a hit.
+    pub like: Option<Shared>,
+}
+
+struct Search<'a> {
+    connection: &'a Connection,
+    wanted: &'a Wanted<'a>,
+    name: &'a str,
+    size: usize,
+    terms: Vec<Weighed>,
+    /// For each record, its rough score and how many of the required terms it has.
+    scores: FxHashMap<i64, (f32, usize)>,
+}
+
+impl Mirror {
+    /// `{rows, total, size, unmatched}`.
+    pub fn search(&self, wanted: &Wanted) -> Result<Object, Failure> {
+        let Records { name, columns } = wanted.table;
+        let mut named = wanted.columns.iter().map(String::as_str).chain(wanted.lift.keys());
+        if let Some(unknown) = named.find(|name| columns.iter().all(|column| column.name != *name)) {
+            bail!("{name} has no column {unknown}");
+        }
+        if self.declared.searched_with(wanted.table).is_empty() {
+            bail!("{name} can't be searched: it is a part of another table, or no column has :search");
+        }
+        self.reading(|open| {
+            let connection = &open.connection;
+            let size: i64 = connection
+                .prepare_cached(&format!(r#"SELECT count(*) FROM "{name}""#))?
+                .query_row([], |row| row.get(0))?;
+            Search {
+                connection,
+                wanted,
+                name,
+                size: size as usize,
+                terms: Vec::new(),
+                scores: FxHashMap::default(),
+            }
+            .run()
+        })
+    }
+}
+
+impl Search<'_> {
+    fn run(mut self) -> Result<Object, Fault> {
+        let Wanted { words, like, limit, .. } = self.wanted;
+        let typed = if like.is_some() { terms::read_unquoted(words) } else { terms::read(words) };
+        let (mut unmatched, mut required) = (IndexMap::<String, bool>::new(), 0);
+        for (term, times) in self.most_telling(typed)? {
+            required += usize::from(term.is_required);
+            let mut is_found = self.add(&term, times)?;
+            if !is_found {
+                for (part, times) in self.most_telling(term.parts)? {
+                    is_found |= self.add(&part, times)?;
+                }
+            }
+            *unmatched.entry(term.typed).or_insert(true) &= !is_found;
+        }
+        if let Some(id) = like {
+            let own = format!(r#"SELECT rowid FROM "{}" WHERE id = ?"#, self.name);
+            let own: Option<i64> =
+                self.connection.query_row(&own, [sql::value(id)], |row| row.get(0)).optional()?;
+            own.map(|record| self.scores.remove(&record));
+        }
+        let matches = self.scores.iter().filter(|(_, (_, held))| *held == required);
+        let matches = Vec::from_iter(matches.map(|(record, (score, _))| (*score, *record)));
+        let (total, ranked) = (matches.len(), self.ranked(matches)?);
+        let rows = ranked.into_iter().take(*limit).map(|(record, piece)| self.hit(record, piece));
+        let unmatched = unmatched.into_iter().filter(|(_, is_unmatched)| *is_unmatched).take(MOST_NAMED);
+        Ok(Object::from_iter([
+            ("rows", Shared::List(rows.collect::<Result<_, _>>()?)),
+            ("total", Shared::Number(total.into())),
+            ("size", Shared::Number(self.size.into())),
+            ("unmatched", Shared::List(unmatched.map(|(typed, _)| Shared::Text(typed.into())).collect())),
+        ]))
+    }
+
+    /// Each term once, in order, with how often it was given.
+    fn most_telling(&self, typed: Vec<Term>) -> rusqlite::Result<Vec<(Term, f32)>> {
+        let mut distinct = IndexMap::new();
+        for term in typed.into_iter().filter(|term| !term.stems.is_empty()) {
+            distinct.entry((term.stems.clone(), term.is_required)).or_insert((term, 0.0)).1 += 1.0;
+        }
+        let mut terms = Vec::from_iter(distinct.into_values().enumerate());
+        if terms.len() > MOST_TERMS {
+            let mut pieces = self
+                .connection
+                .prepare_cached(&format!("SELECT doc FROM _counts_{} WHERE term = ?", self.name))?;
+            let mut weighed = Vec::new();
+            for (place, (term, times)) in terms {
+                let having = term
+                    .stems
+                    .iter()
+                    .map(|stem| pieces.query_row([stem.as_str()], |row| row.get(0)).optional());
+                let having: i64 =
+                    having.collect::<Result<Vec<_>, _>>()?.into_iter().min().flatten().unwrap_or(0);
+                // What only the record itself has can find no other.
+                let tells = having > i64::from(self.wanted.like.is_some());
+                let worth =
+                    if tells { saturated(times, 1.0) * rarity(self.size, having as usize) } else { 0.0 };
+                weighed.push((if term.is_required { f32::MAX } else { worth }, (place, (term, times))));
+            }
+            weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let kept = weighed
+                .into_iter()
+                .enumerate()
+                .take_while(|(rank, (worth, _))| *rank < MOST_TERMS || *worth == f32::MAX);
+            terms = kept.map(|(_, (_, term))| term).collect();
+            terms.sort_by_key(|(place, _)| *place);
+        }
+        Ok(terms.into_iter().map(|(_, term)| term).collect())
+    }
+
+    /// Scores the records that have the term, and returns whether there are any.
+    fn add(&mut self, term: &Term, times: f32) -> rusqlite::Result<bool> {
+        let mut select =
+            self.connection.prepare_cached(&format!("SELECT rowid FROM _stems_{} (?)", self.name))?;
+        let pieces: Vec<i64> = select
+            .query_map([format!("\"{}\"", term.stems.join(" "))], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        let records = || pieces.chunk_by(|one, next| one >> PIECE_BITS == next >> PIECE_BITS);
+        let having = records().count();
+        let worth = saturated(times, 1.0) * rarity(self.size, having);
+        self.scores.reserve(having);
+        for own in records() {
+            let (score, required) = self.scores.entry(own[0] >> PIECE_BITS).or_default();
+            *score += worth * saturated(own.iter().copied().map(weight_of).sum(), 1.0);
+            *required += usize::from(term.is_required);
+        }
+        self.terms.extend((having > 0).then(|| Weighed { term: term.clone(), worth }));
+        Ok(having > 0)
+    }
+
+    /// The best records, each with its piece that has the most of the search.
+    fn ranked(&self, mut matches: Vec<(f32, i64)>) -> rusqlite::Result<Vec<(i64, Option<Piece>)>> {
+        // Among equals the highest id comes first, which is usually the newest.
+        let better = |a: &(f32, i64), b: &(f32, i64)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1));
+        let (enough, lifts) =
+            (self.wanted.limit + SPARE_CANDIDATES, self.wanted.lift.keys().next().is_some());
+        let most = if lifts { enough.max(MOST_TRIED_FOR_LIFT) } else { enough };
+        if matches.len() > most {
+            matches.select_nth_unstable_by(most, better);
+            matches.truncate(most);
+        }
+        matches.sort_by(better);
+        let (mut read, mut lifted) = (Vec::new(), 0);
+        for (place, (_, record)) in matches.into_iter().enumerate() {
+            let is_lifted = lifts && lifted < enough && self.is_lifted(record)?;
+            lifted += usize::from(is_lifted);
+            if is_lifted || place < enough {
+                read.push((
+                    record,
+                    is_lifted,
+                    Reading::of(index::stored(self.connection, self.name, record)?, &self.terms),
+                ));
+            }
+        }
+        let usual_length = read.iter().map(|(.., reading)| reading.length).sum::<f32>() / read.len() as f32;
+        let scored = read.into_iter().map(|(record, is_lifted, reading)| {
+            // In "low battery", low may be a word after all.
+            let is_lifted = is_lifted
+                || (lifts && self.wanted.like.is_none() && self.terms.len() > 1 && reading.has_every_term());
+            (
+                (reading.score(&self.terms, usual_length) * if is_lifted { LIFT } else { 1.0 }, record),
+                reading.best,
+            )
+        });
+        let mut scored = Vec::from_iter(scored);
+        scored.sort_by(|a, b| better(&a.0, &b.0));
+        Ok(scored.into_iter().map(|((_, record), piece)| (record, piece)).collect())
+    }
+
+    fn is_lifted(&self, record: i64) -> rusqlite::Result<bool> {
+        for (column, values) in self.wanted.lift.members() {
+            let select = format!(
+                r#"SELECT 1 FROM "{}" WHERE rowid = ? AND "{column}" IN (SELECT value FROM json_each(?))"#,
+                self.name
+            );
+            if !self.connection.prepare_cached(&select)?.exists(params![record, values.to_string()])? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn hit(&self, record: i64, piece: Option<Piece>) -> rusqlite::Result<Shared> {
+        let columns = || self.wanted.columns.iter().map(String::as_str);
+        let selected: String = columns().map(|column| format!(r#", "{column}""#)).collect();
+        let mut select = self
+            .connection
+            .prepare_cached(&format!(r#"SELECT 0{selected} FROM "{}" WHERE rowid = ?"#, self.name))?;
+        let members = |row: &rusqlite::Row| {
+            Ok(Vec::from_iter(columns().zip((1..).map(|place| sql::json(row.get_ref_unwrap(place))))))
+        };
+        let mut members = select.query_row([record], members)?;
+        if let Some(Piece { table, id, column, .. }) = piece {
+            let mut text = self
+                .connection
+                .prepare_cached(&format!(r#"SELECT CAST("{column}" AS TEXT) FROM "{table}" WHERE id = ?"#))?;
+            let passage = passage::of(&text.query_row([&id], |row| row.get::<_, String>(0))?, &self.terms);
+            let [table, column, passage] = [table, column, passage].map(|text| Shared::Text(text.into()));
+            let place =
+                [("table", table), ("id", sql::json((&id).into())), ("column", column), ("passage", passage)];
+            members.push(("match", Shared::Object(place.into_iter().collect())));
+        }
+        Ok(Shared::Object(members.into_iter().collect()))
+    }
+}

@@ -1,0 +1,244 @@
+//! SQL that a cell or a model wrote. It reaches the declared tables and nothing else, for a limited time.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
+use rusqlite::types::{Value, ValueRef};
+use rusqlite::{Connection, ErrorCode, Statement, params_from_iter};
+
+use super::{Fault, Mirror, Open};
+use crate::base::json::Shared;
+use crate::base::limits::{self, MIB, QUERY_BYTES, QUERY_MEMORY_BYTES, QUERY_ROWS, QUERY_TIME, RUNNING_TIME};
+use crate::base::text;
+use crate::call::Failure;
+
+const ONLY_SELECT: &str = "only one SELECT can be run here, and it can't write, attach or read another file";
+/// SQLite can't be stopped in the middle of one function, so what a function can be given is kept small.
+const READING_LIMITS: [(Limit, usize); 4] = [
+    (Limit::SQLITE_LIMIT_LENGTH, 4 * MIB),
+    (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 500),
+    (Limit::SQLITE_LIMIT_COLUMN, 200),
+    (Limit::SQLITE_LIMIT_VDBE_OP, 25_000),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leave {
+    Read,
+    Write,
+}
+
+/// Watches a connection while it runs such SQL. The host's own passes.
+pub(super) struct Guard(Arc<Mutex<Option<Watch>>>);
+
+struct Watch {
+    leave: Leave,
+    began: Instant,
+    memory: i64,
+    tables: BTreeSet<String>,
+    refusal: Option<String>,
+}
+
+impl Guard {
+    pub fn over(connection: &mut Connection) -> rusqlite::Result<Self> {
+        let (guard, stop) =
+            (Arc::<Mutex<Option<Watch>>>::default(), |watch: &mut Watch, why| watch.refusal = Some(why));
+        let watched = guard.clone();
+        connection.authorizer(Some(move |context: AuthContext| {
+            let refused = watched
+                .lock()
+                .unwrap()
+                .as_mut()
+                .and_then(|watch| watch.objection(context).map(|why| stop(watch, why)));
+            refused.map_or(Authorization::Allow, |()| Authorization::Deny)
+        }))?;
+        let watched = guard.clone();
+        let has_overrun = move || {
+            watched
+                .lock()
+                .unwrap()
+                .as_mut()
+                .and_then(|watch| watch.excess().map(|why| stop(watch, why)))
+                .is_some()
+        };
+        connection.progress_handler(200, Some(has_overrun))?;
+        Ok(Self(guard))
+    }
+}
+
+impl Watch {
+    fn objection(&mut self, AuthContext { action, accessor, .. }: AuthContext) -> Option<String> {
+        let is_cells =
+            |table: &str| !table.starts_with('_') && !table.starts_with("sqlite_") && table != "dbstat";
+        match action {
+            // The host's triggers keep the index in step with a write.
+            AuthAction::Insert { table_name: "_changed" } if accessor.is_some() => None,
+            AuthAction::Select
+            | AuthAction::Recursive
+            | AuthAction::Read { table_name: "sqlite_master", .. } => None,
+            AuthAction::Function {
+                function_name: name @ ("load_extension" | "fts3_tokenizer" | "randomblob" | "zeroblob"),
+            } => Some(format!("the function {name} isn't allowed here")),
+            AuthAction::Function { .. } => None,
+            AuthAction::Read { table_name, .. } if is_cells(table_name) => {
+                self.tables.insert(table_name.to_lowercase());
+                None
+            }
+            AuthAction::Read { table_name, .. } => {
+                Some(format!("{table_name} is no table of records, and can't be read"))
+            }
+            AuthAction::Insert { table_name }
+            | AuthAction::Update { table_name, .. }
+            | AuthAction::Delete { table_name }
+                if self.leave == Leave::Write && is_cells(table_name) =>
+            {
+                None
+            }
+            _ if self.leave == Leave::Write => {
+                Some("a change is one INSERT, UPDATE or DELETE on the mirror's tables".into())
+            }
+            _ => Some(ONLY_SELECT.into()),
+        }
+    }
+
+    fn excess(&self) -> Option<String> {
+        let time = if self.leave == Leave::Read { QUERY_TIME } else { RUNNING_TIME };
+        if self.began.elapsed() > time {
+            return Some(format!(
+                "it ran for over {} s, which is the limit. Check its joins, or narrow it with WHERE",
+                time.as_secs()
+            ));
+        }
+        (memory_used() - self.memory > QUERY_MEMORY_BYTES as i64)
+            .then(|| format!("the memory that it needs is {}", limits::over(QUERY_MEMORY_BYTES)))
+    }
+}
+
+fn memory_used() -> i64 {
+    // SAFETY: it takes no argument, and reads a counter under SQLite's own lock.
+    unsafe { rusqlite::ffi::sqlite3_memory_used() }
+}
+
+impl Mirror {
+    /// The tables that a `SELECT` would read. It isn't run.
+    pub fn tables_read_by(&self, sql: &str) -> Result<BTreeSet<String>, Failure> {
+        self.with(|open| {
+            let tables = || open.guard.0.lock().unwrap().as_ref().map(|watch| watch.tables.clone());
+            self.run(open, sql, Leave::Read, |_| Ok(tables().unwrap_or_default()))
+        })
+    }
+
+    /// Each row as an object.
+    pub fn select(&self, sql: &str, values: &[Shared]) -> Result<Vec<Shared>, Failure> {
+        self.reading(|open| self.run(open, sql, Leave::Read, |statement| rows_of(statement, values)))
+    }
+
+    pub(super) fn run<T>(
+        &self,
+        Open { connection, guard, .. }: &Open,
+        sql: &str,
+        leave: Leave,
+        work: impl FnOnce(&mut Statement) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let set = |(limit, most): (Limit, usize)| {
+            connection.set_limit(limit, most as i32).map(|old| (limit, old as usize))
+        };
+        let usual = READING_LIMITS
+            .into_iter()
+            .filter(|_| leave == Leave::Read)
+            .map(set)
+            .collect::<Result<Vec<_>, _>>()?;
+        *guard.0.lock().unwrap() = Some(Watch {
+            leave,
+            began: Instant::now(),
+            memory: memory_used(),
+            tables: BTreeSet::new(),
+            refusal: None,
+        });
+        let result = connection.prepare(sql).map_err(Fault::from).and_then(|mut statement| {
+            let is_select =
+                statement.readonly() && statement.column_count() > 0 && statement.is_explain() == 0;
+            let is_allowed = if leave == Leave::Read { is_select } else { !statement.readonly() };
+            if is_allowed { work(&mut statement) } else { Err(invalid!("sql: {ONLY_SELECT}").into()) }
+        });
+        let refusal = guard.0.lock().unwrap().take().and_then(|watch| watch.refusal);
+        usual.into_iter().try_for_each(|limit| set(limit).map(drop))?;
+        result.map_err(|fault| match (refusal, fault) {
+            (Some(why), _) => invalid!("sql: {why}").into(),
+            (_, Fault::Sqlite(error)) => self.blame(error, sql),
+            (_, fault) => fault,
+        })
+    }
+
+    /// The SQL's own mistakes are told apart from the file's.
+    fn blame(&self, error: rusqlite::Error, sql: &str) -> Fault {
+        use ErrorCode::{ConstraintViolation, OutOfMemory, TooBig, TypeMismatch, Unknown};
+        let problem = match (&error, error.sqlite_error_code()) {
+            (rusqlite::Error::MultipleStatement, _) => ONLY_SELECT.to_owned(),
+            (rusqlite::Error::SqlInputError { msg, .. }, _) => msg.clone(),
+            (_, Some(OutOfMemory)) => "it is too long, or needs too much memory".to_owned(),
+            (_, None | Some(Unknown | TooBig | ConstraintViolation | TypeMismatch)) => error.to_string(),
+            _ => return error.into(),
+        };
+        let (sql, lacks_table) = (sql.to_lowercase(), problem.starts_with("no such table"));
+        let tables = self
+            .filled()
+            .filter(|table| lacks_table || (problem.contains("column") && sql.contains(&table.name)));
+        let columns: String = tables
+            .map(|table| {
+                format!(
+                    " {} has {}.",
+                    table.name,
+                    Vec::from_iter(table.columns.iter().map(|it| &*it.name)).join(", ")
+                )
+            })
+            .collect();
+        invalid!("sql: {}.{columns}", text::excerpt(&problem, 300)).into()
+    }
+}
+
+fn rows_of(statement: &mut Statement, values: &[Shared]) -> Result<Vec<Shared>, Fault> {
+    let names: Vec<smol_str::SmolStr> = statement.column_names().into_iter().map(Into::into).collect();
+    if let Some((_, name)) = names.iter().enumerate().find(|(place, name)| names[..*place].contains(name)) {
+        return Err(invalid!("sql: two columns are called {name}. Give one another name with AS").into());
+    }
+    let (mut rows, mut all, mut bytes) =
+        (statement.query(params_from_iter(values.iter().map(value)))?, Vec::new(), 0);
+    while let Some(row) = rows.next()? {
+        let members =
+            names.iter().enumerate().map(|(place, name)| (name.clone(), json(row.get_ref_unwrap(place))));
+        let object = Shared::Object(members.collect());
+        bytes += object.size();
+        all.push(object);
+        if all.len() > QUERY_ROWS || bytes > QUERY_BYTES {
+            let most = format!("{QUERY_ROWS} rows or {} MiB", QUERY_BYTES / MIB);
+            return Err(invalid!(
+                "sql: its answer is over the limit of {most}. Add LIMIT, take fewer columns, or count"
+            )
+            .into());
+        }
+    }
+    Ok(all)
+}
+
+/// Scheme reads a missing member as false, so that is null here. A list or an object is its JSON.
+pub(super) fn value(json: &Shared) -> Value {
+    match json {
+        Shared::Null | Shared::Bool(false) => Value::Null,
+        Shared::Bool(true) => Value::Integer(1),
+        Shared::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Value::Integer),
+        Shared::Text(text) => Value::Text(text.to_string()),
+        nested => Value::Text(nested.to_string()),
+    }
+}
+
+pub(super) fn json(value: ValueRef) -> Shared {
+    match value {
+        ValueRef::Null => Shared::Null,
+        ValueRef::Integer(number) => Shared::Number(number.into()),
+        ValueRef::Real(number) => serde_json::Number::from_f64(number).map_or(Shared::Null, Shared::Number),
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Shared::Text(String::from_utf8_lossy(bytes).into()),
+    }
+}

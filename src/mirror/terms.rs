@@ -1,0 +1,85 @@
+//! What a search looks for, read from whatever was typed. No text is a mistake.
+
+use std::ops::Range;
+
+use smol_str::SmolStr;
+
+use crate::base::text::words::{self, is_hangul, is_stop_word, is_unspaced};
+
+const QUOTES: [char; 6] = ['"', '“', '”', '„', '«', '»'];
+/// Words with one of these between them are one term, as in `SO-40298` or an address.
+const JOINERS: [&str; 6] = ["-", "‑", "_", ".", "/", "@"];
+
+/// Stems that must stand side by side.
+#[derive(Clone)]
+pub(super) struct Term {
+    pub typed: String,
+    pub stems: Vec<SmolStr>,
+    /// It was quoted, so a record must have it.
+    pub is_required: bool,
+    /// What is looked for if no record has it whole.
+    pub parts: Vec<Term>,
+}
+
+pub(super) fn read(typed: &str) -> Vec<Term> {
+    let stretches: Vec<&str> = typed.split(QUOTES).collect();
+    let mut terms = Vec::new();
+    for (place, stretch) in stretches.iter().enumerate() {
+        // A quote that isn't closed is an inch, or a slip.
+        if place % 2 == 1 && place + 1 < stretches.len() {
+            terms.push(Term { is_required: true, ..Term::of(stretch.trim()) });
+        } else {
+            terms.extend(read_unquoted(stretch));
+        }
+    }
+    terms.retain(|term| !term.stems.is_empty());
+    terms
+}
+
+pub(super) fn read_unquoted(text: &str) -> Vec<Term> {
+    let opens_with = |span: &Range<usize>, test: fn(char) -> bool| text[span.clone()].starts_with(test);
+    let are_joined =
+        |one: &Range<usize>, next: &Range<usize>| match [one, next].map(|it| opens_with(it, is_unspaced)) {
+            [true, true] => one.end == next.start,
+            [false, false] => JOINERS.contains(&&text[one.end..next.start]),
+            _ => false,
+        };
+    let over = |spans: &[Range<usize>]| Term::of(&text[spans[0].start..spans[spans.len() - 1].end]);
+    let (spans, mut terms) = (Vec::from_iter(words::spans(text)), Vec::new());
+    for group in spans.chunk_by(are_joined) {
+        let mut whole = over(group);
+        match group {
+            [_] if is_stop_word(&whole.typed) => continue,
+            // A Korean word has its particle attached, and another text has the word with another.
+            [first, _, _, ..] if opens_with(first, is_hangul) => {
+                terms.extend(group.windows(2).map(|pair| Term { typed: whole.typed.clone(), ..over(pair) }));
+                continue;
+            }
+            [first, _, _, ..] if opens_with(first, is_unspaced) => {
+                whole.parts = group.windows(2).map(over).collect()
+            }
+            [first, _, ..]
+                if !opens_with(first, is_unspaced)
+                    && !whole.typed.contains(|c: char| c.is_numeric() || c == '@') =>
+            {
+                whole.parts = group.chunks(1).map(over).filter(|part| !is_stop_word(&part.typed)).collect();
+            }
+            _ => {}
+        }
+        terms.push(whole);
+    }
+    terms
+}
+
+impl Term {
+    fn of(typed: &str) -> Self {
+        let stems = words::stems(typed).into_iter().filter(|stem| !stem.is_empty()).collect();
+        Self { typed: typed.to_owned(), stems, is_required: false, parts: Vec::new() }
+    }
+
+    /// Whether these stems open with it.
+    pub fn opens(&self, stems: &[impl AsRef<str>]) -> bool {
+        self.stems.len() <= stems.len()
+            && self.stems.iter().zip(stems).all(|(own, other)| own == other.as_ref())
+    }
+}
