@@ -29,8 +29,9 @@ mod primitives;
 
 mod worker;
 
-mod cell;
 mod mirror;
+
+mod cell;
 
 mod dispatch;
 

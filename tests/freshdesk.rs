@@ -12,12 +12,12 @@ fn targets(world: &World) -> Vec<String> {
 }
 
 #[test]
-fn the_eleven_tools_are_listed_and_the_primer_names_each() {
+fn the_tools_are_listed_and_the_primer_names_each() {
     let world = World::new();
     let (tools, primer) = (world.run(&["tools", "--json"]).json(), world.eval("(help :freshdesk)"));
     let names = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
     let names: Vec<&str> = names.filter(|name| name.starts_with("freshdesk_")).collect();
-    assert_eq!(names.len(), 11);
+    assert_eq!(names.len(), 13);
     assert_has(&primer, &names);
     assert!(world.services.requests().is_empty());
 }

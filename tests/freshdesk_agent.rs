@@ -8,7 +8,6 @@ mod mail;
 mod offers;
 mod properties;
 mod tickets;
-mod words;
 
 use serde_json::{Value, json};
 

@@ -21,6 +21,7 @@ mod limits;
 mod mcp;
 #[cfg(target_os = "linux")]
 mod memory;
+mod mirror;
 mod network;
 mod partial;
 mod plans;

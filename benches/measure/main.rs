@@ -1,13 +1,15 @@
 //! Measures the release binary from outside, over MCP, against the demo services behind real TLS.
 //!
 //! `cargo bench -- peer` compares it with `freshdesk-mcp`, `cargo bench -- scale` loads it,
-//! `cargo bench -- plans` measures plans, and `cargo bench -- builds` compares it with the build that
+//! `cargo bench -- plans` measures plans, `cargo bench -- mirror` the local copy, and `cargo bench -- builds` compares it with the build that
 //! `CELLSH_OTHER_BUILD` names. With no name, all run.
 //! Memory is read from `/proc`, so this needs Linux.
 #![allow(clippy::disallowed_methods, reason = "a benchmark is a client of its own")]
 
 mod builds;
 mod jobs;
+mod mail;
+mod mirror;
 mod peer;
 mod plans;
 mod probes;
@@ -23,6 +25,7 @@ fn main() {
         ("peer", peer::compare as fn()),
         ("scale", scale::load),
         ("plans", plans::measure),
+        ("mirror", mirror::measure),
         ("builds", builds::compare),
     ] {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -45,11 +45,10 @@ pub fn succeeded(answer: &Value) {
 /// Starting workers takes the same time for any number of tickets, so this does it first.
 pub const WARM_UP: &str = "(freshdesk-agent:get-ticket-conversations :ticket-id 1)";
 
-pub fn jobs() -> [(&'static str, &'static str, Value); 3] {
+pub fn jobs() -> [(&'static str, &'static str, Value); 2] {
     [
         ("List them all, for a model", "freshdesk_list_tickets", json!({"updated_since": "2010-01-01"})),
         ("Count them in eval", "eval", json!({"form": COUNT_BY_PRIORITY})),
-        ("A first search by words", "search_tickets", json!({"query": "fax"})),
     ]
 }
 

@@ -1,18 +1,18 @@
 ;; Search by fields, in the local copy. A custom query goes to Freshdesk, and its hits are then filtered here.
 
 (define-tool (search-by-filters [status (:text :integer :array) :of (:integer :text) :doc "one, or several with commas"]
-                                [unresolved :boolean]
                                 [priority (:integer :text)]
                                 [company (:integer :text)]
                                 [agent (:integer :text)]
-                                [group (:integer :text)]
-                                [requester (:integer :text) :doc "a name or an address"]
                                 [tags :array :of :text]
                                 [created-after :text :doc "a day or a timestamp, included"]
                                 [custom-query :text :doc "such as cf_plan:'Pro'"]
                                 [limit :integer :default 20 :min 1 :max 300]
                                 [sort-by :text :default "priority" :options ("priority" "created_at" "updated_at" "due_by" "status")]
-                                [sort-order :text :default "desc" :options ("asc" "desc")])
+                                [sort-order :text :default "desc" :options ("asc" "desc")]
+                                [unresolved :boolean]
+                                [group (:integer :text)]
+                                [requester (:integer :text) :doc "a name or an address"])
   "Filter and sort all tickets. Takes codes or names. No filter means Open."
   :name "search_tickets_advanced"
   :effect :read

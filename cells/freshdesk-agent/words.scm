@@ -4,8 +4,8 @@
 (define ticket-number "(?i)(?:^|[^\\w&])#([1-9][0-9]{0,17})\\b|^\\s*(?:ticket\\s+)?([1-9][0-9]{0,17})\\W*$")
 
 (define-tool (search-by-words [query :text]
-                              [similar-to :integer :min 1 :doc "a ticket's id"]
                               [limit :integer :min 1 :max 100]
+                              [similar-to :integer :min 1 :doc "a ticket's id"]
                               (:one-of query similar-to))
   "Search all tickets and their threads by plain words, \"a phrase\" or #123."
   "With similar_to, the tickets most like that one, and how each ended."

@@ -98,7 +98,8 @@ async fn planted_words_are_in_one_ticket_each() {
 async fn a_large_account_outruns_both_listing_and_search() {
     let demo = Demo::start_with(Options { tickets: 30_000, ..Options::default() }).await;
     let last = demo.api(Method::GET, &format!("tickets?{EVER}&page=300")).send().await.unwrap();
-    assert!(last.status().is_success() && !last.headers().contains_key("link"));
+    assert!(last.status().is_success() && last.headers().contains_key("link"));
+    assert_eq!(refused(demo.get(&format!("tickets?{EVER}&page=301")).await), ["page"]);
     let found = search(&demo, "\"priority:1\"").await.1;
     assert!(found["total"].as_u64().unwrap() > 300 && rows(&found["results"]).len() == 30);
     assert_eq!(refused(demo.get("search/tickets?query=%22priority:1%22&page=11").await), ["page"]);

@@ -22,7 +22,7 @@ fn the_command_has_only_the_six_tools_and_wont_answer_without_a_ticket() {
     let shown = screen.enter("/freshdesk any zeppelins?");
     assert_has(
         &shown,
-        &["insufficient", "search_tickets {\"query\":\"zeppelin\"", "0 tickets", "299 tickets"],
+        &["insufficient", "search_tickets {\"query\":\"zeppelin\"", "0 tickets", "300 tickets"],
     );
     assert!(
         !shown.contains("Zeppelins are") && !shown.contains(INVENTED) && !shown.contains("Sources"),

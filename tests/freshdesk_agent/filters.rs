@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cellsh::demo::Options;
-use cellsh::demo::freshdesk::{ME, PLAIN_TICKET, SIMILAR_COMPANIES};
+use cellsh::demo::freshdesk::{ARCHIVED_TICKET, ME, PLAIN_TICKET, SIMILAR_COMPANIES};
 use serde_json::{Value, json};
 
 use super::{has_tag, ids, results, sorted_ids, truth};
@@ -26,7 +26,7 @@ fn filters_take_names_and_are_sorted_here() {
             &search(r#":agent "Nobody""#),
             &search(r#":status "Sleeping""#),
             &search(r#":status 2 :custom-query "priority:1) OR (priority:2""#),
-            &search(r#":tags '("a' OR tag:'b")"#),
+            &search(r#":tags '("a' OR tag:'b") :custom-query "status:2""#),
         ],
     );
     let of = |ticket: &Value, company: &str| ticket["custom_fields"]["cf_account"] == company;
@@ -44,7 +44,6 @@ fn filters_take_names_and_are_sorted_here() {
     for (found, expected) in found.iter().zip(&expected) {
         assert_eq!((&sorted_ids(&found["tickets"]), &found["details"]), (expected, &Value::Null), "{found}");
     }
-    assert_has(&found[1]["query"], &["tag:'printer' AND tag:'jam'"]);
     assert_eq!(ids(&found[2]["tickets"]), expected[2]);
     assert_eq!(found[3]["query"], "status:2 AND (priority:4 OR priority:3)");
     assert_eq!(
@@ -60,21 +59,54 @@ fn filters_take_names_and_are_sorted_here() {
 }
 
 #[test]
+fn a_requester_a_group_several_statuses_and_unresolved_are_filters_too() {
+    let world = World::with(Options { tickets: 100, ..Options::default() });
+    let plain = world.services.freshdesk().ticket(12);
+    let cases: [(&str, &dyn Fn(&Value) -> bool); 5] = [
+        (&format!(":requester {}", plain["requester_id"]), &|ticket| {
+            ticket["requester_id"] == plain["requester_id"]
+        }),
+        (r#":group "software" :status '("Open" 3)"#, &|ticket| {
+            ticket["group_id"] == 50_000_002_000_002_u64 && (ticket["status"] == 2 || ticket["status"] == 3)
+        }),
+        (r#":status "Open, Resolved""#, &|ticket| ticket["status"] == 2 || ticket["status"] == 4),
+        (":unresolved #t", &|ticket| ticket["status"] != 4 && ticket["status"] != 5),
+        (r#":agent "none" :custom-query "priority:1""#, &|ticket| {
+            ticket["responder_id"].is_null() && ticket["priority"] == 1
+        }),
+    ];
+    let mut calls = cases.map(|(filters, _)| filters).to_vec();
+    calls.extend([r#":requester "zoe""#, r#":requester "ZOE@inbox.example""#, r#":requester "o""#]);
+    let found = results(
+        &world,
+        &Vec::from_iter(calls.iter().map(|it| format!("search-tickets-advanced :limit 300 {it}"))),
+    );
+    for (found, (filters, keep)) in found.iter().zip(cases) {
+        assert_eq!(sorted_ids(&found["tickets"]), truth(&world, keep), "{filters}");
+    }
+    assert!(found[5]["total"] != 0 && found[5]["tickets"] == found[6]["tickets"]);
+    assert_has(&found[7]["error"], &["several match", "Ben Okafor", "Oscar Reid"]);
+}
+
+#[test]
 fn a_sort_covers_more_than_one_search_gives_and_says_so_where_it_cant() {
     let world = World::with(Options { tickets: 700, ..Options::default() });
     let desk = world.services.freshdesk();
     desk.set_allowance(1000, Duration::from_secs(60));
     let closed = truth(&world, |ticket| ticket["status"] == 5);
     assert!(closed.len() > 300);
-    let oldest = json!({"status": "Closed", "sort_by": "created_at", "sort_order": "asc", "limit": 5});
+    let oldest =
+        json!({"custom_query": "status:5", "sort_by": "created_at", "sort_order": "asc", "limit": 5});
     let found = world.call("search_tickets_advanced", oldest)["data"].take();
-    assert_eq!((&ids(&found["tickets"])[..], &found["partial"]), (&closed[..5], &Value::Null));
+    let live = Vec::from_iter(closed.into_iter().filter(|id| *id != ARCHIVED_TICKET));
+    assert_eq!((&ids(&found["tickets"])[..], &found["partial"]), (&live[..5], &Value::Null));
 
-    closed.iter().for_each(|id| desk.change_ticket(*id, &json!({"priority": 1})));
-    desk.change_ticket(closed[0], &json!({"priority": 4}));
+    live.iter().for_each(|id| desk.change_ticket(*id, &json!({"priority": 1})));
+    desk.change_ticket(live[0], &json!({"priority": 4}));
+    let found = world.call("search_tickets_advanced", json!({"custom_query": "status:5"}))["data"].take();
+    assert_has(&found["partial"], &[&format!("only 301 of the {}", live.len()), "sorting"]);
     let found = world.call("search_tickets_advanced", json!({"status": "Closed"}))["data"].take();
-    assert_eq!(found["tickets"][0]["id"], closed[0]);
-    assert_has(&found["partial"], &[&format!("only 301 of the {}", closed.len()), "sorting"]);
+    assert_eq!((&found["total"], &found["partial"]), (&json!(live.len() + 1), &Value::Null));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn half_a_character_in_an_answer_is_replaced_and_the_rest_is_kept() {
         (b"Bytes \xf0\x9f\x98", "Bytes \u{fffd}"),
         ("Whole 😀 配".as_bytes(), "Whole 😀 配"),
     ];
-    let rows = subjects.iter().zip(1..).map(|((subject, _), id)| {
+    let rows = subjects.iter().rev().zip(1..).map(|((subject, _), id)| {
         let start = format!(r#"{{"id":{id},"created_at":"2090-01-01T00:00:00Z","subject":""#);
         [start.as_bytes(), subject, b"\"}"].concat()
     });

@@ -120,7 +120,7 @@ fn a_value_in_a_search_is_refused_or_stays_one_value() {
             match way {
                 0 => format!("({plain} :tag {})", text(value)),
                 1 => format!("({plain} :created-after {})", text(value)),
-                2 => format!("({advanced} :tags (list {}))", text(value)),
+                2 => format!("({advanced} :tags (list {}) :custom-query \"status:2\")", text(value)),
                 3 => format!("({advanced} :custom-query {})", text(&format!("{field}:{value}"))),
                 _ => format!("({advanced} :custom-query {})", text(&format!("{field}:'{value}'"))),
             }

@@ -3,6 +3,7 @@
 use cellsh::demo::freshdesk::{
     ARCHIVED_TICKET, LONG_THREAD_TICKET, PLAIN_TICKET, SIMILAR_COMPANIES, SPARSE_TICKET, WEB_CHAT_TICKET,
 };
+use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 
 use super::{ids, results, sorted_ids, truth};
@@ -81,16 +82,13 @@ fn an_eval_says_at_its_top_what_the_tools_left_out_and_nothing_if_they_didnt() {
     {
         assert_eq!(lacks(client, whole), Value::Null, "{whole}");
     }
-    world.configure(|config| config["freshdesk"]["max_pages"] = json!(1));
-    // A new server, since the first has every ticket in its scan.
-    let client = &mut world.mcp(&[]);
-    for cut in [r#"search-tickets "fax""#, "list-recent-tickets 3650"] {
-        assert_eq!(
-            lacks(client, cut),
-            json!(["Only the newest 100 tickets were read (max_pages)."]),
-            "{cut}"
-        );
-    }
+    // A step whose time runs out answers with what the copy has by then, and the next goes on.
+    assert_eq!(world.run(&["sync", "--forget"]).code, 0);
+    world.configure(|config| config["freshdesk-agent"] = json!({"timeout_freshdesk_agent": 6}));
+    world.services.inject(Rule::new(Fault::Hang).path("order_type=asc").always());
+    let found = world.call("search_tickets", json!({"query": "jam"}));
+    assert_has(&found["incomplete"], &["still lacks tickets", "ran out"]);
+    assert!(ids(&found["data"]["tickets"]).iter().all(|id| *id > 190) && found["data"]["total"] != 0);
 }
 
 #[test]
@@ -139,6 +137,11 @@ fn a_companys_tickets_come_most_urgent_first_by_its_id_or_by_a_custom_field() {
         assert!(ids(&found[1]["tickets"]).is_empty());
         assert_has(&found[2]["note"], &["No company"]);
         // From here on the field and the ticket's own company differ.
-        desk.change_ticket(SPARSE_TICKET, &json!({"cf_account": SIMILAR_COMPANIES[0]}));
+        desk.request(
+            "PUT",
+            &format!("tickets/{SPARSE_TICKET}"),
+            &json!({"custom_fields": {"cf_account": SIMILAR_COMPANIES[0]}}),
+        );
+        assert_eq!(world.run(&["sync"]).code, 0);
     }
 }

@@ -15,7 +15,16 @@
       :json (list (field "status" "2" '("Open" "Being handled"))
                   (field "priority" "Low" 1 "Urgent" 4)
                   (field "agent" "Sam" 5)))
+(stub :get "/api/v2/agents/me" :json (nlk:json-object "id" 5))
 (stub :get "/api/v2/tickets" :json (list (ticket 8 "Refund for a late parcel" 1) (ticket 7 "Printer on fire" 4)))
+(stub :get "/api/v2/tickets?order_type=asc" :json '())
+(for-each (lambda (id)
+            (stub :get (nlk:text "/api/v2/tickets/" id "/conversations") :json '())
+            (stub :get (nlk:text "/api/v2/tickets/archived/" id) :status 404))
+          (iota 8 1))
+
+(define (companies . names)
+  (stub :get "/api/v2/companies" :json (map (lambda (name id) (nlk:json-object "id" id "name" name)) names '(30 31))))
 
 (test "a ticket comes with names for its codes, and a digest of its thread"
   (let ([note (nlk:json-object "id" 1 "private" #t "user_id" 5 "body" "<p>Called them</p>")])
@@ -30,12 +39,9 @@
   (check-equal (ids (freshdesk-agent:search-tickets "urgent tickets")) '(7)))
 
 (test "a company's tickets come most urgent first"
-  (stub :get "/api/v2/companies/autocomplete"
-        :json (nlk:json-object "companies" (list (nlk:json-object "id" 30 "name" "Globex"))))
+  (companies "Globex")
   (check-equal (ids (freshdesk-agent:get-tickets-by-company "globex")) '(7 8)))
 
 (test "of several companies that match, none is picked"
-  (stub :get "/api/v2/companies/autocomplete"
-        :json (nlk:json-object "companies" (list (nlk:json-object "id" 30 "name" "Globex Ltd")
-                                                 (nlk:json-object "id" 31 "name" "Globex SA"))))
+  (companies "Globex Ltd" "Globex SA")
   (check-equal (length (nlk:json-ref (freshdesk-agent:get-tickets-by-company "globex") "companies")) 2))
