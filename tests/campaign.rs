@@ -100,7 +100,7 @@ impl Lane {
         while tries.len() < TRIES && !has_succeeded(&tries) {
             if !tries.is_empty() {
                 std::thread::sleep(up_to(&mut self.random, LATEST_STORE / 2));
-                wording += usize::from(self.random.random_bool(0.3) && !write.only_sets_a_value());
+                wording += usize::from(self.random.random_bool(0.3) && write.can_be_reworded());
             }
             let trouble = (tries.is_empty() || self.random.random_bool(0.3))
                 .then(|| Trouble::any(&mut self.random, write.is_frihets()));

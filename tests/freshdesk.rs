@@ -3,6 +3,7 @@
 mod attachments;
 mod reads;
 mod refusals;
+mod wider;
 mod writes;
 
 use crate::support::{World, assert_has};
@@ -17,7 +18,7 @@ fn the_tools_are_listed_and_the_primer_names_each() {
     let (tools, primer) = (world.run(&["tools", "--json"]).json(), world.eval("(help :freshdesk)"));
     let names = tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
     let names: Vec<&str> = names.filter(|name| name.starts_with("freshdesk_")).collect();
-    assert_eq!(names.len(), 13);
+    assert_eq!(names.len(), 18);
     assert_has(&primer, &names);
     assert!(world.services.requests().is_empty());
 }

@@ -75,7 +75,7 @@ fn read_only_refuses_and_hides_what_writes_even_if_it_is_allowed() {
         ["ok", "denied", "denied", "denied"]
     );
     assert_eq!(world.services.requests().len(), 1);
-    assert_eq!(world.run(&["--read-only", "tools"]).stdout.matches("freshdesk_").count(), 8);
+    assert_eq!(world.run(&["--read-only", "tools"]).stdout.matches("freshdesk_").count(), 11);
 }
 
 #[test]

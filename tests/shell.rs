@@ -28,7 +28,7 @@ fn the_same_line_reaches_the_users_account_over_tls_on_one_connection() {
     assert_has(&output.stdout, &["subject", "299 rows"]);
     assert_eq!(world.proxy.hosts(), ["acme.freshdesk.com"]);
     let requests = world.services.requests();
-    assert_eq!(requests.len(), 3);
+    assert_eq!((requests.len(), world.requests_for("ticket_fields")), (4, 1));
     assert!(requests.iter().all(|request| request.header("user-agent").unwrap().starts_with("cellsh/")));
 }
 

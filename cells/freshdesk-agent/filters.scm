@@ -37,13 +37,18 @@
     [else (list status)]))
 
 (define (filtered filters query)
-  (let* ([hits (and query (query-with-corrections (clauses-for filters) query))]
+  (let* ([hits (and query (unmarked (query-with-corrections (clauses-for filters) query)))]
          [found (freshdesk:select-tickets
                  (nlk:json-merge filters (nlk:json-present "ids" (and hits (map (nlk:field "id") (list-of hits "results"))))))]
          [answer (nlk:json-merge (nlk:json-pick (or hits (nlk:json-object)) "query" "checked_locally" "attempts" "fields")
                                  (nlk:json-present "partial" (sentences (shortfall hits) (nlk:json-ref found "partial")))
                                  (nlk:json-without found "partial"))])
     (if (<= (nlk:json-ref filters "limit") (setting :freshdesk-auto-fetch-count)) (with-details answer) answer)))
+
+;; The marks of the searches on the way are dropped, since a later one may have made up for them.
+(define (unmarked hits)
+  (nlk:partial! #f)
+  hits)
 
 ;; The filters that Freshdesk's search knows too, so that fewer hits are lost to its limit. One object for each.
 (define (clauses-for filters)

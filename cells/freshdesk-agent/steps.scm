@@ -7,9 +7,7 @@
   (nlk:time-limit! (setting :timeout-freshdesk-agent))
   (marked (rescuing timed-out? work (lambda (reason) (nlk:json-object "tickets" '() "partial" reason)))))
 
-;; The marks of the searches on the way are dropped, since a later one may have made up for them.
 (define (marked answer)
-  (nlk:partial! #f)
   (for-each nlk:partial! (filter string? (lacks-of answer)))
   answer)
 

@@ -3,7 +3,7 @@
 
 (define-tool (download-attachment [ticket-id :integer :required #t :min 1]
                                   [attachment-id :integer :required #t :min 1])
-  "Save an attachment of a ticket or of its thread, and return the file's path."
+  "Save an attachment of a ticket or of its thread. Gives its path and, for text or an image, its content."
   :effect :read
   (with-json (find-attachment ticket-id attachment-id) (id name attachment-url)
     (unless (string? attachment-url)
@@ -13,7 +13,7 @@
                     (setting :download-dir)
                     (nlk:safe-file-name (nlk:text id "-" (nlk:safe-file-name (nlk:text (or name "")))))
                     ;; A file may be a hundred times the size of any other answer.
-                    :timeout (* 6 (setting :timeout))))))
+                    :timeout (* 6 (setting :timeout)) :show #t))))
 
 (define (find-attachment ticket-id id)
   (let* ([own (attachments-of (ticket-by-id ticket-id))]

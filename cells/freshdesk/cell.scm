@@ -10,8 +10,11 @@
 (include "search.scm")
 (include "attachments.scm")
 (include "read-back.scm")     ; how a write is checked, and looked for
-(include "messages.scm")      ; notes and replies
-(include "closing.scm")       ; what a ticket needs before it can be closed
+(include "fields.scm")        ; custom fields, and those that must be filled
+(include "messages.scm")      ; notes, replies and forwards
+(include "merging.scm")
+(include "people.scm")
+(include "answers.scm")       ; articles and canned responses
 (include "creation.scm")
 (include "time-entries.scm")
 (include "updates.scm")
@@ -25,6 +28,8 @@
 (include "query.scm")         ; what the copy answers: SQL, the queue, and search by words
 (include "queue.scm")
 (include "words.scm")
+(include "report.scm")
+(include "commands.scm")      ; /queue, /ticket, /find, /sql and /report
 
 (define-cell freshdesk
   (:section
@@ -33,6 +38,7 @@
    ("api_key_file" :secret-file :doc "a private file that holds the API key")
    (:one-of "api_key_env" "api_key_file")
    ("download_dir" :directory :default "cache/freshdesk" :doc "where attachments are saved")
+   ("upload_dir" :directory :doc "a folder whose files may be attached")
    ("max_pages" :integer :default 10 :min 1 :max 300 :doc "the most pages of 100 tickets that a listing reads")
    ("timeout" :integer :default 20 :min 1 :max 600 :doc "seconds for one request")
    ("attachment_hosts" :list :default '() :doc "more exact hosts that attachments may come from"))
@@ -43,11 +49,14 @@
             :pages (:size ("per_page" 100) :most (setting :max-pages))
             :advice (401 "Check the API key, which is under Profile settings in Freshdesk"
                      403 "The key's agent isn't allowed to do this"
+                     "access_denied" "The role of the key's agent forbids this. An admin can change that"
+                     "require_feature" "The account's plan doesn't include this"
                      404 (nlk:text "Check the id, and that " (setting :account) " is the account's name")))
   (:reach
    ((account-url "helpdesk/attachments/") :basic (api-key) :password "X" :downloads #t)
    ((file-hosts) :downloads #t)
-   (:folder (setting :download-dir)))
+   (:folder (setting :download-dir))
+   (:files (upload-folders)))
   (:mirror tables
    (:viewer viewer)
    (:sync "names" copy-names :every 600 :fills ("choices" "tickets"))
@@ -62,14 +71,23 @@
    (:sync "ratings" copy-ratings :every 43200 :lists "ratings")
    (:sync "recent ratings" copy-recent-ratings :fills ("ratings"))
    (:sync "articles" copy-articles :every 3600 :lists "articles")
+   (:sync "canned responses" copy-canned-responses :every 3600 :lists "canned_responses")
    (:sync "archived tickets" copy-archive :every #f :after ("tickets" "sweep") :fills ("tickets" "messages"))
    (:sync "archived threads" copy-threads :every #f :after ("archived tickets") :fills ("messages")))
-  (:table '("id" "subject" "status" "priority" "excerpt") :also '("found_in" "message_id"))
-  (:table '("id" "subject" "priority" "requester" "agent" "due_by" "why"))
-  (:table '("id" "subject" "status" "priority" "updated_at") :labels fixed-names)
+  (:command "queue" queue-command :description "[VIEW]: the tickets that need someone" :completions (map car views))
+  (:command "ticket" ticket-command :description "NUMBER: a ticket and its thread" :paged #t)
+  (:command "find" find-command :description "WORDS: search every ticket and reply")
+  (:command "sql" sql-command :description "SELECT …: a table from the local copy of the account")
+  (:command "report" report-command :description "[week|month]: opened, resolved and waiting, by group and agent" :completions '("week" "month"))
+  (:complete complete)
+  (:table '("id" "subject" "excerpt" "status" "priority") :also '("found_in" "message_id"))
+  (:table '("id" "subject" "priority" "why" "agent" "requester" "due_by") :also '("group"))
+  (:table '("executed_at" "ticket_id" "time_spent" "billable" "agent" "company" "note") :also '("id" "seconds" "running"))
+  (:table '("opened" "resolved" "backlog") :bars "opened")
+  (:table '("id" "subject" "status" "priority" "updated_at") :labels fixed-names :more-labels status-labels)
   (:table '("created_at" "incoming" "private" "body_text") :also '("user_id" "attachments") :keep-last #t)
   (:for-model :untrusted "Freshdesk's subjects, descriptions, bodies, names and file names")
   (:doctor test-connection)
   (:help :freshdesk
-         "freshdesk: find and read tickets; add notes, replies and time; create and update tickets"
+         "freshdesk: the queue, SQL over the account, articles and people; reply, note, assign, tag, merge and log time"
          *primer*))

@@ -7,12 +7,19 @@
   ("status" (:integer :text) :required #t :doc "a code or a name, such as Open")
   ("email" :text :pattern "^\\s*[^@\\s]+@[^@\\s]+\\s*$" :doc "the requester's address")
   ("requester_id" :integer :min 1)
+  ("name" :text :doc "of a new requester")
+  ("type" :text)
+  ("group_id" :integer)
+  ("responder_id" :integer)
+  ("tags" :array :of :text)
+  ("cc_emails" :array :of :text)
+  ("custom_fields" :object)
   (:one-of "email" "requester_id"))
 
 (define-tool (create-ticket [fields new-ticket :required #t])
   "Create a ticket. Freshdesk may email the requester, so a person approves it."
   :effect :irreversible
-  :prepare (nlk:json-object "fields" (with-plain-email (with-codes fields)))
+  :prepare (nlk:json-object "fields" (checked-ticket (with-codes fields)))
   :target (with-json fields (email requester-id) (nlk:text "requester " (or email requester-id)))
   :preview (describe-creation fields)
   :look-up (find-ticket fields sent-at)
@@ -24,21 +31,32 @@
                (lambda (id) (live-ticket id "requester")))))
 
 ;; Freshdesk keeps addresses in lower case, so two spellings are one requester.
-(define (with-plain-email fields)
-  (with-json fields (email)
-    (if email (nlk:json-set fields "email" (string-downcase (trim email))) fields)))
+(define (checked-ticket fields)
+  (with-json fields (email type group-id responder-id tags cc-emails custom-fields)
+    (nlk:json-merge fields
+                    (nlk:json-present "email" (and email (string-downcase (trim email)))
+                                      "type" (and type (chosen-type type))
+                                      "group_id" (and group-id (checked-owner "group" group-id))
+                                      "responder_id" (and responder-id (checked-owner "agent" responder-id))
+                                      "tags" (and tags (checked-tags tags))
+                                      "cc_emails" (and cc-emails (checked-addresses "cc_emails" cc-emails))
+                                      "custom_fields" (and custom-fields (checked-custom-fields custom-fields nlk:json-object))))))
 
 (define (describe-creation fields)
+  (check-filled (nlk:json-set fields "company_id" "the requester's") "required_for_agents" "create")
   (check-closing fields fields)
-  (with-json fields (subject email requester-id)
-    (nlk:json-object "new ticket" subject
-                     "to" (or email (describe-person (GET "contacts" requester-id)))
-                     "status" (name-of "status" fields)
-                     "priority" (name-of "priority" fields))))
+  (with-json fields (subject email requester-id cc-emails responder-id group-id)
+    (nlk:json-present "new ticket" subject
+                      "to" (or email (describe-person (GET "contacts" requester-id)))
+                      "cc" (and (pair? cc-emails) (nlk:join cc-emails ", "))
+                      "status" (name-of "status" fields)
+                      "priority" (name-of "priority" fields)
+                      "agent" (name-in (account-names) "agent" responder-id)
+                      "group" (name-in (account-names) "group" group-id))))
 
 (define (expected-ticket fields)
   (with-json fields (description email)
-    (nlk:json-merge (nlk:json-without fields "description" "email")
+    (nlk:json-merge (nlk:json-without fields "description" "email" "name")
                     (nlk:json-present "description_text" description
                                       "requester" (and email (nlk:json-object "email" email))))))
 

@@ -54,5 +54,4 @@
 (define-verb (find-companies [name :text :required #t])
   "The companies with a word in their name that starts with this."
   :effect :read
-  (with-json (GET "companies" "autocomplete" :name name) (companies)
-    (or companies '())))
+  (companies-named name))

@@ -17,6 +17,9 @@
 
 (define fixed-names (nlk:json-object "status" (by-code fixed-statuses) "priority" (by-code priorities)))
 
+(define (status-labels)
+  (nlk:json-object "status" (by-code (account-statuses))))
+
 (define (account-fields)
   (nlk:remember "ticket_fields" 600 (lambda () (records (GET "ticket_fields")))))
 
@@ -56,9 +59,11 @@
 (define (plain text)
   (nlk:squeeze (nlk:replace "[^\\p{L}\\p{M}\\p{N}]+" (nlk:fold (nlk:text text)) " ")))
 
+(define (tidy word)
+  (nlk:squeeze (nlk:fold (nlk:text word))))
+
 (define (choice-for wanted choices)
-  (let* ([tidy (lambda (word) (nlk:squeeze (nlk:fold (nlk:text word))))]
-         [named? (lambda (word) (equal? (tidy word) (tidy wanted)))])
+  (let ([named? (lambda (word) (equal? (tidy word) (tidy wanted)))])
     ;; The name that agents see outranks the one that customers see.
     (or (find (lambda (choice) (any named? (take choice 2))) choices)
         (let ([others (filter (lambda (choice) (any named? choice)) choices)])
@@ -113,3 +118,12 @@
 
 (define (live-owner-code kind wanted)
   (owner-code kind wanted (nlk:json-object kind (choices-in (account-fields) kind))))
+
+;; For a write, an id must be one of the account's too. It is "none" for nobody, since a null argument is no argument.
+(define (checked-owner kind wanted)
+  (let ([code (live-owner-code kind wanted)]
+        [choices (choices-in (account-fields) kind)])
+    (cond
+      [(not (integer? code)) "none"]
+      [(assoc code choices) code]
+      [else (refuse kind ": the account has no " kind " " code ". It has " (nlk:join (map choice-name choices) ", "))])))

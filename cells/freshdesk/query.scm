@@ -36,16 +36,16 @@
     (with-json found (rows)
       (nlk:json-merge (nlk:json-object "total" (or (nlk:json-ref rows 0 "total") 0))
                       (nlk:json-without found "rows")
-                      (nlk:json-object "tickets" (map brief-row rows))))))
+                      (nlk:json-object "tickets" (map (lambda (row) (brief-row row "total")) rows))))))
 
 (define brief-names '("subject" "status" "priority" "agent" "created_at" "updated_at" "tags" "archived"))
 (define brief-columns (nlk:join (cons "id" brief-names) ", "))
 
-(define (brief-row row)
-  (with-json row (id subject tags archived)
-    (nlk:json-merge (nlk:json-object "id" id "subject" (or subject "(no subject)"))
-                    (nlk:json-pick row "status" "priority" "agent" "created_at" "updated_at")
-                    (nlk:json-present "tags" (nlk:decode-json (or tags "[]")) "archived" (= archived 1)))))
+(define (brief-row row . unwanted)
+  (with-json row (subject tags archived)
+    (apply nlk:json-without
+           (nlk:json-set row "subject" (or subject "(no subject)") "tags" (nlk:decode-json (or tags "[]")) "archived" #t)
+           (if (= archived 1) unwanted (cons "archived" unwanted)))))
 
 ;; A condition is (sql value …).
 (define (tickets-where conditions columns order with-archive)

@@ -23,8 +23,20 @@
 (define (differences stored expected)
   (let ([difference (lambda (key sent)
                       (let ([kept (nlk:json-ref stored key)])
-                        (and (not (same? sent kept)) (list key (nlk:json-object "sent" sent "stored" kept)))))])
+                        (and (not (same? (comparable key sent) (comparable key kept))) (list key (nlk:json-object "sent" sent "stored" kept)))))])
     (nlk:pairs->json (filter list? (nlk:json-map difference expected)))))
+
+;; Markup counts as it reads, a file by its name, and a list in any order and case.
+(define (comparable key value)
+  (let ([as-set (lambda (texts) (sort (map tidy texts) string<?))]
+        [address (lambda (text) (car (or (nlk:match "[^\\s<>\"]+@[^\\s<>\"]+" text) (list text))))])
+    (cond
+      [(and (equal? key "body") (string? value)) (nlk:html->text value)]
+      [(not (list? value)) value]
+      [(equal? key "tags") (as-set value)]
+      [(ends-with? key "_emails") (as-set (map address value))]
+      [(equal? key "attachments") (as-set (map (nlk:field "name") value))]
+      [else value])))
 
 (define (matches? stored expected)
   (null? (nlk:json-keys (differences stored expected))))

@@ -36,6 +36,7 @@
 
 (define-verb (delete-ticket [ticket-id :integer :required #t :min 1])
   "Put a ticket in the trash, which Freshdesk empties after 30 days."
+  :alias "trash-ticket"
   :effect :irreversible
   :target (ticket-target ticket-id)
   :preview (describe-ticket ticket-id)

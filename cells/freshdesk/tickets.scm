@@ -1,18 +1,21 @@
 ;; Reading tickets, their threads and their people.
 
 (define-tool (list-tickets [updated-since :text :doc "a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z)"]
-                           [include-description :boolean])
-  "List tickets, newest first. Without updated_since, only those created in the last 30 days."
+                           [include-description :boolean]
+                           [email :text]
+                           [requester-id :integer :min 1]
+                           [company-id :integer :min 1])
+  "List tickets, newest first: one requester's or company's, or else those created in the last 30 days, or updated since."
   :effect :read
-  (with-json (GET-ALL "tickets"
-                      :updated-since (when updated-since (timestamp "updated_since" updated-since))
-                      :include (when include-description "description"))
-             (rows truncated)
-    (let ([lacks (what-listing-lacks updated-since truncated)])
-      (nlk:partial! #f)
-      (for-each nlk:partial! lacks)
-      (nlk:json-merge (nlk:json-object "tickets" (records rows) "truncated" truncated)
-                      (nlk:json-present "note" (and (pair? lacks) (string-join lacks)))))))
+  (let* ([whose (nlk:json-pick args "email" "requester_id" "company_id")]
+         [since (if updated-since (timestamp "updated_since" updated-since) (and (pair? (nlk:json-keys whose)) beginning))])
+    (with-json (GET-ALL "tickets" (nlk:json-present "updated_since" since "include" (and include-description "description")) whose)
+               (rows truncated)
+      (let ([lacks (what-listing-lacks since truncated)])
+        (nlk:partial! #f)
+        (for-each nlk:partial! lacks)
+        (nlk:json-merge (nlk:json-object "tickets" (records rows) "truncated" truncated)
+                        (nlk:json-present "note" (and (pair? lacks) (string-join lacks))))))))
 
 (define (what-listing-lacks since truncated)
   (let ([recent "Only tickets created in the last 30 days were seen; give updated_since for older ones."]

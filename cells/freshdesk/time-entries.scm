@@ -37,3 +37,53 @@
     (or time-spent-in-seconds
         (let ([parts (map string->number (cdr (or (nlk:match "^([0-9]+):([0-9]+)" (or time-spent "")) '("" "0" "0"))))])
           (* 60 (+ (* 60 (car parts)) (cadr parts)))))))
+
+;;; Listing, from Freshdesk itself, since invoices are made from it
+
+(define-tool (list-time-entries [ticket-id :integer :min 1] [company (:integer :text)] [from :text :doc "a day in UTC, included"] [to :text]
+                                [billable :boolean])
+  "List logged time, with totals. A running timer is in no total."
+  :effect :read
+  (let* ([company-id (and company (nlk:json-ref (company-meant company) "id"))]
+         [start (and from (day "from" from))]
+         [end (and to (nlk:add-days (day "to" to) 1))]
+         [wanted? (lambda (row)
+                    (let ([time (nlk:json-ref row "executed_at")])
+                      (and (or (not start) (string>=? time start))
+                           (or (not end) (string<? time end))
+                           (or (not (nlk:json-has? args "billable")) (equal? (nlk:json-ref row "billable") billable)))))]
+         [found (if ticket-id
+                    (entries-of ticket-id)
+                    (all-records "time_entries" (nlk:json-present "company_id" company-id
+                                                                  "executed_after" (and start (nlk:add-seconds start -1))
+                                                                  "executed_before" (and end (nlk:time end)))))]
+         [rows (filter (lambda (row) (or (not (and ticket-id company-id)) (equal? (nlk:json-ref row "company_id") company-id)))
+                       (entry-rows (filter wanted? found)))]
+         [total (lambda (rows) (nlk:sum-by (nlk:field "seconds") (remove (nlk:field "running") rows)))])
+    (when (and start end (string>=? start end)) (refuse "from: it is after to"))
+    (nlk:json-object "seconds" (total rows)
+                     "hours" (nlk:money (/ (total rows) 3600))
+                     "billable_hours" (nlk:money (/ (total (filter (nlk:field "billable") rows)) 3600))
+                     "entries" (nlk:sort-by (nlk:field "executed_at") rows))))
+
+(define (entry-rows entries)
+  (let ([tickets (subjects-of (delete-duplicates (map (nlk:field "ticket_id") entries)))]
+        [names (account-names)])
+    (map (lambda (entry)
+           (with-json entry (ticket-id agent-id timer-running)
+             (nlk:json-merge (nlk:json-pick entry "id" "ticket_id" "executed_at" "time_spent" "billable" "note")
+                             (nlk:json-object "agent" (or (name-in names "agent" agent-id) nlk:null) "seconds" (seconds-of entry))
+                             (nlk:json-present "running" timer-running)
+                             (nlk:json-without (nlk:json-ref tickets (nlk:text ticket-id) 0) "id"))))
+         entries)))
+
+;; Each ticket's subject and company, by its id. A few are fetched; many come from the local copy, as far as it has them.
+(define (subjects-of ids)
+  (let* ([copied (if (> (length ids) 20)
+                     (nlk:json-ref (tickets-where (list (list (nlk:text "id IN " listed) ids)) "id, subject, company, company_id" "id" #f) "rows")
+                     '())]
+         [fetch (lambda (id)
+                  (let ([ticket (ticket-by-id id "company")])
+                    (nlk:json-set (nlk:json-pick ticket "id" "subject" "company_id") "company" (or (nlk:json-ref ticket "company" "name") nlk:null))))])
+    (nlk:partial! #f)
+    (nlk:group-by (nlk:field "id") (append copied (map fetch (lset-difference = ids (ids-of copied)))))))

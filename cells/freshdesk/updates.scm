@@ -1,65 +1,151 @@
-;; Changing a ticket's status or priority.
+;; Changing a ticket. Its arguments are put as codes and exact values, with "none" for an empty field.
 
 (define-tool (update-ticket [ticket-id :integer :required #t :min 1]
-                            [status (:integer :text) :doc "a code or a name"]
-                            [priority (:integer :text) :doc "1 to 4, or Low, Medium, High or Urgent"]
-                            [custom-fields :object :doc "the fields that closing the ticket needs"]
-                            (:any-of status priority custom-fields))
-  "Change a ticket's status or priority."
-  "Resolved and Closed can email the customer, so a person approves those."
+                            [status (:integer :text)]
+                            [priority (:integer :text)]
+                            [custom-fields :object :doc "by label or name"]
+                            [agent (:integer :text) :doc "a name, an id, me or none"]
+                            [group (:integer :text)]
+                            [type :text]
+                            [add-tags :array :of :text]
+                            [remove-tags :array :of :text]
+                            [due-by :text]
+                            [subject :text :max 255])
+  "Change, assign or tag a ticket. Names do for codes. Resolved and Closed can email the customer, so a person approves those."
   :effect (if (ends? args) :irreversible :write)
   :always-writes #t
   :repeatable #t
-  :prepare (with-codes args)
+  :prepare (checked-update args)
   :target (ticket-target ticket-id)
   :preview (describe-update (live-ticket ticket-id "requester") args)
-  :before (old-values (live-ticket ticket-id "requester") (changes-in args))
-  :look-up (find-update (live-ticket ticket-id) (changes-in args) sent-at)
+  :before (old-values (live-ticket ticket-id "requester") args)
+  :look-up (let ([ticket (live-ticket ticket-id)]) (find-update ticket (changes-in args ticket) sent-at))
   :undo (and (pair? (nlk:json-keys before)) (restoring ticket-id before answer))
-  (confirm-update (PUT "tickets" ticket-id (changes-in args)) (changes-in args)))
+  ;; Freshdesk replaces the whole list of tags, so that is read at the last moment.
+  (let ([changes (changes-in args (and (changes-tags? args) (live-ticket ticket-id)))])
+    (confirm-update (PUT "tickets" ticket-id changes) changes)))
 
-(define (changes-in args)
-  (nlk:json-without args "ticket_id"))
+(define (checked-update args)
+  (with-json args (ticket-id custom-fields agent group type add-tags remove-tags due-by)
+    (when (null? (delete "ticket_id" (nlk:json-keys args)))
+      (refuse "give at least one of status, priority, custom_fields, agent, group, type, add_tags, remove_tags, due_by and subject"))
+    (nlk:json-merge
+     (with-codes args)
+     (nlk:json-present "custom_fields" (and custom-fields (checked-custom-fields custom-fields (lambda () (custom-fields-of (live-ticket ticket-id)))))
+                       "agent" (and agent (checked-owner "agent" agent))
+                       "group" (and group (checked-owner "group" group))
+                       "type" (and type (if (equal? (plain type) "none") "none" (chosen-type type)))
+                       "add_tags" (and add-tags (checked-tags add-tags))
+                       "remove_tags" (and remove-tags (map trim remove-tags))
+                       "due_by" (and due-by (timestamp "due_by" (nlk:replace "^\\s*([0-9-]{10})\\s*$" due-by "${1}T23:59:59Z")))))))
 
-(define (describe-update ticket changes)
-  (define (change key)
-    (and (nlk:json-has? changes key) (nlk:text (name-of key ticket) " → " (name-of key changes))))
+(define (checked-tags tags)
+  (when (any (lambda (tag) (string-contains? tag ",")) tags)
+    (refuse "a tag can't have a comma in it. Give each by itself"))
+  (nlk:unique-by tidy (map trim tags)))
+
+(define (changes-tags? args)
+  (with-json args (add-tags remove-tags) (or add-tags remove-tags)))
+
+(define (tags-of ticket)
+  (or (nlk:json-ref ticket "tags") '()))
+
+(define (tags-without tags unwanted)
+  (remove (lambda (tag) (member (tidy tag) (map tidy (or unwanted '())))) tags))
+
+;; Each argument that sets one member of a ticket, and that member.
+(define simple-members
+  '(("status" "status") ("priority" "priority") ("agent" "responder_id") ("group" "group_id") ("type" "type")
+    ("due_by" "due_by") ("subject" "subject")))
+
+(define (may-be-none? argument)
+  (member argument '("agent" "group" "type")))
+
+;; As Freshdesk takes them.
+(define (changes-in args ticket)
+  (define (change argument member)
+    (let ([value (nlk:json-ref args argument)])
+      (and value (list member (if (and (may-be-none? argument) (equal? value "none")) nlk:null value)))))
+  (with-json args (add-tags remove-tags)
+    (nlk:json-merge (nlk:pairs->json (filter-map (lambda (pair) (apply change pair)) simple-members))
+                    (nlk:json-pick args "custom_fields")
+                    (nlk:json-present "tags" (and (changes-tags? args)
+                                                  (nlk:unique-by tidy (append (tags-without (tags-of ticket) remove-tags) (or add-tags '()))))))))
+
+;; The ticket as the arguments would give it.
+(define (as-arguments ticket)
+  (define (argument name member)
+    (list name (or (nlk:json-ref ticket member) (if (may-be-none? name) "none" nlk:null))))
+  (nlk:json-set (nlk:pairs->json (map (lambda (pair) (apply argument pair)) simple-members))
+                "custom_fields" (custom-fields-of ticket)
+                "tags" (tags-of ticket)))
+
+(define (describe-update ticket args)
+  (define old (as-arguments ticket))
+  (define changes (changes-in args ticket))
+  (define (shown key values)
+    (let ([value (nlk:json-ref values key)])
+      (cond
+        [(member key '("status" "priority")) (name-of key values)]
+        [(integer? value) (name-in (account-names) key value)]
+        [(pair? value) (nlk:join value ", ")]
+        [(string? value) value]
+        [else "none"])))
+  (define (change key values)
+    (and (nlk:json-has? values key) (list (if (equal? key "subject") "new subject" key) (nlk:text (shown key old) " → " (shown key values)))))
   (define (custom name)
     (list name (nlk:text (nlk:encode-json (value-at (custom-fields-of ticket) name)) " → "
-                         (nlk:encode-json (value-at (custom-fields-of changes) name)))))
-  (check-custom-fields changes)
+                         (nlk:encode-json (value-at (custom-fields-of args) name)))))
   (check-closing ticket changes)
-  (with-json ticket (requester)
-    (nlk:json-merge (nlk:json-present "ticket" (ticket-title ticket)
-                                      "requester" (describe-person requester)
-                                      "status" (change "status")
-                                      "priority" (change "priority"))
-                    (nlk:pairs->json (map custom (nlk:json-keys (custom-fields-of changes)))))))
+  (nlk:pairs->json (append (list (list "ticket" (ticket-title ticket))
+                                 (list "requester" (describe-person (nlk:json-ref ticket "requester"))))
+                           (filter-map (lambda (pair) (change (car pair) args)) simple-members)
+                           (filter-map (lambda (key) (change key changes)) '("tags"))
+                           (map custom (nlk:json-keys (custom-fields-of args))))))
 
-;; What the record has where the changes differ from it.
-(define (old-values record changes)
-  (nlk:pairs->json (filter-map (lambda (key) (old-value key (value-at record key) (value-at changes key)))
-                               (nlk:json-keys changes))))
+;;; Undo
 
-(define (old-value key old new)
-  (if (nlk:json-object? new)
-      (let ([inner (old-values old new)])
-        (and (pair? (nlk:json-keys inner)) (list key inner)))
-      (and (not (equal? old new)) (list key old))))
+;; What the ticket has where the arguments differ from it. A new group may cost it its agent.
+(define (old-values ticket args)
+  (let* ([old (as-arguments ticket)]
+         [new (nlk:json-merge (nlk:json-without args "ticket_id" "add_tags" "remove_tags") (nlk:json-pick (changes-in args ticket) "tags"))]
+         [differing (differing-members old new)])
+    (if (nlk:json-has? differing "group") (nlk:json-merge differing (nlk:json-pick old "agent")) differing)))
 
-(define (value-at object key)
-  (if (nlk:json-has? object key) (nlk:json-ref object key) nlk:null))
+(define (differing-members old new)
+  (define (member key)
+    (let ([was (value-at old key)] [is (value-at new key)])
+      (if (nlk:json-object? is)
+          (let ([inner (differing-members was is)]) (and (pair? (nlk:json-keys inner)) (list key inner)))
+          (and (not (equal? was is)) (list key was)))))
+  (nlk:pairs->json (filter-map member (nlk:json-keys new))))
 
-;; What the update left in each field is what its undo expects to find.
+;; What the update left in each field is what its undo expects to find. Of the tags, only its own are touched.
 (define (restoring ticket-id before ticket)
-  (list (nlk:step "freshdesk_update_ticket" (nlk:json-set before "ticket_id" ticket-id) :if (as-left before ticket))
-        (and (nlk:json-has? before "priority") "Freshdesk works the due date out from the priority, so a date set by hand stays lost")
-        (and (nlk:json-has? before "status") (ends? ticket) "any mail that Freshdesk sent on closing it can't be recalled")))
+  (let* ([now (as-arguments ticket)]
+         [lost (filter (lambda (key) (and (member key (nlk:json-keys before)) (not (nlk:json-has? before key)))) '("due_by" "subject"))]
+         [fields (differing-members (apply nlk:json-without before "tags" lost) (apply nlk:json-pick (as-left before now) (lset-difference equal? (nlk:json-keys before) (cons "tags" lost))))]
+         [tags (lambda (one other) (let ([only (tags-without (tags-of one) (tags-of other))]) (and (nlk:json-has? before "tags") (pair? only) only)))]
+         [arguments (nlk:json-merge fields (nlk:json-present "add_tags" (tags before now) "remove_tags" (tags now before)))])
+    (list (and (pair? (nlk:json-keys arguments))
+               (nlk:step "freshdesk_update_ticket" (nlk:json-set arguments "ticket_id" ticket-id) :if (as-paths (as-left fields now))))
+          (and (pair? lost) (nlk:text "Freshdesk can't empty " (nlk:join lost " and ") " again"))
+          (and (nlk:json-has? before "priority") (not (nlk:json-has? before "due_by"))
+               "Freshdesk works the due date out from the priority, so a date set by hand stays lost")
+          (and (nlk:json-has? before "status") (ends? ticket) "any mail that Freshdesk sent on closing it can't be recalled"))))
 
-(define (as-left before ticket)
-  (define (custom name) (list (nlk:text "custom_fields/" name) (value-at (custom-fields-of ticket) name)))
-  (nlk:json-merge (apply nlk:json-pick ticket (delete "custom_fields" (nlk:json-keys before)))
-                  (nlk:pairs->json (map custom (nlk:json-keys (custom-fields-of before))))))
+;; What `now` has in the fields that `before` names.
+(define (as-left before now)
+  (nlk:pairs->json (map (lambda (key)
+                          (list key (if (equal? key "custom_fields") (as-left (custom-fields-of before) (custom-fields-of now)) (value-at now key))))
+                        (nlk:json-keys before))))
+
+(define (as-paths fields)
+  (nlk:json-merge (nlk:json-without fields "custom_fields")
+                  (nlk:pairs->json (map (lambda (name) (list (nlk:text "custom_fields/" name) (value-at (custom-fields-of fields) name)))
+                                        (nlk:json-keys (custom-fields-of fields))))))
+
+;;; Whether it took
 
 (define (confirm-update promised changes)
   (define ticket (read-back promised changes live-ticket))

@@ -30,13 +30,13 @@
                                [(and (null? rows) (null? (nlk:keywords words))) "There is no word in that to search for."]
                                [else #f])
                       "total" total
-                      "tickets" (map (lambda (row) (nlk:json-merge (brief-row row) (where-found row))) rows))))
+                      "tickets" (map hit-in-brief rows))))
 
-(define (where-found row)
-  (with-json (nlk:json-ref row "match") (table id column passage)
-    (nlk:json-present "excerpt" passage
-                      "found_in" (if (equal? table "messages") "message" column)
-                      "message_id" (and (equal? table "messages") id))))
+(define (hit-in-brief row)
+  (with-json row (part-id)
+    (if part-id
+        (nlk:json-set (brief-row row "part" "part_id") "found_in" "message" "message_id" part-id)
+        (brief-row row))))
 
 ;;; Has this happened before, and what did we do?
 

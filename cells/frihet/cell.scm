@@ -10,6 +10,8 @@
 (include "tool.scm")          ; frihet_mcp, frihet_read, and the two local operations
 (include "files.scm")
 (include "records.scm")       ; the record that a write is about
+(include "references.scm")    ; an invoice by its number, and a client by name
+(include "unpaid.scm")
 (include "mail.scm")          ; where a document is mailed
 (include "money.scm")
 (include "obstacles.scm")     ; what is refused before anyone is asked
@@ -36,8 +38,9 @@
    (:folder (setting :download-dir)))
 
   (:command "frihet" frihet-command
-            :description "Frihet's status, doctor, operations [WORD] or setup"
-            :completions subcommands :unrecorded '("setup") :always #t)
+            :description "owed, OPERATION key=value …, operations [WORD], status, doctor or setup"
+            :completions subcommands :unrecorded '("setup") :always #t :makes-calls #t)
+  (:complete complete)
 
   (:table '("id" "documentNumber" "clientName" "status" "issueDate" "dueDate" "total") :also '("amountPaid"))
   (:table '("id" "clientName" "status" "total") :also '("documentNumber" "issueDate" "dueDate" "amountPaid"))

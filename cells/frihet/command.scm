@@ -1,7 +1,7 @@
 ;; /frihet. Its status and setup make no request, and work before there is a key.
-;; Nothing typed after it is echoed, since that is where a key gets pasted.
+;; Nothing typed after it is echoed until it is known to name an operation, since that is where a key gets pasted.
 
-(define subcommands '("status" "doctor" "operations" "setup"))
+(define subcommands '("owed" "status" "doctor" "operations" "setup"))
 
 (define (frihet-command text)
   (let* ([parts (nlk:match "(?s)^\\s*(\\S*)\\s*(.*)$" text)]
@@ -12,8 +12,37 @@
       [(equal? word "operations") (show-operations rest)]
       [(and (member word '("" "status")) (equal? rest "")) (show-status (status #f))]
       [(and (equal? word "doctor") (equal? rest "")) (show-verdicts (examine))]
+      [(and (equal? word "owed") (equal? rest "")) (show-debts (frihet:unpaid))]
+      [(operation? word) (calls-of word rest)]
       [else (nlk:fail :invalid-arguments
-                      "write /frihet status, /frihet doctor, /frihet operations [WORD] or /frihet setup")])))
+                      (nlk:text "write /frihet owed, /frihet OPERATION key=value …, /frihet operations [WORD], "
+                                "/frihet status, /frihet doctor or /frihet setup"))])))
+
+(define (operation? word)
+  (and (nlk:match "^[a-z]+(_[a-z0-9]+)+$" word) (not (starts-with? word "fri_")) (not (nlk:why-not-started)) (operation-named word)))
+
+(define (calls-of name text)
+  (nlk:json-object "calls" (map (lambda (arguments) (frihet-step name arguments)) (nlk:key-values text (schema-of name)))))
+
+(define (show-debts found)
+  (with-json found (clients owed)
+    (let ([overdue (filter (nlk:field "overdue") (append-map (nlk:field "invoices") clients))])
+      (if (null? clients)
+          "Nobody owes anything."
+          (nlk:json-present "clients" (map (lambda (client) (nlk:json-set client "invoices" (length (nlk:json-ref client "invoices")))) clients)
+                            "in all" (nlk:join (nlk:json-map (lambda (currency amount) (nlk:text amount " " currency)) owed) ", ")
+                            "to resend the overdue" (and (pair? overdue)
+                                                         (nlk:text "/frihet send_invoice id=" (nlk:join (map (nlk:field "number") overdue) ","))))))))
+
+;; For Tab: the operations, then one's keys, then a key's values.
+(define (complete name key before)
+  (let* ([operation (nlk:match "^\\s*(?:operation=)?(\\w+)\\s" before)]
+         [members (and operation (nlk:json-has? (advertised) (cadr operation))
+                       (nlk:json-ref (callers-schema (schema-of (cadr operation))) "properties"))])
+    (cond
+      [(or (equal? key "operation") (not (or key operation))) (nlk:json-keys (advertised))]
+      [key (or (nlk:json-ref members key "enum") '())]
+      [else (if members (map (lambda (member) (nlk:text member "=")) (nlk:json-keys members)) '())])))
 
 (define-verb (status)
   "The cell's own settings. It makes no request."

@@ -57,26 +57,23 @@
               (if unit-price (nlk:text " at " (price unit-price)) ""))))
 
 (define (total-of record)
-  (let ([count (nlk:json-ref record "amountCents")])
-    (in-currency record (if count (show-cents (cents (percent count))) (money (first-of record '("total" "amount")))))))
+  (with-json record (amount-cents)
+    (in-currency record (money (if amount-cents (rate record "amountCents") (first-of record '("total" "amount")))))))
 
 (define (in-currency record amount)
   (let ([currency (nlk:json-ref record "currency")])
     (and amount (nlk:text amount (if currency (nlk:text " " currency) "")))))
 
 (define (paid-of record)
-  (cond
-    [(> (cents-in record "amountPaid") 0) (in-currency record (show-cents (cents-in record "amountPaid")))]
-    [(equal? (nlk:json-ref record "status") "partial") "a part, and Frihet doesn't show how much"]
-    [else #f]))
+  (with-json record (amount-paid status)
+    (cond
+      [(> (decimal amount-paid) 0) (in-currency record (money amount-paid))]
+      [(equal? status "partial") "a part, and Frihet doesn't show how much"]
+      [else #f])))
 
 (define (due-of record)
-  (and (> (cents-in record "amountPaid") 0)
-       (nlk:json-has? record "total")
-       (in-currency record (show-cents (- (cents-in record "total") (cents-in record "amountPaid"))))))
-
-(define (cents-in record key)
-  (cents (decimal (nlk:json-ref record key))))
+  (with-json record (amount-paid total)
+    (and (> (decimal amount-paid) 0) total (in-currency record (money (- (decimal total) (decimal amount-paid)))))))
 
 (define authorities
   '(("verifactu_resubmit" "Spain's tax agency (VeriFactu)")

@@ -4,10 +4,10 @@ frihet_read takes the same, and runs only what changes nothing: use it for every
 To find your way
 - The operation `operations` lists the others, each with its class; {\"word\": \"invoice\"} narrows the list.
 - The operation `describe`, with {\"name\": \"create_invoice\"}, gives one's exact schema.
-- Operations are snake_case and their members camelCase. A record is named by `id`.
+- Operations are snake_case and their members camelCase. A record is named by `id`; an invoice's number does too.
 - A list gives 50 rows, or up to 100 with `limit`; go on with `offset` or `after`. `fields` keeps it small.
   An answer with `incomplete` is one page of several: go on before you count or add up.
-- Unpaid means any status but draft, paid and cancelled. No filter finds `partial`, so list to the end.
+- For who owes what, evaluate (frihet:unpaid). It counts part payments, and marks each overdue invoice.
 
 Habits
 - Look before you change. Read the record or search for it, so that you act on the right one and add no twin.

@@ -13,6 +13,9 @@ pub const SOURCE_BYTES: usize = MIB;
 pub const PRINTED_BYTES: usize = MIB;
 /// The most that a model is sent of one answer.
 pub const MODEL_CHARACTERS: usize = 32_000;
+pub const IMAGE_BYTES: usize = 3 * MIB;
+pub const IMAGES_IN_AN_ANSWER: usize = 4;
+
 pub const JSON_DEPTH: usize = 128;
 pub const SCHEME_DEPTH: usize = 256;
 

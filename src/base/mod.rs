@@ -7,6 +7,7 @@ pub mod clock;
 pub mod compiled;
 pub mod files;
 pub mod json;
+pub mod key_values;
 pub mod limits;
 pub mod schema;
 pub mod spreadsheet;

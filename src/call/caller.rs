@@ -97,8 +97,12 @@ pub struct Caller {
     pub(crate) bulk: Arc<Mutex<Bulk>>,
     /// The journal entries of its writes.
     pub(crate) entries: Arc<Mutex<Vec<i64>>>,
+    /// Where its model can be sent images: those for its answer, each with its type, in Base64.
+    pub(crate) images: Arc<Mutex<Option<Vec<Image>>>>,
     pub(crate) chain: Chain,
 }
+
+pub(crate) type Image = (&'static str, String);
 
 /// Is given a tool's or a verb's name, its arguments if they could be read, and its answer.
 type Witness = dyn Fn(&str, Option<&Value>, &Result<Done, Failure>) + Send + Sync;
@@ -144,6 +148,7 @@ impl Caller {
             witness: None,
             bulk: Arc::default(),
             entries: Arc::default(),
+            images: Arc::default(),
             chain: Chain::default(),
         }
     }

@@ -9,6 +9,7 @@ mod question;
 
 pub use answer::{Answer, Failure, State, Success};
 pub(crate) use answer::{Done, into_json};
+pub(crate) use caller::Image;
 pub use caller::{Caller, Decision, Event, Nobody, Operator, unheard};
 pub use effect::Effect;
 pub use ledger::{Ledger, Sent};

@@ -45,17 +45,15 @@ pub enum Command {
         /// One or more forms
         #[arg(allow_negative_numbers = true)]
         expression: String,
-        /// Print the value as JSON
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        output: Output,
     },
     /// Evaluate a file of Scheme and print the last value
     Run {
         /// The file
         file: PathBuf,
-        /// Print the value as JSON
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        output: Output,
     },
     /// Call one tool and print its answer as JSON
     Call {
@@ -128,6 +126,16 @@ pub struct Listing {
     /// Print them as JSON; tools as MCP lists them
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub struct Output {
+    /// Print the value as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Print the value's rows as CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
 }
 
 /// The script that completes this command line in a shell.

@@ -1,19 +1,31 @@
-//! Tab completion of verbs, keywords and commands, and the rule for multi-line input.
+//! Tab completion of verbs, commands, tools, their keys and values, and the rule for multi-line input.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustyline::completion::Completer;
 
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper, Highlighter, Hinter};
+use serde_json::{Value, json};
 
 use super::input::Input;
 use super::slash;
+use crate::base::json::{self, Shared};
+use crate::base::{key_values, text};
+use crate::call::{Caller, unheard};
 use crate::cell::Catalog;
+use crate::dispatch;
+use crate::host::Core;
+use crate::manifest::{Slot, Source, Tool};
 use crate::scheme::{Brackets, reader};
+
+/// How long Tab waits for a service.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Helper, Highlighter, Hinter)]
 pub struct Completion {
+    pub core: Arc<Core>,
     pub catalog: Arc<Catalog>,
     /// The names that the person has defined.
     pub defined: Vec<String>,
@@ -24,11 +36,32 @@ impl Completion {
     fn candidates(&self, before: &str, word: &str) -> Vec<String> {
         let topics = || self.catalog.topics();
         match Input::of(before) {
-            Input::Nothing => slash::all(&self.catalog).iter().map(|(name, _)| format!("/{name}")).collect(),
+            Input::Nothing => {
+                let tools = self.catalog.listed(self.core.read_only).map(|tool| tool.name.as_str());
+                slash::all(&self.catalog)
+                    .into_iter()
+                    .map(|(name, _)| name)
+                    .chain(tools)
+                    .map(|name| format!("/{name}"))
+                    .collect()
+            }
             Input::Command { name: "help", .. } => topics(),
-            Input::Command { name, argument: "" } => {
-                let command = self.catalog.commands().find(|command| command.name == name);
-                command.map(|command| command.completions.clone()).unwrap_or_default()
+            Input::Command { name: "add", .. } => {
+                Source::shipped_names().into_iter().map(str::to_owned).collect()
+            }
+            Input::Command { name, argument } => {
+                let command =
+                    self.catalog.commands().find(|command| command.name == name && argument.is_empty());
+                let given = key_values::pairs(argument);
+                let keys = self.tool(name).into_iter().flat_map(|tool| &tool.contract.members);
+                let keys = keys
+                    .filter(|member| given.iter().all(|pair| pair.key != member.name))
+                    .map(|member| format!("{}=", member.name));
+                let from_cell =
+                    if self.tool(name).is_none() { self.ask_cell(name, None, argument) } else { Vec::new() };
+                keys.chain(command.into_iter().flat_map(|command| command.completions.clone()))
+                    .chain(from_cell)
+                    .collect()
             }
             Input::Scheme(_) => {
                 let head = open_call(before);
@@ -47,6 +80,61 @@ impl Completion {
             }
             _ => Vec::new(),
         }
+    }
+
+    fn tool(&self, name: &str) -> Option<&Tool> {
+        self.catalog.callable().find(|tool| tool.is_named(name))
+    }
+
+    /// If the line ends in a `key=value`: where its value starts, and the values that fit what is typed of it.
+    fn values(&self, line: &str) -> Option<(usize, Vec<String>)> {
+        let Input::Command { name, argument } = Input::of(line) else { return None };
+        let pair = key_values::pairs(argument)
+            .pop()
+            .filter(|pair| !pair.is_closed() || !line.ends_with(char::is_whitespace))?;
+        let typed = text::fold(pair.value.as_ref()?);
+        let own = self
+            .tool(name)
+            .map(|tool| tool.contract.schema()["properties"][pair.key].take())
+            .unwrap_or_default();
+        let mut values = match (own["enum"].as_array(), own["type"].as_str()) {
+            (Some(options), _) => options.iter().map(json::plain).collect(),
+            (_, Some("boolean")) => vec!["true".into(), "false".into()],
+            _ => self.ask_cell(name, Some(pair.key), &argument[..pair.start]),
+        };
+        values.retain(|value| text::fold(value).starts_with(&typed));
+        let needs_quotes =
+            values.iter().any(|value| value.contains([' ', ',', '"', '\''])) || !pair.is_closed();
+        let written = |value: String| if needs_quotes { Value::from(value).to_string() } else { value };
+        Some((
+            line.trim_end().len() - argument.len() + pair.start + pair.key.len() + 1,
+            values.into_iter().map(written).collect(),
+        ))
+    }
+
+    /// The cell that has the tool or the command is asked and, failing that, those that it builds on.
+    fn ask_cell(&self, name: &str, key: Option<&str>, before: &str) -> Vec<String> {
+        let Some(owner) = self.catalog.cell_of(name).or_else(|| self.catalog.find_command(name).ok()) else {
+            return Vec::new();
+        };
+        let helpers = self
+            .catalog
+            .started()
+            .filter(|cell| owner.grant.reach.cells.iter().any(|other| other == cell.name()));
+        let Some(cell) =
+            [&owner].into_iter().chain(helpers).find(|cell| cell.declaration.has(Slot::Complete))
+        else {
+            return Vec::new();
+        };
+        let caller = Caller::new("repl", unheard()).reading_only().within(Some(PATIENCE));
+        let given = [json!(name), key.map_or(false.into(), Value::from), json!(format!("{before} "))]
+            .map(Shared::from);
+        let offered = dispatch::run(&self.core.dispatcher, &caller, cell, &Slot::Complete, given.into());
+        let offered: Vec<String> = offered
+            .ok()
+            .and_then(|done| serde_json::from_value(done.data.to_value()).ok())
+            .unwrap_or_default();
+        offered.into_iter().filter(|word| !word.contains('\n') && text::visible(word) == *word).collect()
     }
 }
 
@@ -68,14 +156,21 @@ impl Completer for Completion {
         let before =
             line[..position].trim_end_matches(|c: char| !c.is_whitespace() && !"()[]'\"".contains(c));
         let word = &line[before.len()..position];
-        let mut candidates = self.candidates(before, word);
-        candidates.retain(|candidate| candidate.starts_with(word));
+        let words = || {
+            (
+                before.len(),
+                self.candidates(before, word).into_iter().filter(|it| it.starts_with(word)).collect(),
+            )
+        };
+        let (start, mut candidates) = self.values(&line[..position]).unwrap_or_else(words);
         candidates.sort();
         candidates.dedup();
-        if let [only] = candidates.as_mut_slice() {
+        if let [only] = candidates.as_mut_slice()
+            && !only.ends_with('=')
+        {
             only.push(' ');
         }
-        Ok((before.len(), candidates))
+        Ok((start, candidates))
     }
 }
 

@@ -84,7 +84,7 @@ pub fn how_to_start(shell: &Shell) -> String {
     let waiting = catalog.entries.iter().filter(|entry| !entry.status.is_broken());
     let needs: String = waiting.map(|entry| format!("\n  {}", entry.describe())).collect();
     format!(
-        "No cell is running yet. To look around with no account, run `cellsh --demo`.{needs}\nSettings can also go in {}.",
+        "No cell is running yet.\nTo connect an account, run `cellsh add NAME`, or type /add NAME at the prompt.\nTo look around with no account, run `cellsh --demo`.{needs}\nSettings can also go in {}.",
         shell.core().home.config_file().display()
     )
 }

@@ -3,12 +3,15 @@
 
 mod approvals;
 mod args;
+mod chart;
 mod chat;
 mod completion;
 mod hosting;
 mod input;
+mod keeping;
 mod listings;
 mod manage;
+mod pager;
 mod plans;
 mod prompt;
 mod render;
@@ -18,6 +21,7 @@ mod settle;
 mod shell;
 mod slash;
 mod sync;
+mod table;
 mod terminal;
 
 use std::io::Write;
@@ -51,11 +55,11 @@ fn run(arguments: Arguments) -> Result<u8, Failure> {
         shell.show_notices();
     }
     match command {
-        Command::Eval { expression, json } => {
-            return Ok(shell.eval("eval", &SourceFile::new("the expression", expression), json));
+        Command::Eval { expression, output } => {
+            return Ok(shell.eval("eval", &SourceFile::new("the expression", expression), output));
         }
-        Command::Run { file, json } => {
-            return Ok(shell.eval("run", &*SourceFile::read(&file)?, json));
+        Command::Run { file, output } => {
+            return Ok(shell.eval("run", &*SourceFile::read(&file)?, output));
         }
         Command::Call { tool, arguments } => return Ok(call(&shell, &tool, &arguments)),
         Command::Ask { words } => chat::ask(&shell, &words)?,

@@ -101,7 +101,7 @@ fn check_keys(shell: &Shell, plan: &Plan) -> Result<(), Failure> {
     }
 }
 
-fn show(
+pub fn show(
     shell: &Shell,
     source: &str,
     work: impl FnOnce(&Caller) -> Result<Done, Failure>,

@@ -46,9 +46,14 @@ fn greeting(shell: &Shell) -> String {
         ""
     };
     format!(
-        "cellsh {}, with {}.{demo}\n(help) lists the verbs, and /help the commands. Plain words go to a model.",
+        "cellsh {}, with {}.{demo}\n{}/help lists the commands, and (help) the verbs. Plain words go to a model.",
         env!("CARGO_PKG_VERSION"),
-        cells.join(", ")
+        cells.join(", "),
+        catalog
+            .commands()
+            .find(|command| !command.always && !command.asks_model)
+            .map(|first| format!("Try /{}. ", first.name))
+            .unwrap_or_default()
     )
 }
 
@@ -64,6 +69,7 @@ fn converse(shell: &Shell) -> rustyline::Result<()> {
     let _ = files::open_private(&history).map(|_| editor.load_history(&history));
     loop {
         editor.set_helper(Some(Completion {
+            core: shell.core().clone(),
             catalog: shell.core().catalog(),
             defined: shell.evaluator.lock().unwrap().defined().map(str::to_owned).collect(),
         }));
@@ -124,12 +130,17 @@ fn act(shell: &Shell, typed: &str) -> Option<u8> {
         Input::Words(word) if shell.evaluator.lock().unwrap().defined().any(|name| name == word) => {
             Input::Scheme(word)
         }
+        Input::Words(word @ ("help" | "?" | "exit" | "quit")) => {
+            Input::Command { name: if word == "?" { "help" } else { word }, argument: "" }
+        }
         input => input,
     };
     let code = match input {
         Input::Nothing => 0,
         Input::Command { name: "quit" | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => return None,
-        Input::Scheme(source) => shell.eval("repl", &SourceFile::new("the input", source), false),
+        Input::Scheme(source) => {
+            shell.eval("repl", &SourceFile::new("the input", source), Default::default())
+        }
         Input::Command { name, argument } => {
             slash::run(shell, name, argument).err().map_or(0, |failure| report(&failure))
         }

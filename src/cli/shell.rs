@@ -5,9 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
+use super::args::Output;
 use super::terminal::Terminal;
 use super::{print, render, report, say, say_what_lacks};
 use crate::agent::Agent;
+use crate::base::spreadsheet;
 use crate::call::{Caller, Failure, State};
 use crate::dispatch::Receipt;
 use crate::eval::{Evaluated, Evaluation, Evaluator};
@@ -19,6 +21,8 @@ pub struct Shell {
     pub evaluator: Mutex<Evaluator>,
     pub agent: Mutex<Agent>,
     pub terminal: Arc<Terminal>,
+    /// The rows last shown, and the column of theirs that was last drawn as bars.
+    pub last_table: Mutex<Option<(Vec<serde_json::Value>, String)>>,
     shown_notices: Mutex<HashSet<String>>,
     /// For the writes whose answers haven't been printed yet.
     receipts: Mutex<Vec<Receipt>>,
@@ -33,6 +37,7 @@ impl Shell {
             evaluator: Evaluator::for_person(&host.core).into(),
             agent: Agent::new(&host.core).into(),
             terminal: Terminal::new(),
+            last_table: Mutex::default(),
             shown_notices: Mutex::default(),
             receipts: Mutex::default(),
             host,
@@ -105,16 +110,16 @@ impl Shell {
     }
 
     /// Evaluates, prints the value or the error, and returns the exit code.
-    pub fn eval(&self, source_name: &str, source: &SourceFile, as_json: bool) -> u8 {
+    pub fn eval(&self, source_name: &str, source: &SourceFile, output: Output) -> u8 {
         let Evaluation { result, printed, incomplete, .. } =
             self.work(source_name, |caller| self.evaluator.lock().unwrap().eval(caller, source));
         match printed.strip_suffix('\n').unwrap_or(&printed) {
             _ if printed.is_empty() => {}
-            // With --json, stdout is the value alone.
-            printed if as_json => say(printed),
+            // With --json or --csv, stdout is the value alone.
+            printed if output.json || output.csv => say(printed),
             printed => _ = print(printed),
         }
-        let shown = result.and_then(|value| self.rendered(value, as_json));
+        let shown = result.and_then(|value| self.rendered(value, output));
         let code = match shown {
             // Nobody has heard of its writes.
             Ok(Some(text)) if !print(&text) => return 1,
@@ -127,11 +132,17 @@ impl Shell {
     }
 
     /// None for no value at all.
-    fn rendered(&self, value: Evaluated, as_json: bool) -> Result<Option<String>, Failure> {
-        if as_json {
+    fn rendered(&self, value: Evaluated, output: Output) -> Result<Option<String>, Failure> {
+        if output.csv {
+            let value = value.json?.to_value();
+            let rows = render::main_rows(&value)
+                .ok_or_else(|| Failure::invalid("--csv needs a list of rows, or an object that holds one"))?;
+            return Ok(Some(spreadsheet::csv(rows)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned()));
+        }
+        if output.json {
             return Ok(Some(render::json(&value.json?.to_value())));
         }
-        Ok(value.written.or_else(|| render::value(&value.json.ok()?.to_value(), &self.core().catalog())))
+        Ok(value.written.or_else(|| render::value(&value.json.ok()?.to_value(), self)))
     }
 }
 

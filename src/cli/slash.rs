@@ -1,12 +1,16 @@
-//! The shell's slash commands: its own, and the cells'.
+//! The shell's slash commands: its own, the cells', and each tool by its name.
+
+use serde_json::{Value, json};
 
 use super::shell::Shell;
-use super::{approvals, chat, listings, manage, plans, print, render, say_what_lacks, settings};
+use super::{
+    approvals, chat, keeping, listings, manage, pager, plans, print, render, say_what_lacks, settings,
+};
 use crate::agent::Ask;
-use crate::base::text;
-use crate::call::Failure;
+use crate::base::{key_values, text};
+use crate::call::{Done, Failure};
 use crate::cell::Catalog;
-use crate::dispatch;
+use crate::dispatch::{self, plan};
 use crate::host::reserved;
 
 /// Each command's name and description.
@@ -33,6 +37,12 @@ pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
         "model" => chat::model(shell, argument)?,
         "clear" => chat::clear(shell),
         "usage" => chat::usage(shell),
+        "chart" => keeping::chart(shell, argument)?,
+        "save" => keeping::save(shell, argument)?,
+        "add" if argument.is_empty() => {
+            bail!("name a cell: /add {}", crate::manifest::Source::shipped_names().join(", /add "))
+        }
+        "add" => manage::add(shell, argument, false)?,
         _ => run_cells(shell, &catalog, name, argument)?,
     }
     Ok(())
@@ -40,23 +50,99 @@ pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
 
 fn run_cells(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Result<(), Failure> {
     let mut declared = catalog.entries.iter().flat_map(|entry| &entry.cell.declaration.commands);
-    if !declared.any(|command| command.name == name) {
-        let known: Vec<String> = all(catalog).iter().map(|(name, _)| format!("/{name}")).collect();
-        let near = text::did_you_mean(&format!("/{name}"), known.iter().map(String::as_str));
-        bail!("there is no such command.{near} /help lists them");
-    }
-    let answer = shell.work("repl", |caller| {
+    let Some(command) = declared.find(|command| command.name == name) else {
+        return run_tool(shell, catalog, name, argument);
+    };
+    let done = shell.work("repl", |caller| {
         dispatch::command(shell.core().dispatcher_for(caller), caller, name, argument)
     });
-    if catalog.commands().any(|command| command.name == name && command.asks_model) {
-        return chat::turn(shell, "agent", &Ask::of_command(name, answer?.data.to_value())?);
+    let data = done.as_ref().map(|done| done.data.to_value()).unwrap_or_default();
+    match (&data, data["calls"].as_array()) {
+        _ if command.asks_model => chat::turn(shell, "agent", &Ask::of_command(name, done?.data.to_value())?),
+        (_, Some(calls)) if command.makes_calls => {
+            let own = catalog.find_command(name)?;
+            let call = |call: &Value| {
+                let tool = own.declaration.tools.iter().find(|tool| call["tool"] == *tool.name);
+                Ok((
+                    tool.ok_or_else(|| failed!("/{name} can call only its own cell's tools"))?.name.as_str(),
+                    call["arguments"].clone(),
+                ))
+            };
+            make_calls(
+                shell,
+                &format!("/{name} {argument}"),
+                calls.iter().map(call).collect::<Result<_, Failure>>()?,
+            )
+        }
+        (Value::String(text), _) if command.is_paged => {
+            pager::show(shell, text);
+            Ok(())
+        }
+        _ => show(shell, done),
     }
+}
+
+fn run_tool(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Result<(), Failure> {
+    let Some(tool) = catalog.declared().find(|tool| tool.is_named(name)) else {
+        let tools = catalog.listed(false).map(|tool| tool.name.as_str());
+        let known: Vec<String> = all(catalog)
+            .into_iter()
+            .map(|(name, _)| name)
+            .chain(tools)
+            .map(|name| format!("/{name}"))
+            .collect();
+        let near = text::did_you_mean(&format!("/{name}"), known.iter().map(String::as_str));
+        bail!("there is no such command.{near} /help lists them");
+    };
+    let calls = key_values::read(argument, &tool.contract.schema())
+        .map_err(|problem| Failure::invalid(shell.core().vault.mask(&problem)))?;
+    make_calls(
+        shell,
+        &format!("/{name} {argument}"),
+        calls.into_iter().map(|arguments| (name, arguments)).collect(),
+    )
+}
+
+/// Several are one plan, so there is one question, and one undo.
+fn make_calls(shell: &Shell, typed: &str, calls: Vec<(&str, Value)>) -> Result<(), Failure> {
+    if let [(tool, arguments)] = &calls[..] {
+        return show(
+            shell,
+            shell.work("repl", |caller| {
+                dispatch::call(shell.core().dispatcher_for(caller), caller, tool, arguments.clone())
+            }),
+        );
+    }
+    let steps = Value::from_iter(
+        calls.iter().map(|(tool, arguments)| json!({ "tool": tool, "arguments": arguments })),
+    );
+    let plan = json!({ "title": text::excerpt(&shell.core().vault.mask(typed), 150), "steps": steps });
+    plans::show(shell, "repl", |caller| {
+        plan::call(shell.core().dispatcher_for(caller), caller, plan::PLAN_TOOL, plan)
+    })
+}
+
+fn show(shell: &Shell, answer: Result<Done, Failure>) -> Result<(), Failure> {
     if let Ok(done) = &answer {
-        render::value(&done.data.to_value(), catalog).map(|text| print(&text));
+        let data = done.data.to_value();
+        match done.write_id {
+            Some(id) => Some(written(id, &data)),
+            None => render::value(&data, shell),
+        }
+        .map(|text| print(&text));
         say_what_lacks(&done.incomplete);
     }
     shell.answers_delivered();
     answer.map(drop)
+}
+
+/// A write's whole record would bury the news.
+fn written(id: i64, data: &Value) -> String {
+    let record = data.get("structured").filter(|it| it.is_object()).unwrap_or(data);
+    let telling = ["id", "documentNumber", "total", "left_out", "differs"].into_iter();
+    let telling =
+        telling.filter_map(|key| Some(format!("\n{key}: {}", crate::base::json::plain(record.get(key)?))));
+    format!("Done, as write {id}.{}", telling.collect::<String>())
 }
 
 fn help(catalog: &Catalog, topic: &str) -> Result<(), Failure> {
@@ -66,6 +152,7 @@ fn help(catalog: &Catalog, topic: &str) -> Result<(), Failure> {
     }
     print("A line that opens with ( is Scheme: (help) lists the verbs and primitives. Tab completes.");
     print("Plain words go to a model that has the tools.");
+    print("/TOOL key=value … calls any tool that /tools lists. An id may be several: ticket_id=3,7,20-25.");
     for (name, description) in all(catalog) {
         print(&format!("  /{name:12} {description}"));
     }

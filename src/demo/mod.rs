@@ -44,11 +44,12 @@ pub const FRIHET_KEY: &str = "fri_demoOnlyKeyThatOpensNoRealWorkspace01234567";
 /// Another, for a test that rotates the key.
 pub const FRIHET_SPARE_KEY: &str = "fri_demoSpareKeyThatOpensNoRealWorkspace0123456";
 
-/// The config that points both shipped cells at the demo.
+/// The config that points the shipped cells at the demo.
 pub fn config() -> Value {
     json!({
         "freshdesk": {"domain": FRESHDESK_DOMAIN, "api_key_env": "FRESHDESK_API_KEY"},
         "frihet": {"api_key_env": "FRIHET_API_KEY"},
+    "billing": {"hourly_rate": 80, "tax_rate": 21},
     })
 }
 

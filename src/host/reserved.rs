@@ -19,8 +19,11 @@ pub fn is_variable(name: &str) -> bool {
 }
 
 /// The shell's own slash commands, and what each does.
-pub const COMMANDS: [(&str, &str); 17] = [
+pub const COMMANDS: [(&str, &str); 20] = [
     ("help", "These commands; with a topic, as (help :topic)"),
+    ("chart", "[COLUMN]: the last table as bars"),
+    ("save", "FILE: the last table as .csv or .json, or its chart as .svg"),
+    ("add", "NAME: connect an account, or install a cell"),
     ("cells", "Each cell's state, and the reason for it"),
     ("tools", "The tools"),
     ("journal", "Every write, those with an unknown outcome first"),

@@ -62,9 +62,8 @@ impl<'a> Draft<'a> {
                 self.unset.push(field.name.clone());
                 return Ok(());
             }
-            (Kind::Boolean | Kind::Integer, Some(value)) | (Kind::List, Some(value @ Value::Array(_))) => {
-                value
-            }
+            (Kind::Boolean | Kind::Integer | Kind::Number | Kind::Object, Some(value))
+            | (Kind::List, Some(value @ Value::Array(_))) => value,
             (Kind::List, _) => words(),
             (_, Some(quoted @ Value::String(_))) => quoted,
             _ => typed.into(),
@@ -111,11 +110,25 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Drops what was typed for anything but a key, so that it is asked for again.
+    pub fn has_typed_key(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    /// Whether anything but a key was typed.
+    pub fn has_typed_values(&self) -> bool {
+        self.changes.keys().any(|name| self.declared.field(name).is_some_and(|field| !field.is_secret()))
+    }
+
+    /// Drops what was typed for anything but a key, so that it is asked for again. Returns whether there was any.
     pub fn forget_values(&mut self) -> bool {
-        let known = self.changes.len();
+        let had_any = self.has_typed_values();
         self.changes.retain(|name, _| self.declared.field(name).is_none_or(Field::is_secret));
-        self.changes.len() < known
+        had_any
+    }
+
+    pub fn forget_keys(&mut self) {
+        self.changes.retain(|name, _| !self.keys.contains_key(name));
+        self.keys.clear();
     }
 
     /// The cell as it would be with these changes. It isn't started.

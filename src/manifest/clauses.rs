@@ -13,7 +13,7 @@ use crate::call::Effect;
 use crate::scheme::{Datum, Function, Options};
 
 /// Each clause, and how it is written.
-pub const CLAUSES: [(&str, &str); 14] = [
+pub const CLAUSES: [(&str, &str); 15] = [
     (":section", "(:section (\"name\" :type option …) …)"),
     (":settings", "(:settings function)"),
     (":reach", "(:reach (address option …) (:folder path) (:files path) (:cell \"name\") …)"),
@@ -25,7 +25,11 @@ pub const CLAUSES: [(&str, &str); 14] = [
     (":verb", "(:verb \"name\" contract function option …)"),
     (":help", "(:help :topic \"summary\" primer)"),
     (":command", "(:command \"name\" function option …)"),
-    (":table", "(:table '(\"column\" …) :labels object :also '(\"column\" …) :keep-last #t)"),
+    (":complete", "(:complete function)"),
+    (
+        ":table",
+        "(:table '(\"column\" …) :labels object :more-labels function :also '(\"column\" …) :keep-last #t :bars \"column\")",
+    ),
     (":for-model", "(:for-model :limit characters :untrusted \"which text\" :view function)"),
     (":doctor", "(:doctor function)"),
     (":hook", "(:hook :tool|:prompt|:evidence|:answer function), and :answer may add :holds \"pattern\""),
@@ -84,6 +88,7 @@ impl<'a> Clauses<'a> {
                 self.keep(Slot::Settings, function)
             }
             ("start", [function]) => self.keep(Slot::Start, function),
+            ("complete", [function]) => self.keep(Slot::Complete, function),
             ("doctor", [function]) => self.keep(Slot::Doctor, function),
             ("mirror", entries) => self.add_mirror(entries),
             ("for-model", options) => self.add_for_model(options),
@@ -189,8 +194,10 @@ impl<'a> Clauses<'a> {
 
     fn add_command(&mut self, name: &Datum, function: &Datum, options: &[Datum]) -> Result<(), String> {
         let name = plain_name(name)?;
-        let options =
-            Options::read(options, &["description", "completions", "unrecorded", "always", "asks-model"])?;
+        let options = Options::read(
+            options,
+            &["description", "completions", "unrecorded", "always", "asks-model", "makes-calls", "paged"],
+        )?;
         self.keep(Slot::Command(name.clone()), function)?;
         self.declaration.commands.push(Command {
             name,
@@ -198,6 +205,8 @@ impl<'a> Clauses<'a> {
             completions: options.names("completions")?,
             unrecorded: options.names("unrecorded")?,
             asks_model: options.flag("asks-model")?,
+            makes_calls: options.flag("makes-calls")?,
+            is_paged: options.flag("paged")?,
             always: options.flag("always")?,
         });
         Ok(())
@@ -223,12 +232,16 @@ impl<'a> Clauses<'a> {
             .as_items()
             .and_then(|columns| Datum::names(&columns))
             .filter(|columns| !columns.is_empty());
-        let options = Options::read(options, &["labels", "also", "keep-last"])?;
+        let options = Options::read(options, &["labels", "more-labels", "also", "keep-last", "bars"])?;
+        if let Some(function) = options.any("more-labels") {
+            self.keep(Slot::Labels(self.declaration.tables.len()), function)?;
+        }
         self.declaration.tables.push(Table {
             columns: columns.ok_or("the columns are a list of strings")?,
             labels: options.object("labels")?,
             also: options.names("also")?,
             keeps_last: options.flag("keep-last")?,
+            bars: options.text("bars")?,
         });
         Ok(())
     }

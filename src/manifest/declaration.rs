@@ -93,6 +93,10 @@ pub enum Slot {
     Sync(String),
     /// Says how much of the account the key can see.
     Viewer,
+    /// What Tab offers after one of its tools or commands.
+    Complete,
+    /// Words for the codes that the table in this place has none for.
+    Labels(usize),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,6 +117,10 @@ pub struct Command {
     pub always: bool,
     /// It returns a turn for the shell's agent to run, and not an answer.
     pub asks_model: bool,
+    /// It may return `calls` of its cell's tools, for the shell to make.
+    pub makes_calls: bool,
+    /// Its text is wrapped, and shown a screen at a time.
+    pub is_paged: bool,
 }
 
 /// A kind of row that the cell returns: its telling columns, and words for its codes.
@@ -124,6 +132,8 @@ pub struct Table {
     pub also: Vec<String>,
     /// The last rows are the newest, so the first are the ones to drop.
     pub keeps_last: bool,
+    /// The column that the shell draws as bars too.
+    pub bars: Option<String>,
 }
 
 /// How the cell's answers are put before a model.

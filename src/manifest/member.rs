@@ -222,7 +222,12 @@ impl Member {
 
     /// The value with a number's quotes, or its `.0`, taken off.
     pub fn fitted(&self, value: Value) -> Value {
-        if self.types == [Type::Integer] { schema::fit(&json!({ "type": "integer" }), value) } else { value }
+        match self.types[..] {
+            [kind @ (Type::Integer | Type::Number)] => {
+                schema::fit(&json!({ "type": kind.meaning().schema_name }), value)
+            }
+            _ => value,
+        }
     }
 
     /// The same check, in the config's words. The refusal has no part of the value, which could be a key.
@@ -233,6 +238,8 @@ impl Member {
         let expected = match self.types[..] {
             [Type::Boolean] => "true or false, without quotes".into(),
             [Type::Integer] => format!("a whole number{from}{up_to}"),
+            [Type::Number] => format!("a number{from}{up_to}"),
+            [Type::Object] => "an object".into(),
             [Type::Array] => "an array of strings".into(),
             [Type::String] if choices.is_empty() => "a string".into(),
             _ => format!("one of {}", choices.join(", ")),

@@ -21,8 +21,12 @@ pub struct Resolved {
 pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
     let parts = entry.as_items().unwrap_or_default();
     let (first, rest) = parts.split_first().ok_or("an entry of :reach is empty")?;
-    let names =
-        |parts: &[Datum]| Datum::names(parts).ok_or_else(|| format!("{} needs strings", first.describe()));
+    let names = |parts: &[Datum]| {
+        let flat = Vec::from_iter(
+            parts.iter().flat_map(|part| part.as_items().unwrap_or_else(|| vec![part.clone()])),
+        );
+        Datum::names(&flat).ok_or_else(|| format!("{} needs strings", first.describe()))
+    };
     match first.as_keyword() {
         Some("folder") => reach.folders.extend(names(rest)?.into_iter().map(Into::into)),
         Some("files") => reach.files.extend(names(rest)?.into_iter().map(Into::into)),
@@ -33,7 +37,7 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
         }
         None => {
             let address = address(&Options::read(rest, &ADDRESS_OPTIONS)?)?;
-            let patterns = names(&first.as_items().unwrap_or_else(|| vec![first.clone()]))?;
+            let patterns = names(&parts[..1])?;
             reach
                 .addresses
                 .extend(patterns.into_iter().map(|pattern| Address { pattern, ..address.clone() }));
@@ -47,9 +51,7 @@ fn add_service(reach: &mut Reach, parts: &[Datum]) -> Result<(), String> {
     let options = Options::read(&parts[1..], &[&ADDRESS_OPTIONS[..], &SERVICE_OPTIONS].concat())?;
     let pages = options.get("pages", "a list of options", Datum::as_items)?.unwrap_or_default();
     let advice = |list: &Datum| {
-        let pair = |pair: &[Datum]| {
-            Some((pair[0].as_integer()?.try_into().ok()?, pair.get(1)?.as_str()?.to_owned()))
-        };
+        let pair = |pair: &[Datum]| Some((pair[0].displayed(), pair.get(1)?.as_str()?.to_owned()));
         list.as_items()?.chunks(2).map(pair).collect()
     };
     let service = Service {
@@ -61,7 +63,7 @@ fn add_service(reach: &mut Reach, parts: &[Datum]) -> Result<(), String> {
         idempotency: options.text("idempotency")?,
         pages: paging(&pages).map_err(|problem| format!("in :pages, {problem}"))?,
         error: path(&options, "error")?.unwrap_or_default(),
-        advice: options.get("advice", "statuses, each with a sentence", advice)?.unwrap_or_default(),
+        advice: options.get("advice", "statuses or codes, each with a sentence", advice)?.unwrap_or_default(),
         headers: options.object("headers")?,
         timeout: options.get("timeout", "seconds, up to 3600", |time| {
             time.as_number().filter(|time| (0.001..=3600.0).contains(time))

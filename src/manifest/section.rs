@@ -40,6 +40,8 @@ pub enum Kind {
     Directory,
     Boolean,
     Integer,
+    Number,
+    Object,
     List,
     Choice,
 }
@@ -84,13 +86,12 @@ impl Section {
 
 impl Field {
     fn read(name: &str, kind: &Datum, options: &[Datum]) -> Result<Self, String> {
-        let types =
-            ":string, :secret, :env, :secret-file, :path, :directory, :boolean, :integer, :list or :choice";
+        let types = ":string, :secret, :env, :secret-file, :path, :directory, :boolean, :integer, :number, :object, :list or :choice";
         let options =
             Options::read(options, &["required", "default", "doc", "min", "max", "options", "from-env"])?;
         let (kind, choices): (Kind, _) = (read_type(kind, types)?, options.names("options")?);
         let mut member = kind.member(choices).declared(name, &options)?;
-        if kind != Kind::Integer {
+        if !matches!(kind, Kind::Integer | Kind::Number) {
             (member.min, member.max) = (None, None);
         }
         let field = Self { member, kind, from_env: options.text("from-env")? };
@@ -120,6 +121,8 @@ impl Kind {
         Member::of_host(match self {
             Self::Boolean => json!({ "types": ["boolean"] }),
             Self::Integer => json!({ "types": ["integer"] }),
+            Self::Number => json!({ "types": ["number"] }),
+            Self::Object => json!({ "types": ["object"] }),
             Self::List => json!({ "types": ["array"], "item": { "types": ["string"] } }),
             // With nothing to choose from, no value will do.
             Self::Choice if choices.is_empty() => json!({ "types": [] }),

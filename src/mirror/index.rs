@@ -21,11 +21,11 @@ pub(super) const MOST_RECORD: i64 = i64::MAX >> PIECE_BITS;
 const RUN: usize = 3;
 
 #[derive(PartialEq)]
-pub(super) struct Piece {
-    pub table: String,
-    pub id: Value,
-    pub column: String,
-    pub stems: String,
+struct Piece {
+    table: String,
+    id: Value,
+    column: String,
+    stems: String,
 }
 
 pub(super) fn weight_of(piece: i64) -> f32 {
@@ -94,21 +94,36 @@ pub(super) fn follow_changes(connection: &Connection, declared: &Mirrored) -> ru
     connection.prepare_cached("DELETE FROM _changed")?.execute([]).map(drop)
 }
 
-/// A record's pieces, by their numbers.
-pub(super) fn stored(
+/// Hands over the number and the stems of each of a record's pieces.
+pub(super) fn read(
     connection: &Connection,
     whole: &str,
     record: i64,
-) -> rusqlite::Result<BTreeMap<i64, Piece>> {
-    let select =
-        format!("SELECT * FROM _pieces_{whole} WHERE number BETWEEN ?1 AND ?1 + (1 << {PIECE_BITS}) - 1");
+    mut take: impl FnMut(i64, &[u8]),
+) -> rusqlite::Result<()> {
+    let mut select = connection
+        .prepare_cached(&format!("SELECT number, stems FROM _pieces_{whole} WHERE number BETWEEN ? AND ?"))?;
+    let mut rows = select.query(numbers_of(record))?;
+    while let Some(row) = rows.next()? {
+        take(row.get(0)?, row.get_ref(1)?.as_bytes()?);
+    }
+    Ok(())
+}
+
+fn numbers_of(record: i64) -> [i64; 2] {
+    [record << PIECE_BITS, record << PIECE_BITS | ((1 << PIECE_BITS) - 1)]
+}
+
+/// A record's pieces, by their numbers.
+fn stored(connection: &Connection, whole: &str, record: i64) -> rusqlite::Result<BTreeMap<i64, Piece>> {
+    let select = format!("SELECT * FROM _pieces_{whole} WHERE number BETWEEN ? AND ?");
     let piece = |row: &rusqlite::Row| {
         Ok((
             row.get(0)?,
             Piece { table: row.get(1)?, id: row.get(2)?, column: row.get(3)?, stems: row.get(4)? },
         ))
     };
-    connection.prepare_cached(&select)?.query_map([record << PIECE_BITS], piece)?.collect()
+    connection.prepare_cached(&select)?.query_map(numbers_of(record), piece)?.collect()
 }
 
 fn replace(

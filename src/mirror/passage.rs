@@ -8,8 +8,21 @@ const WORDS_BEFORE: usize = 6;
 const MOST_CHARACTERS: usize = 240;
 
 pub(super) fn of(text: &str, terms: &[Weighed]) -> String {
-    let (spans, stems) = (Vec::from_iter(words::spans(text)), words::stems(text));
-    let at = |place: usize| Some((place, terms.iter().position(|it| it.term.opens(&stems[place..]))?));
+    let spans = Vec::from_iter(words::spans(text));
+    // Stemming keeps the first letter, so most words can be passed over.
+    let may_match = |first: u8| {
+        let opens = |stem: &smol_str::SmolStr| stem.as_bytes()[0] == first.to_ascii_lowercase();
+        !first.is_ascii() || terms.iter().any(|it| it.term.stems.iter().any(opens))
+    };
+    let stem =
+        |word: &str| if may_match(word.as_bytes()[0]) { words::stem(word) } else { Default::default() };
+    let stems = Vec::from_iter(spans.iter().map(|span| stem(&text[span.clone()])));
+    let at = |place: usize| {
+        Some((
+            place,
+            terms.iter().position(|it| it.term.opens(stems[place..].iter().map(|stem| stem.as_bytes())))?,
+        ))
+    };
     let hits = Vec::from_iter((0..stems.len()).filter_map(at));
     let worth_from = |first: usize| {
         let within =

@@ -1,8 +1,6 @@
 //! How well a record answers a search: BM25 over its weighted pieces, and more where the words stand together.
 
-use std::collections::BTreeMap;
-
-use super::index::{Piece, weight_of};
+use super::index::weight_of;
 use super::terms::Term;
 
 const SATURATION: f32 = 1.2;
@@ -24,9 +22,10 @@ pub(super) struct Weighed {
 pub(super) struct Reading {
     counts: Vec<f32>,
     pub length: f32,
-    bonus: f32,
-    /// The piece with the most of the search.
-    pub best: Option<Piece>,
+    /// Whether each term was seen near the one before it.
+    are_near: Vec<bool>,
+    /// The piece with the most of the search: what its terms are worth, and its number.
+    pub best: (f32, i64),
 }
 
 pub(super) fn rarity(records: usize, having: usize) -> f32 {
@@ -40,35 +39,40 @@ pub(super) fn saturated(count: f32, relative_length: f32) -> f32 {
 }
 
 impl Reading {
-    pub fn of(pieces: BTreeMap<i64, Piece>, terms: &[Weighed]) -> Self {
-        let (mut counts, mut length, mut best) = (vec![0.0; terms.len()], 0.0, (0.0, None));
-        // Whether each term was seen near the one before it.
-        let mut are_near = vec![false; terms.len()];
-        for (number, piece) in pieces {
-            let (stems, mut last_seen) = (Vec::from_iter(piece.stems.split(' ')), vec![None; terms.len()]);
-            length += stems.len() as f32;
-            for place in 0..stems.len() {
-                for index in (0..terms.len()).filter(|index| terms[*index].term.opens(&stems[place..])) {
+    pub fn new(terms: &[Weighed]) -> Self {
+        Self {
+            counts: vec![0.0; terms.len()],
+            length: 0.0,
+            are_near: vec![false; terms.len()],
+            best: (0.0, 0),
+        }
+    }
+
+    pub fn take_in(&mut self, piece: i64, stems: &[u8], terms: &[Weighed]) {
+        let (mut last_seen, mut start) = (Vec::<Option<usize>>::new(), 0);
+        for (place, stem) in stems.split(|byte| *byte == b' ').enumerate() {
+            for (index, Weighed { term, .. }) in terms.iter().enumerate() {
+                if term.stems[0].as_bytes() == stem && term.opens(stems[start..].split(|byte| *byte == b' '))
+                {
+                    last_seen.resize(terms.len(), None);
                     let is_near = |other: usize| {
                         last_seen.get(other).copied().flatten().is_some_and(|end| place <= end + NEAR)
                     };
-                    are_near[index] |= is_near(index.wrapping_sub(1));
+                    self.are_near[index] |= is_near(index.wrapping_sub(1));
                     if is_near(index + 1) {
-                        are_near[index + 1] = true;
+                        self.are_near[index + 1] = true;
                     }
-                    counts[index] += weight_of(number);
-                    last_seen[index] = Some(place + terms[index].term.stems.len() - 1);
+                    self.counts[index] += weight_of(piece);
+                    last_seen[index] = Some(place + term.stems.len() - 1);
                 }
             }
-            let held: f32 =
-                terms.iter().zip(last_seen).filter(|(_, seen)| seen.is_some()).map(|(it, _)| it.worth).sum();
-            if held > best.0 {
-                best = (held, Some(piece));
-            }
+            (start, self.length) = (start + stem.len() + 1, self.length + 1.0);
         }
-        let pairs = terms.windows(2).zip(are_near.iter().skip(1)).filter(|(_, are_near)| **are_near);
-        let nearness: f32 = pairs.map(|(pair, _)| pair[0].worth.min(pair[1].worth)).sum();
-        Self { counts, length, bonus: NEARNESS_BONUS * nearness + SAME_PIECE_BONUS * best.0, best: best.1 }
+        let held: f32 =
+            terms.iter().zip(last_seen).filter(|(_, seen)| seen.is_some()).map(|(it, _)| it.worth).sum();
+        if held > self.best.0 {
+            self.best = (held, piece);
+        }
     }
 
     pub fn has_every_term(&self) -> bool {
@@ -78,6 +82,10 @@ impl Reading {
     pub fn score(&self, terms: &[Weighed], usual_length: f32) -> f32 {
         let worth =
             |(term, count): (&Weighed, &f32)| term.worth * saturated(*count, self.length / usual_length);
-        self.bonus + terms.iter().zip(&self.counts).map(worth).sum::<f32>()
+        let pairs = terms.windows(2).zip(self.are_near.iter().skip(1)).filter(|(_, are_near)| **are_near);
+        let nearness: f32 = pairs.map(|(pair, _)| pair[0].worth.min(pair[1].worth)).sum();
+        NEARNESS_BONUS * nearness
+            + SAME_PIECE_BONUS * self.best.0
+            + terms.iter().zip(&self.counts).map(worth).sum::<f32>()
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::FxHashMap;
 
-use super::index::{self, PIECE_BITS, Piece, weight_of};
+use super::index::{self, PIECE_BITS, weight_of};
 use super::ranking::{Reading, Weighed, rarity, saturated};
 use super::terms::{self, Term};
 use super::{Fault, Mirror, passage, sql};
@@ -13,7 +13,7 @@ use crate::call::Failure;
 use crate::manifest::mirror::Records;
 
 /// How many records are read besides those that are given.
-const SPARE_CANDIDATES: usize = 20;
+const SPARE_CANDIDATES: usize = 15;
 /// A longer text is searched by its most telling terms.
 const MOST_TERMS: usize = 16;
 const MOST_TRIED_FOR_LIFT: usize = 2000;
@@ -95,10 +95,10 @@ impl Search<'_> {
         let matches = self.scores.iter().filter(|(_, (_, held))| *held == required);
         let matches = Vec::from_iter(matches.map(|(record, (score, _))| (*score, *record)));
         let (total, ranked) = (matches.len(), self.ranked(matches)?);
-        let rows = ranked.into_iter().take(*limit).map(|(record, piece)| self.hit(record, piece));
+        let rows = self.hits(&ranked[..ranked.len().min(*limit)])?;
         let unmatched = unmatched.into_iter().filter(|(_, is_unmatched)| *is_unmatched).take(MOST_NAMED);
         Ok(Object::from_iter([
-            ("rows", Shared::List(rows.collect::<Result<_, _>>()?)),
+            ("rows", Shared::List(rows.into())),
             ("total", Shared::Number(total.into())),
             ("size", Shared::Number(self.size.into())),
             ("unmatched", Shared::List(unmatched.map(|(typed, _)| Shared::Text(typed.into())).collect())),
@@ -162,7 +162,7 @@ impl Search<'_> {
     }
 
     /// The best records, each with its piece that has the most of the search.
-    fn ranked(&self, mut matches: Vec<(f32, i64)>) -> rusqlite::Result<Vec<(i64, Option<Piece>)>> {
+    fn ranked(&self, mut matches: Vec<(f32, i64)>) -> rusqlite::Result<Vec<(i64, i64)>> {
         // Among equals the highest id comes first, which is usually the newest.
         let better = |a: &(f32, i64), b: &(f32, i64)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1));
         let (enough, lifts) =
@@ -178,11 +178,11 @@ impl Search<'_> {
             let is_lifted = lifts && lifted < enough && self.is_lifted(record)?;
             lifted += usize::from(is_lifted);
             if is_lifted || place < enough {
-                read.push((
-                    record,
-                    is_lifted,
-                    Reading::of(index::stored(self.connection, self.name, record)?, &self.terms),
-                ));
+                let mut reading = Reading::new(&self.terms);
+                index::read(self.connection, self.name, record, |piece, stems| {
+                    reading.take_in(piece, stems, &self.terms)
+                })?;
+                read.push((record, is_lifted, reading));
             }
         }
         let usual_length = read.iter().map(|(.., reading)| reading.length).sum::<f32>() / read.len() as f32;
@@ -192,7 +192,7 @@ impl Search<'_> {
                 || (lifts && self.wanted.like.is_none() && self.terms.len() > 1 && reading.has_every_term());
             (
                 (reading.score(&self.terms, usual_length) * if is_lifted { LIFT } else { 1.0 }, record),
-                reading.best,
+                reading.best.1,
             )
         });
         let mut scored = Vec::from_iter(scored);
@@ -213,26 +213,28 @@ impl Search<'_> {
         Ok(true)
     }
 
-    fn hit(&self, record: i64, piece: Option<Piece>) -> rusqlite::Result<Shared> {
-        let columns = || self.wanted.columns.iter().map(String::as_str);
-        let selected: String = columns().map(|column| format!(r#", "{column}""#)).collect();
-        let mut select = self
-            .connection
-            .prepare_cached(&format!(r#"SELECT 0{selected} FROM "{}" WHERE rowid = ?"#, self.name))?;
-        let members = |row: &rusqlite::Row| {
-            Ok(Vec::from_iter(columns().zip((1..).map(|place| sql::json(row.get_ref_unwrap(place))))))
+    fn hits(&self, ranked: &[(i64, i64)]) -> rusqlite::Result<Vec<Shared>> {
+        let (name, columns) = (self.name, || self.wanted.columns.iter().map(String::as_str));
+        let selected: String = columns().map(|column| format!(r#", whole."{column}""#)).collect();
+        let mut select = self.connection.prepare_cached(&format!(
+        r#"SELECT piece.source, piece.id, piece.field{selected} FROM "{name}" whole, _pieces_{name} piece WHERE whole.rowid = ? AND piece.number = ?"#
+    ))?;
+        let hit = |row: &rusqlite::Row| {
+            let [table, id, column] = [0, 1, 2].map(|place| row.get_ref_unwrap(place));
+            let text = format!(
+                r#"SELECT CAST("{}" AS TEXT) FROM "{}" WHERE id = ?"#,
+                column.as_str()?,
+                table.as_str()?
+            );
+            let passage = |text: &rusqlite::Row| Ok(passage::of(text.get_ref(0)?.as_str()?, &self.terms));
+            let passage =
+                self.connection.prepare_cached(&text)?.query_row([sql::value(&sql::json(id))], passage)?;
+            let found = [("excerpt", Shared::Text(passage.into())), ("found_in", sql::json(column))];
+            let part = [("part", table), ("part_id", id)].map(|(key, value)| (key, sql::json(value)));
+            let own = columns().zip((3..).map(|place| sql::json(row.get_ref_unwrap(place))));
+            let is_part = table.as_str()? != name;
+            Ok(Shared::Object(own.chain(found).chain(part.into_iter().filter(|_| is_part)).collect()))
         };
-        let mut members = select.query_row([record], members)?;
-        if let Some(Piece { table, id, column, .. }) = piece {
-            let mut text = self
-                .connection
-                .prepare_cached(&format!(r#"SELECT CAST("{column}" AS TEXT) FROM "{table}" WHERE id = ?"#))?;
-            let passage = passage::of(&text.query_row([&id], |row| row.get::<_, String>(0))?, &self.terms);
-            let [table, column, passage] = [table, column, passage].map(|text| Shared::Text(text.into()));
-            let place =
-                [("table", table), ("id", sql::json((&id).into())), ("column", column), ("passage", passage)];
-            members.push(("match", Shared::Object(place.into_iter().collect())));
-        }
-        Ok(Shared::Object(members.into_iter().collect()))
+        ranked.iter().map(|(record, piece)| select.query_row([record, piece], hit)).collect()
     }
 }

@@ -78,8 +78,7 @@ impl Term {
     }
 
     /// Whether these stems open with it.
-    pub fn opens(&self, stems: &[impl AsRef<str>]) -> bool {
-        self.stems.len() <= stems.len()
-            && self.stems.iter().zip(stems).all(|(own, other)| own == other.as_ref())
+    pub fn opens(&self, mut stems: impl Iterator<Item = impl AsRef<[u8]>>) -> bool {
+        self.stems.iter().all(|own| stems.next().is_some_and(|other| own.as_bytes() == other.as_ref()))
     }
 }

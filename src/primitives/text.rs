@@ -4,7 +4,8 @@ use regex::Captures;
 
 use super::{Args, Group, pure};
 use crate::base::text::words;
-use crate::base::{compiled, text};
+use crate::base::{compiled, key_values, text};
+use crate::call::Failure;
 use crate::scheme::{Datum, Outcome};
 
 pub const GROUP: Group = Group {
@@ -49,6 +50,13 @@ pub const GROUP: Group = Group {
             "(nlk:excerpt text length)",
             "The first `length` characters, and … if there are more.",
             |args| Ok(text::excerpt(args.text(0)?, args.count(1)?).into()),
+        ),
+        pure(
+            "(nlk:key-values text schema)",
+            "Reads `key=value …` as the shell does, into a list of objects that fit the JSON Schema: several where an id is a list.",
+            |args| {
+                Ok(Datum::list(key_values::read(args.text(0)?, &args.json(1)?).map_err(Failure::invalid)?))
+            },
         ),
         pure("(nlk:nearest name names)", "The names that `name` may be a slip for, best first.", |args| {
             let names = args.get(1, "a list of strings", |names| Datum::names(&names.as_items()?))?;

@@ -24,11 +24,22 @@ const MOST_NOTES: usize = 6;
 
 /// The JSON as text, if that is within the limit. A long one is given up on early.
 pub fn written_within(json: &impl Serialize, limit: usize) -> Option<String> {
+    struct Room(Vec<u8>, usize);
+    impl io::Write for Room {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.write(&bytes[..bytes.len().min(self.1 - self.0.len())])
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
     // The limit counts as UTF-16 does, and each of those units is at most three bytes.
-    let mut room = io::Cursor::new(Box::<[u8]>::from(vec![0; 3 * limit]));
+    let mut room = Room(Vec::with_capacity(4096), 3 * limit);
     serde_json::to_writer(&mut room, json).ok()?;
-    let text = str::from_utf8(&room.get_ref()[..room.position() as usize]).ok()?;
-    (text.len() <= limit || text.encode_utf16().nth(limit).is_none()).then(|| text.to_owned())
+    String::from_utf8(room.0)
+        .ok()
+        .filter(|text| text.len() <= limit || text.encode_utf16().nth(limit).is_none())
 }
 
 /// For an answer that isn't within the limit, and whose whole is kept under `number`.

@@ -15,10 +15,7 @@ fn the_prompt_has_the_cells_and_their_notices_and_stays_the_same() {
     let model = Scripted::new(&mut world, Dialect::Anthropic, script);
     world.pipe(&[], "(define n 0)\nfirst\nsecond\n");
     let heard = model.heard();
-    assert_has(
-        &heard[0].prompt,
-        &["freshdesk: find and read", "frihet", "Notice: the broken cell has failed"],
-    );
+    assert_has(&heard[0].prompt, &["freshdesk: the queue", "frihet", "Notice: the broken cell has failed"]);
     assert_has(&heard[0].tools.join(" "), &["eval", "help", "search_tickets", "frihet_mcp"]);
     for (earlier, later) in heard.iter().zip(&heard[1..]) {
         assert_eq!((&earlier.prompt, &earlier.body["tools"]), (&later.prompt, &later.body["tools"]));

@@ -53,7 +53,7 @@ fn a_copy_of_a_shipped_cell_passes_its_tests_and_stands_beside_it() {
         assert_passes(&world, &name);
     }
     // The service's own names for its operations start as the cell's tools do, and must stay.
-    assert_eq!(world.read("cells/copy-2/operations.scm"), read(in_project("cells/frihet/operations.scm")));
+    assert_eq!(world.read("cells/copy-3/operations.scm"), read(in_project("cells/frihet/operations.scm")));
     let states = world.run(&["cells"]);
     assert!(!states.stdout.contains("failed") && !states.stdout.contains("refused"), "{states:?}");
 }

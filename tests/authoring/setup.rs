@@ -11,16 +11,17 @@ fn adding_freshdesk_ends_with_a_tested_connection_and_the_key_unseen() {
     let mut screen = world.terminal(&["add", "nc://freshdesk"]);
     for (prompt, typed) in [
         ("acme.freshdesk.com): ", "help.acme.example"),
-        ("(not shown): ", "two words"),
-        ("(not shown): ", FRESHDESK_KEY),
         ("acme.freshdesk.com): ", "acme"),
+        ("(not shown): ", "two words"),
+        ("(not shown): ", "notTheRightKey12345"),
+        ("(not shown): ", FRESHDESK_KEY),
     ] {
         screen.expect(prompt);
         screen.type_line(typed);
     }
     screen.expect("connected to acme.freshdesk.com as");
     assert_eq!(screen.exit_code(), 0);
-    assert_has(&screen.all(), &["that can't be a key", "A custom domain"]);
+    assert_has(&screen.all(), &["that can't be a key", "A custom domain", "That key doesn't work"]);
     assert!(!(screen.all() + &world.read("config.jsonc")).contains(FRESHDESK_KEY));
     assert_eq!(names_in(world.path("keys/freshdesk")), ["api_key_file"]);
     assert_eq!(mode_of(world.path("keys/freshdesk/api_key_file")), 0o600);

@@ -18,11 +18,11 @@ fn a_defined_name_alone_shows_its_value() {
 }
 
 #[test]
-fn rows_that_are_too_wide_for_the_terminal_come_one_by_one() {
+fn a_table_that_is_too_wide_loses_its_last_columns_and_says_so() {
     let world = World::bare();
     let mut shell = world.shell(&[]);
     shell.enter(r#"(define (cell name) (list name (make-string 40 #\x)))"#);
     let shown =
         shell.enter(r#"(list (apply nlk:json-object (append-map cell '("a" "b" "c" "d" "e" "f" "last"))))"#);
-    assert_has(&shown, &[&format!("last  {}", "x".repeat(40))]);
+    assert_has(&shown, &[&format!("{0}  {0}", "x".repeat(40)), "4 of 7 columns"]);
 }

@@ -158,7 +158,10 @@ fn a_file_never_overwrites_another_and_the_same_bytes_give_the_same_path() {
     let taken = folder.join(format!("{id}-_.._évil_.txt"));
     std::fs::create_dir(&folder).and_then(|()| std::fs::write(&taken, "old")).unwrap();
     let answers = download(&world, PLAIN_TICKET, &[id, id]);
-    assert_eq!(answers[0]["data"], json!({"path": folder.join(format!("{id}-_.._évil_-2.txt")), "bytes": 3}));
+    assert_eq!(
+        answers[0]["data"],
+        json!({"path": folder.join(format!("{id}-_.._évil_-2.txt")), "bytes": 3, "text": "new"})
+    );
     assert_eq!(answers[0], answers[1]);
     assert_eq!((read(taken).as_str(), names_in(&folder).len()), ("old", 2));
 }

@@ -35,7 +35,7 @@ fn bad_arguments_name_the_cause_and_send_nothing() {
         (entry("90"), "1:30"),
         (creation(""), "exactly one of email, requester_id"),
         (creation(r#""email" "a@b.example" "requester_id" 1"#), "exactly one of"),
-        (creation(r#""email" "a@b.example" "cc_emails" '()"#), "fields.cc_emails isn't an argument"),
+        (creation(r#""email" "a@b.example" "bcc_emails" '()"#), "fields.bcc_emails isn't an argument"),
     ];
     let forms: Vec<&str> = cases.iter().map(|(form, _)| form.as_str()).collect();
     for (answer, (form, cause)) in world.answers(&["--allow", "*"], &forms).iter().zip(&cases) {

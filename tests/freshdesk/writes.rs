@@ -52,14 +52,14 @@ fn a_status_change_sends_the_status_alone_and_a_400_shows_each_field_error() {
     let world = World::new();
     let answers = world.answers(&["--allow", "freshdesk_update_ticket"], &[
         r#"(freshdesk:update-ticket 286 :status "Pending")"#,
-        r#"(freshdesk:update-ticket 285 :status 5 :custom-fields (nlk:json-object "cf_plan" "None such" "cf_printers" "many"))"#,
+        r#"(freshdesk:update-ticket 285 :custom-fields (nlk:json-object "cf_order_number" (make-string 300 #\x) "cf_serial_number" (make-string 300 #\x)))"#,
         r#"(freshdesk:update-ticket 285 :status 5)"#,
         r#"(freshdesk:update-ticket 285 :status 5 :custom-fields (nlk:json-object "cf_resolution" "Fixed"))"#,
     ]);
     assert_eq!(world.freshdesk_writes()[0].json(), json!({"status": 3}));
     assert_eq!(answers[0]["data"]["status"], 3);
     assert_eq!(answers[1]["state"], "rejected");
-    assert_has(&answers[1]["error"], &["cf_plan", "cf_printers"]);
+    assert_has(&answers[1]["error"], &["cf_order_number", "cf_serial_number"]);
     assert_has(&answers[2]["error"], &[CLOSURE_FIELD]);
     assert_eq!((&answers[3]["data"]["status"], answers[3]["data"].get("differs")), (&json!(5), None));
 }

@@ -22,7 +22,8 @@ fn one_session_serves_every_call_and_nothing_else_is_sent() {
     let requests = world.services.requests();
     let methods: Vec<_> = requests.iter().map(|request| request.rpc_method().unwrap()).collect();
     let opening = ["initialize", "notifications/initialized", "tools/list"];
-    assert_eq!(methods, [opening, ["tools/call"; 3]].concat());
+    // A new invoice's client is looked for by name.
+    assert_eq!(methods, [&opening[..], &["tools/call"; 4]].concat());
     assert!(requests[1..].iter().all(|request| request.header("mcp-protocol-version") == Some("2025-11-25")));
     // The pool may open a spare while a connection is on its way back, so only reuse is certain.
     assert!(requests[3..].windows(2).any(|pair| pair[0].connection == pair[1].connection));
@@ -73,7 +74,7 @@ fn an_expired_session_is_renewed_unnoticed_for_a_read_and_for_a_write() {
     });
     let found = world.answers(&[], &[a_read(), form("create_invoice", draft("Ada", "x"))]);
     assert_eq!(states(&found), ["ok"; 2]);
-    assert_eq!((sent(&world, "initialize"), world.services.frihet().invoices().len()), (3, 61));
+    assert_eq!((sent(&world, "initialize"), world.services.frihet().invoices().len()), (4, 61));
     assert_eq!(world.journal("outcome")[0], "succeeded");
 }
 

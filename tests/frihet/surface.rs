@@ -165,8 +165,8 @@ fn the_command_completes_and_lists_operations_with_their_classes() {
     let world = World::new();
     let mut screen = world.shell(&[]);
     assert_has(&screen.enter("/frih\t"), &["https://mcp.frihet.io/mcp", "FRIHET_API_KEY", "15 s"]);
-    assert_has(&screen.enter("/frihet sta\t"), &["time-out"]);
     assert!(world.services.requests().is_empty());
+    assert_has(&screen.enter("/frihet sta\t"), &["time-out"]);
     let shown = screen.enter("/frihet op\t expense");
     assert_has(&shown, &["create_expense", "draft write", "delete_expense", "irreversible"]);
     assert!(!shown.contains("send_invoice"));

@@ -14,7 +14,7 @@ fn the_tools_are_honest_stable_and_few() {
     let tools = world.mcp(&[]).tools();
     assert_eq!(tools, world.mcp_with(&[], NEW, json!({})).tools());
     let size = json!({"tools": tools}).to_string().len();
-    assert!(size < 15_000, "the tool list takes {size} bytes");
+    assert!(size < 20_000, "the tool list takes {size} bytes");
     assert!(!json!(tools).to_string().contains(r#""type":["#));
     let cells = world.run(&["tools", "--json"]).json();
     assert_eq!(

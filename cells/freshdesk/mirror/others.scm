@@ -120,3 +120,13 @@
                   "folder" name
                   "visibility" (case visibility [(1) "Everyone"] [(2) "Signed in"] [(3) "Agents"] [(5) "Bots"] [else "Some customers"])
                   "text" (readable article "description"))))
+
+;;; Canned responses. The cursor has the folders that are still to be read
+
+(define (copy-canned-responses cursor share)
+  (let ([left (if cursor (cdr cursor) (ids-of (all-records "canned_response_folders")))])
+    (when cursor
+      (nlk:mirror-put! "canned_responses"
+                       (map (lambda (response) (with-json response (content content-html) (nlk:json-set response "text" (if content-html (nlk:html->text content-html) content))))
+                            (all-records "canned_response_folders" (car cursor) "responses"))))
+    (nlk:json-present "more" (pair? left) "cursor" (and (pair? left) left))))

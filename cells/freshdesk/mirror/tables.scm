@@ -15,6 +15,7 @@
     (:table "companies" ("id" :integer) "name" "domains" "industry" "account_tier" "renewal_date" "custom_fields" "created_at")
     (:table "articles" ("id" :integer) ("title" :search 3) "status" "folder" "visibility" ("tags" :search 2)
             ("hits" :integer) ("folder_id" :integer) "updated_at" ("text" :search 1))
+    (:table "canned_responses" ("id" :integer) ("title" :search 3) ("text" :search 1))
     (:table "ratings" ("id" :integer) ("ticket_id" :integer :index #t) "agent" "team" "rating" ("score" :integer)
             "feedback" "created_at" ("agent_id" :integer) ("group_id" :integer))
     ;; The account's statuses, priorities, agents and groups, and the key's own agent.

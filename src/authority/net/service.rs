@@ -19,8 +19,8 @@ pub struct Service {
     pub pages: Paging,
     /// To the words of a refusal.
     pub error: Path,
-    /// A sentence to add to a refusal, by status.
-    pub advice: BTreeMap<u16, String>,
+    /// A sentence to add to a refusal, by the `code` in its body or else by its status.
+    pub advice: BTreeMap<String, String>,
     pub headers: Map<String, Value>,
     /// In seconds.
     pub timeout: Option<f64>,

@@ -87,9 +87,9 @@ pub(super) fn company_of(address: &str) -> Option<u64> {
     (FIRST_COMPANY..).zip(COMPANY_DOMAINS).find(|(_, known)| *known == domain).map(|(id, _)| id)
 }
 
-/// The key's own agent is in every group, and each of the others in one.
+/// The newest agent is only in Accounts, and the others are in every group.
 pub(super) fn is_in_group(agent: u64, group: u64) -> bool {
-    agent == ME || GROUPS[(agent - OTHER_AGENT) as usize % GROUPS.len()].1 == group
+    agent != AGENTS[4].1 || group == GROUPS[2].1
 }
 
 /// The time allowed for resolving a ticket.

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::http::timed_request;
+use crate::base::files;
+use crate::base::limits::{IMAGE_BYTES, IMAGES_IN_AN_ANSWER, MIB};
 use crate::call::Failure;
 use crate::dispatch::frame::Frame;
 use crate::primitives::{Group, in_call};
-use crate::scheme::Datum;
 
 pub const GROUP: Group<Frame> = Group {
     topic: "files",
@@ -18,13 +19,23 @@ pub const GROUP: Group<Frame> = Group {
     in_eval: false,
     primitives: &[
         in_call(
-            "(nlk:download url folder name [:timeout seconds])",
-            "Streams a file of up to 25 MiB from an address marked `:downloads` into a `:folder` of the cell's reach, and returns `{path, bytes}`. It never overwrites: the same bytes again give the same path, and others a numbered one.",
+            "(nlk:download url folder name [:timeout seconds] [:show #t])",
+            "Streams a file of up to 25 MiB from an address marked `:downloads` into a `:folder` of the cell's reach, and returns `{path, bytes}`. It never overwrites: the same bytes again give the same path, and others a numbered one. With `:show`, UTF-8 text of up to 1 MiB is in `text` too, and an MCP client's model is sent a PNG, JPEG, GIF or WebP of up to 3 MiB.",
             |frame, args| {
-                let request =
-                    timed_request(http::Method::GET, args.text(0)?, &args.options(3, &["timeout"])?)?;
-                let path = Path::new(args.text(1)?).join(args.text(2)?);
-                Ok(saved(frame.block_on(frame.link.download(request, &path))?))
+                let options = args.options(3, &["timeout", "show"])?;
+                let request = timed_request(http::Method::GET, args.text(0)?, &options)?;
+                let (path, bytes) = frame
+                    .block_on(frame.link.download(request, &Path::new(args.text(1)?).join(args.text(2)?)))?;
+                let mut answer = saved((path.clone(), bytes));
+                if options.flag("show")? {
+                    let (member, shown) = show(
+                        frame,
+                        &std::fs::read(&path)
+                            .map_err(|error| failed!("{} can't be read: {error}", path.display()))?,
+                    );
+                    answer[member] = shown.into();
+                }
+                Ok(answer.into())
             },
         ),
         in_call(
@@ -34,12 +45,43 @@ pub const GROUP: Group<Frame> = Group {
                 let (text, is_base64) = (args.text(2)?, args.options(3, &["base64"])?.flag("base64")?);
                 let content = if is_base64 { STANDARD.decode(text) } else { Ok(text.into()) };
                 let content = content.map_err(|error| failed!("the file isn't valid Base64: {error}"))?;
-                Ok(saved(frame.link.grant.save(&Path::new(args.text(0)?).join(args.text(1)?), &content)?))
+                Ok(saved(frame.link.grant.save(&Path::new(args.text(0)?).join(args.text(1)?), &content)?)
+                    .into())
             },
         ),
     ],
 };
 
-fn saved((path, bytes): (PathBuf, u64)) -> Datum {
-    json!({ "path": path.to_string_lossy(), "bytes": bytes }).into()
+fn saved((path, bytes): (PathBuf, u64)) -> Value {
+    json!({ "path": path.to_string_lossy(), "bytes": bytes })
+}
+
+/// A member for the answer: the file's text, or what became of it. Its name isn't trusted to tell its type.
+fn show(frame: &Frame, content: &[u8]) -> (&'static str, String) {
+    let image = match content {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    };
+    let (text, mut images) =
+        (files::read_text_from(content, MIB).ok(), frame.link.caller.images.lock().unwrap());
+    match (image, images.as_mut(), text.filter(|text| !text.contains('\0'))) {
+        (Some(kind), Some(images), _)
+            if content.len() <= IMAGE_BYTES && images.len() < IMAGES_IN_AN_ANSWER =>
+        {
+            images.push((kind, STANDARD.encode(content)));
+            ("image", "it follows this answer".into())
+        }
+        (Some(_), Some(_), _) => (
+            "not_shown",
+            format!("an answer has {IMAGES_IN_AN_ANSWER} images at most, of {} MiB each", IMAGE_BYTES / MIB),
+        ),
+        (Some(_), None, _) => {
+            ("not_shown", "it is an image, and only an MCP client's model is sent those".into())
+        }
+        (None, _, Some(text)) => ("text", frame.vault.mask(&text).into_owned()),
+        (None, ..) => ("not_shown", "it is neither an image nor UTF-8 text of up to 1 MiB".into()),
+    }
 }

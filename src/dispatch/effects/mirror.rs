@@ -22,7 +22,7 @@ pub const GROUP: Group<Frame> = Group {
         ),
         in_call(
             "(nlk:mirror-search table words [:columns names] [:limit count] [:lift object] [:like id] [:without jobs])",
-            "Catches up likewise, and returns `{rows, total, size, unmatched, as_of}`: the best rows, how many matched, how many there are, and the words that none has. Each row has `match`: `{table, id, column, passage}`. A row ranks higher if each column in `:lift` has one of its listed values. With `:like`, the words are that row's own, and it is left out.",
+            "Catches up likewise, and returns `{rows, total, size, unmatched, as_of}`: the best rows, how many matched, how many there are, and the words that none has. Each row has the passage that matched in `excerpt` and its column in `found_in`; if that is in a part, `part` and `part_id` are its table and id. A row ranks higher if each column in `:lift` has one of its listed values. With `:like`, the words are that row's own, and it is left out.",
             search,
         ),
         in_call(

@@ -46,7 +46,9 @@ pub(super) fn json_of(frame: &Frame, response: &Object) -> Result<Shared, Failur
             .filter(|words| !words.is_empty())
             .map(|words| format!(": {words}")),
     );
-    if let Some(advice) = service.and_then(|service| service.advice.get(&status)) {
+    if let Some(advice) = service.and_then(|service| {
+        [json::plain(&body["code"]), status.to_string()].iter().find_map(|key| service.advice.get(key))
+    }) {
         error = format!("{}. {advice}", error.trim_end_matches('.'));
     }
     if status == 404 && url.path().contains("%2F") {

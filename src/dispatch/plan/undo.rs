@@ -86,7 +86,13 @@ fn what_is_left(entry: Undoable, write: i64) -> Vec<Reverse> {
     };
     let aimed = |(place, part)| match part {
         Reverse::Call(call) => Reverse::Call(
-            Wanted { undoes: Some((write, place)), account: Some(entry.account.clone()), ..*call }.into(),
+            // A cell that works only through others has no account of its own.
+            Wanted {
+                undoes: Some((write, place)),
+                account: Some(entry.account.clone()).filter(|account| !account.is_empty()),
+                ..*call
+            }
+            .into(),
         ),
         remark => remark,
     };

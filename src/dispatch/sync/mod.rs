@@ -71,7 +71,7 @@ pub fn forget(dispatcher: &Dispatcher, caller: &Caller, cell: &str) -> Result<bo
 
 impl<'a> Syncer<'a> {
     fn new(dispatcher: &'a Arc<Dispatcher>, cell: &'a Arc<Cell>, caller: &Caller) -> Result<Self, Failure> {
-        let mut caller = caller.entering().entering().reading_only();
+        let mut caller = caller.entering().reading_only();
         (caller.chain.is_syncing, caller.chain.ledger) = (true, None);
         Ok(Self { dispatcher, cell, mirror: mirror_of(cell)?, caller })
     }

@@ -45,7 +45,7 @@ pub fn ask(
         let as_of = ("as_of", as_of.map_or(Shared::Null, |time| Shared::Text(format!("{time:.0}").into())));
         let partial = (!lacks.is_empty()).then(|| ("partial", Shared::Text(lacks.join(" ").into())));
         let found = answer(mirror)?;
-        caller.chain.lacks.lock().unwrap().extend(lacks);
+        caller.chain.lacks.lock().unwrap().extend((!lacks.is_empty()).then(|| lacks.join(" ")));
         syncer.go_on_in_background(&standing);
         Ok(found.members().chain([as_of]).chain(partial).collect())
     };

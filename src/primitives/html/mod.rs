@@ -5,6 +5,7 @@
 
 mod budget;
 mod css;
+mod from_markdown;
 mod look;
 mod markdown;
 mod page;
@@ -26,6 +27,11 @@ pub const GROUP: Group = Group {
             "(nlk:text->html text)",
             "The text escaped, with its line breaks, indentation and runs of spaces kept.",
             |args| Ok(as_typed(args.text(0)?).into()),
+        ),
+        pure(
+            "(nlk:markdown->html text)",
+            "Markdown as HTML. Raw HTML in it stays text, line breaks are kept, and an image becomes a link.",
+            |args| Ok(from_markdown::html(args.text(0)?).into()),
         ),
         pure(
             "(nlk:html->text html)",

@@ -152,12 +152,14 @@ impl ServerHandler for Client {
         let job = move |server: &Server, caller: &Caller, toolbox, arguments| {
             server.call(caller, toolbox, &name, arguments).unwrap_or_else(Reply::from)
         };
-        Ok(match self.run(&context, asked, job).await? {
+        // rmcp moves a request's future several times, so it is kept small.
+        Ok(match Box::pin(self.run(&context, asked, job)).await? {
             Turn::Asked(question) => question.into(),
-            Turn::Answered(Reply { text, failure: None }) => {
-                CallToolResult::success(vec![ContentBlock::text(text)]).into()
+            Turn::Answered(Reply { text, failure: None }, images) => {
+                let images = images.into_iter().map(|(kind, content)| ContentBlock::image(content, kind));
+                CallToolResult::success([ContentBlock::text(text)].into_iter().chain(images).collect()).into()
             }
-            Turn::Answered(Reply { text, .. }) => {
+            Turn::Answered(Reply { text, .. }, _) => {
                 CallToolResult::error(vec![ContentBlock::text(text)]).into()
             }
         })
@@ -189,9 +191,9 @@ impl ServerHandler for Client {
                 let text = arguments.get(offers::PROMPT_ARGUMENT).and_then(Value::as_str).unwrap_or_default();
                 server.remembering(&toolbox, toolbox.command(caller, &command, text.trim()))
             };
-        Ok(match self.run(&context, asked, job).await? {
+        Ok(match Box::pin(self.run(&context, asked, job)).await? {
             Turn::Asked(question) => question.into(),
-            Turn::Answered(reply) => offers::prompt_from(&name, asks_model, reply)?.into(),
+            Turn::Answered(reply, _) => offers::prompt_from(&name, asks_model, reply)?.into(),
         })
     }
 

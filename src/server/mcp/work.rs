@@ -18,9 +18,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::elicitation::{self, Asking};
 use super::{Outbox, Server};
 use crate::authority::secrets;
-use crate::base::limits::QUESTION_TIME;
 use crate::base::text;
-use crate::call::{Caller, Decision, Event, Operator, Question};
+use crate::call::{Caller, Decision, Event, Image, Operator, Question};
 use crate::dispatch::Receipt;
 use crate::toolbox::Reply;
 
@@ -37,12 +36,12 @@ pub struct Work {
 enum News {
     Progress(String),
     Question(Box<ElicitRequest>, oneshot::Sender<Decision>),
-    Done(Reply, Option<Receipt>),
+    Done(Reply, Vec<Image>, Option<Receipt>),
 }
 
 /// How a request ends.
 pub enum Turn {
-    Answered(Reply),
+    Answered(Reply, Vec<Image>),
     Asked(InputRequiredResult),
 }
 
@@ -59,11 +58,12 @@ impl Work {
         let user =
             User { server: server.clone(), news: sender.clone(), questions_left, cancel: cancel.clone() };
         let mut caller = Caller::new(server.source, Arc::new(user));
-        caller.cancel = cancel.clone();
+        (caller.cancel, caller.images) = (cancel.clone(), Mutex::new(Some(Vec::new())).into());
         server.spawn(move |server| {
             let _room = room;
             let reply = job(server, &caller);
-            let _ = sender.send(News::Done(reply, Receipt::of(&server.core.dispatcher, &caller)));
+            let images = caller.images.lock().unwrap().take().unwrap_or_default();
+            let _ = sender.send(News::Done(reply, images, Receipt::of(&server.core.dispatcher, &caller)));
         });
         Ok(Self { news, _stops_it: cancel.drop_guard() })
     }
@@ -98,11 +98,11 @@ impl Work {
                     let decision = elicitation::ask(context, *form, closed).await;
                     let _ = answer.send(decision);
                 }
-                News::Done(reply, receipt) => {
+                News::Done(reply, images, receipt) => {
                     if let Some(receipt) = receipt {
                         Outbox::for_request(server, context).hold(context.id.clone(), receipt);
                     }
-                    return Ok(Turn::Answered(reply));
+                    return Ok(Turn::Answered(reply, images));
                 }
             }
         }
@@ -136,7 +136,7 @@ impl Operator for User {
         let ((sender, answer), asked) = (oneshot::channel(), Instant::now());
         let _ = self.news.send(News::Question(elicitation::form(question).into(), sender));
         let answered = self.server.closing.run_until_cancelled(self.cancel.run_until_cancelled(answer));
-        match self.server.core.block_on(async { tokio::time::timeout(QUESTION_TIME, answered).await }) {
+        match self.server.core.block_on(async { tokio::time::timeout(question.time(), answered).await }) {
             Ok(Some(Some(Ok(Decision::Deny)))) if asked.elapsed() < READING_TIME => Decision::NobodyToAsk,
             Ok(Some(Some(Ok(decision)))) => decision,
             Ok(_) => {

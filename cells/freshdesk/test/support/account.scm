@@ -9,4 +9,5 @@
 
 (stub :get "/api/v2/agents/me"
       :json (nlk:json-object "id" 5 "contact" (nlk:json-object "name" "Sam" "email" "sam@example.com")))
+(stub :get "/api/v2/ticket_fields" :json '())
 (stub :get "/api/v2/tickets/7" :json (ticket 7))

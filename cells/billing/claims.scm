@@ -1,0 +1,70 @@
+;; Freshdesk has no mark for a billed entry, so the cell keeps a claim for each invoice: {mark, at, entries, invoice}.
+;; The claim is kept before the invoice is sent, and its mark is in the invoice's notes, so a crash between the two loses nothing.
+;; Only a draft's body changes the claims, and the host lets one of those run at a time.
+
+(define (claims-key)
+  (nlk:text "claims at " (nlk:json-ref (freshdesk:account) "url")))
+
+(define (kept-claims)
+  (or (nlk:kept (claims-key)) '()))
+
+(define (keep-claims! claims)
+  (nlk:keep! (claims-key) claims))
+
+(define (all-invoices)
+  (frihet:list-all "list_invoices"))
+
+(define (notes-of invoice)
+  (or (nlk:json-ref invoice "notes") ""))
+
+;; A credit note or a duplicate copies the notes, and is newer.
+(define (invoice-of claim invoices)
+  (with-json claim (mark invoice)
+    (find (lambda (row) (if invoice (equal? (nlk:json-ref row "id") invoice) (string-contains? (notes-of row) mark))) (reverse invoices))))
+
+;; A request that got no answer may still be carried out for this long.
+(define doubt-seconds 600)
+
+;; The claims whose invoices stand, or may yet turn up.
+(define (standing-claims invoices)
+  (filter-map (lambda (claim)
+                (with-json claim (at invoice)
+                  (with-json (or (invoice-of claim invoices) (and invoice (fetched invoice))) (id status)
+                    (cond
+                      [id (and (not (equal? status "cancelled")) (nlk:json-set claim "invoice" id))]
+                      [else (and (not invoice) (string<? (nlk:now) (nlk:add-seconds at doubt-seconds)) claim)]))))
+              (kept-claims)))
+
+;; That a list lacks it isn't proof: the list may have shifted.
+(define (fetched id)
+  (guard (problem [(string-contains? (error-object-message problem) "Resource not found") #f])
+    (nlk:json-ref (frihet:call-operation "get_invoice" (nlk:json-object "id" id)) "structured")))
+
+(define (unclaimed entries claims)
+  (let ([claimed (list->hashset (append-map (nlk:field "entries") claims))])
+    (remove (lambda (entry) (hashset-contains? claimed (nlk:json-ref entry "id"))) entries)))
+
+;;; Invoices that were made from another home
+
+(define (notes-for company from to mark)
+  (nlk:text "Support for " company " from " from " to " to ". " mark))
+
+;; The standing invoices for this company's days that no claim here knows of.
+(define (overlapping company from to invoices)
+  (let ([own (filter-map (lambda (claim) (nlk:json-ref claim "mark")) (kept-claims))])
+    (filter (lambda (invoice)
+              (let ([found (nlk:match "Support for (.*) from ([0-9-]{10}) to ([0-9-]{10})\\. (Ref\\. [0-9-]+\\.)" (notes-of invoice))])
+                (and found
+                     (apply (lambda (whose start end mark)
+                              (and (equal? (plain whose) (plain company)) (string<=? start to) (string<=? from end) (not (member mark own))))
+                            (cdr found))
+                     (not (equal? (nlk:json-ref invoice "status") "cancelled")))))
+            invoices)))
+
+(define (describe-overlap invoice)
+  (with-json invoice (id document-number)
+    (nlk:text "The invoice " (or document-number id) " wasn't made from this home, and covers some of these days: " (notes-of invoice))))
+
+(define (warn-of-overlaps summary from to invoices)
+  (for-each (lambda (invoice) (nlk:partial! (nlk:text (describe-overlap invoice) " Its entries aren't known here, and may be among these.")))
+            (overlapping (nlk:json-ref summary "company") from to invoices)))

@@ -1,0 +1,48 @@
+//! `/chart` and `/save`: what a person can do with the last table. No tool or Scheme reaches these.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::chart::Chart;
+use super::shell::Shell;
+use super::{print, table};
+use crate::base::{files, spreadsheet, text};
+use crate::call::Failure;
+
+/// Its rows, and the column that was last drawn.
+fn last_table(shell: &Shell) -> Result<(Vec<Value>, String), Failure> {
+    shell.last_table.lock().unwrap().clone().ok_or_else(|| Failure::failed("no table has been shown yet"))
+}
+
+pub fn chart(shell: &Shell, column: &str) -> Result<(), Failure> {
+    let (rows, _) = last_table(shell)?;
+    let chart = Chart::of(&rows, column)?;
+    print(&chart.as_text(table::terminal_size().map_or(80, |(width, _)| width)));
+    *shell.last_table.lock().unwrap() = Some((rows, chart.column));
+    Ok(())
+}
+
+pub fn save(shell: &Shell, typed: &str) -> Result<(), Failure> {
+    let (typed, (rows, column)) = (typed.trim_matches(['"', '\'']), last_table(shell)?);
+    let path = if typed.starts_with("~/") { shell.core().home.resolve(typed) } else { PathBuf::from(typed) };
+    let content = match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+        // Without the mark, Excel reads UTF-8 as something else.
+        Some("csv") => format!("\u{feff}{}", spreadsheet::csv(&rows)?),
+        Some("json") => format!("{:#}\n", Value::from(rows.clone())),
+        Some("svg") => Chart::of(&rows, &column)?.as_svg(),
+        _ => return Err(Failure::invalid("name a file that ends in .csv, .json or .svg: /save week.csv")),
+    };
+    let whole = files::real_path(&path);
+    if let Some(folder) = whole.parent().filter(|folder| !folder.is_dir()) {
+        bail!("there is no folder {}", folder.display());
+    }
+    if whole.exists() {
+        shell.require_person(&format!("replace {typed}"))?;
+        shell.confirm(&format!("Replace {typed}?"), false)?;
+    }
+    files::replace(&whole, content.as_bytes())
+        .map_err(|error| failed!("{typed} couldn't be saved: {error}"))?;
+    print(&format!("Saved {} in {}.", text::count(rows.len(), "row"), whole.display()));
+    Ok(())
+}
