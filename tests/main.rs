@@ -2,6 +2,7 @@
 #![allow(clippy::disallowed_methods, reason = "tests are clients of their own")]
 
 mod agent;
+mod any_service;
 mod approvals;
 mod authoring;
 mod billing;

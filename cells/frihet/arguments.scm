@@ -7,7 +7,7 @@
 (define (checked-call call)
   (forget-old-list)
   (let* ([name (operation-of call)]
-         [arguments (if (local-operation name) (arguments-of call) (with-references name (checked name (arguments-of call))))])
+         [arguments (if (local-operation? name) (arguments-of call) (with-references name (checked name (arguments-of call))))])
     (nlk:json-present "operation" name
                       "arguments" (with-address name arguments)
                       "unread" (removes-unread? name arguments)

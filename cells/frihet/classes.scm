@@ -54,7 +54,7 @@
              (nlk:replace "[^a-z]" (string-downcase name) "")))
 
 (define (effect-named name arguments)
-  (let ([class (if (local-operation name) "read" (class-of name))])
+  (let ([class (if (local-operation? name) "read" (class-of name))])
     (cond
       [(equal? class "read") :read]
       [(equal? class "draft write") (if (loses-values? name arguments) :irreversible :write)]

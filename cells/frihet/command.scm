@@ -87,7 +87,7 @@
   (when (nlk:why-not-started)
     (nlk:fail :failed
               (nlk:text "the frihet cell hasn't started: " (nlk:why-not-started) ". /frihet setup has the steps")))
-  (let ([rows (operations-with word)])
+  (let ([rows (list-operations (nlk:json-object "word" word))])
     (if (null? rows) "Frihet advertises no such operation." rows)))
 
 (define (setup-steps given-more?)

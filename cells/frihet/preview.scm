@@ -10,8 +10,8 @@
       [(subject-of name) (describe-subject name arguments)]
       [(member name '("create_invoice" "create_quote")) (describe-new-document arguments)]
       [(equal? name "create_recurring_invoice") (describe-new-schedule arguments)]
-      [(local-operation name) (nlk:json-object)]
-      [else (nlk:json-object "does" (summary-of name))])))
+      [(local-operation? name) (nlk:json-object)]
+      [else (nlk:json-object "does" (nlk:json-ref (row-for name (operation-named name)) "description"))])))
 
 ;; A record that can't be read is no reason not to ask, but the person is told.
 (define (describe-subject name arguments)

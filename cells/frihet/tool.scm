@@ -21,7 +21,7 @@
   (let ([name (operation-of args)]
         [arguments (arguments-of args)])
     (cond
-      [(local-operation name) ((local-operation name) arguments)]
+      [(local-operation? name) (browse name arguments)]
       [(equal? (class-of name) "read") (with-files-saved name (marked name arguments (read-frihet name arguments)))]
       [(and (removes? name) (not (unread? args)) (not (subject-record name arguments)))
        (refuse-as-absent name arguments)]
@@ -51,7 +51,7 @@
   :effect :read
   (forget-old-list)
   (let ([name (operation-of args)])
-    (unless (or (local-operation name) (equal? (class-of name) "read"))
+    (unless (or (local-operation? name) (equal? (class-of name) "read"))
       (nlk:fail :invalid-arguments (nlk:text name " isn't a read, so it wasn't sent. frihet_mcp runs it")))
     (frihet:call-operation args)))
 
@@ -67,59 +67,31 @@
 
 ;;; Answered here
 
-(define (local-operation name)
-  (cond
-    [(equal? name "operations") answer-operations]
-    [(equal? name "describe") answer-describe]
-    [else #f]))
+(define (local-operation? name)
+  (member name '("operations" "describe")))
 
-;; Each has one argument, which a model may well call by another name.
-(define (sole-argument arguments usage)
-  (let ([given (filter-map (lambda (key) (nlk:json-ref arguments key)) (nlk:json-keys arguments))])
-    (cond
-      [(null? given) #f]
-      [(and (null? (cdr given)) (string? (car given))) (car given)]
-      [else (nlk:fail :invalid-arguments usage)])))
+;; An unknown name gets a fresh look at the list.
+(define (browse name arguments)
+  (forget-old-list)
+  (when (equal? name "describe")
+    (nlk:json-map (lambda (key value) (when (string? value) (operation-named value))) arguments))
+  (nlk:mcp-browse name arguments (nlk:json-map row-for (advertised))))
 
-(define (answer-operations arguments)
-  (let* ([usage "`operations` takes no arguments, or a word to look for: {\"word\": \"invoice\"}"]
-         [rows (operations-with (sole-argument arguments usage))]
-         [line (lambda (row) (with-json row (operation class)
-                               (nlk:text operation " (" class ")")))])
-    (answer (nlk:join (map line rows) "\n") (nlk:json-object "operations" rows))))
-
-(define (answer-describe arguments)
-  (let* ([usage "`describe` takes the name of an operation: {\"name\": \"create_invoice\"}"]
-         [found (description-of (or (sole-argument arguments usage) (nlk:fail :invalid-arguments usage)))])
-    (answer (nlk:encode-json found) found)))
+;; The hosted service ends each description with a pointer to its own describe_tool.
+(define (row-for name operation)
+  (nlk:json-object "operation" name
+                   "class" (class-of name)
+                   "description" (nlk:replace " — full schema via .*" (nlk:text (or (nlk:json-ref operation "description") "")) "")
+                   "inputSchema" (schema-of name)))
 
 (define-verb (list-operations [word :string :doc "only those with each of these words in their name or description"])
   "Every operation that Frihet advertises, with its class."
   :name "frihet_operations"
   :effect :read
-  (operations-with word))
-
-(define (operations-with word)
-  (forget-old-list)
-  (let* ([wanted (split-whitespace (nlk:fold (or word "")))]
-         [fits? (lambda (name)
-                  (let ([words (nlk:fold (nlk:text name " " (summary-of name)))])
-                    (every (lambda (word) (string-contains? words word)) wanted)))])
-    (map row-for (filter fits? (nlk:json-keys (advertised))))))
-
-(define (row-for name)
-  (nlk:json-object "operation" name "class" (class-of name) "description" (summary-of name)))
-
-;; The hosted service ends each description with a pointer to its own describe_tool.
-(define (summary-of name)
-  (nlk:replace " — full schema via .*" (nlk:text (or (nlk:json-ref (operation-named name) "description") "")) ""))
+  (nlk:json-ref (browse "operations" args) "structured" "operations"))
 
 (define-verb (describe-operation [operation :text :required #t])
   "One operation's class and the exact schema of its arguments."
   :name "frihet_describe"
   :effect :read
-  (description-of operation))
-
-(define (description-of name)
-  (forget-old-list)
-  (nlk:json-set (row-for name) "inputSchema" (schema-of name)))
+  (nlk:json-ref (browse "describe" args) "structured"))

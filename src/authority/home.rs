@@ -40,6 +40,10 @@ impl Home {
         })
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.jsonc")
     }

@@ -31,14 +31,19 @@ pub struct Secret(Arc<SecretString>);
 
 #[expect(clippy::disallowed_methods, reason = "this is the one place where a key is read")]
 impl Secret {
+    /// For the few places in `authority` that hand a key over: a request, a token's server, a program.
+    pub(super) fn exposed(&self) -> &str {
+        self.0.expose_secret()
+    }
+
     /// The key between a prefix and nothing, as the value of a header.
     pub fn header(&self, prefix: &str) -> HeaderValue {
         sensitive(&format!("{prefix}{}", self.0.expose_secret()))
     }
 
-    /// The key as the user name of Basic authentication.
-    pub fn basic(&self, password: &str) -> HeaderValue {
-        sensitive(&format!("Basic {}", STANDARD.encode(format!("{}:{password}", self.0.expose_secret()))))
+    /// Basic authentication, with the key between these two parts of `user:password`.
+    pub fn basic(&self, before: &str, after: &str) -> HeaderValue {
+        sensitive(&format!("Basic {}", STANDARD.encode(format!("{before}{}{after}", self.0.expose_secret()))))
     }
 
     /// Takes the same time wherever the two differ, and whatever the key's length.

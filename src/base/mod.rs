@@ -10,6 +10,7 @@ pub mod json;
 pub mod key_values;
 pub mod limits;
 pub mod schema;
+pub mod schema_check;
 pub mod spreadsheet;
 pub mod text;
 pub mod threads;

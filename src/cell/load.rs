@@ -102,10 +102,8 @@ impl Cell {
         Arc::make_mut(&mut self.settings).values.extend(derived);
         check_folders(&reach, home)?;
         self.keep_within_grant(Want::in_reach(&reach), home)?;
-        for credential in reach.addresses.iter().filter_map(|address| address.credential.as_ref()) {
-            reading.require(&credential.setting)?;
-        }
-        self.grant = Grant::new(reach, |setting| reading.secret(setting))?.into();
+        reach.keys().try_for_each(|setting| reading.require(setting))?;
+        self.grant = Grant::new(self.name(), home, reach, |setting| reading.secret(setting))?.into();
         Ok(())
     }
 

@@ -25,6 +25,10 @@ pub enum Want {
         if *reads_by_post { ", and POST there unasked" } else { "" }
     )]
     Address { pattern: String, key: Option<String>, reads_by_post: bool },
+    #[display("get tokens for {pattern} from {from}{}", key.as_ref().map(|key| format!(", with the key of its setting {key}")).unwrap_or_default())]
+    Tokens { pattern: String, from: String, key: Option<String> },
+    #[display("run {_0}. That program has all of your own rights: your files, your keys and the network")]
+    Program(String),
     #[display("read {_0}")]
     Reads(Place),
     #[display("create files in {}", _0.display())]
@@ -76,7 +80,19 @@ impl Want {
             .cloned()
             .map(Self::Folder)
             .chain(reach.files.iter().cloned().map(Self::Files));
-        addresses.chain(folders).chain(reach.cells.iter().cloned().map(Self::Cell)).collect()
+        let tokens = reach.addresses.iter().filter_map(|address| {
+            let oauth = address.oauth.as_ref()?;
+            let from =
+                Vec::from_iter(oauth.authorize_url.iter().chain([&oauth.token_url]).cloned()).join(" and ");
+            Some(Self::Tokens { pattern: address.pattern.clone(), from, key: oauth.secret_setting.clone() })
+        });
+        let program = reach.program.as_ref().map(|program| Self::Program(program.to_string()));
+        addresses
+            .chain(tokens)
+            .chain(program)
+            .chain(folders)
+            .chain(reach.cells.iter().cloned().map(Self::Cell))
+            .collect()
     }
 
     /// Whether the person wrote this very origin or folder in the cell's section.

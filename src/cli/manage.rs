@@ -1,23 +1,27 @@
-//! The commands that manage cells: `add`, `update`, `remove`, `new`, `test` and `doctor`.
+//! The commands that manage cells: `add`, `update`, `login`, `remove`, `new`, `test` and `doctor`.
 
 use clap::Subcommand;
 
 use super::shell::Shell;
-use super::{print, render, say, settings};
+use super::{print, render, say, servers, settings};
 use crate::base::text;
 use crate::call::Failure;
 use crate::cell::Installed;
 use crate::dispatch::sync;
 use crate::manage::{self, Finding, Offer, Origin};
 use crate::manifest::Source;
+use crate::manifest::served::PINNED_FILE;
 use crate::testkit;
 
 #[derive(Subcommand)]
 pub enum Manage {
-    /// Switch on a shipped cell, or install one from git or a folder
+    /// Switch on a shipped cell, install one from git or a folder, or add an MCP server
     Add {
-        /// nc://NAME, GIT-URL[@COMMIT] or FOLDER
-        source: String,
+        /// nc://NAME, GIT-URL[@COMMIT] or FOLDER; with --mcp, the server's URL
+        #[arg(required_unless_present = "command")]
+        source: Option<String>,
+        #[command(flatten)]
+        server: servers::Server,
         /// Agree to what the cell wants without being asked
         #[arg(long, short)]
         yes: bool,
@@ -29,6 +33,11 @@ pub enum Manage {
         /// Agree without being asked
         #[arg(long, short)]
         yes: bool,
+    },
+    /// Log in to a cell's service, in your browser
+    Login {
+        /// The cell
+        name: String,
     },
     /// Take a cell out, with any key that you typed for it. Your edits, its layer and its settings are kept
     Remove {
@@ -45,6 +54,12 @@ pub enum Manage {
         /// Start from a copy of this shipped cell
         #[arg(long, value_name = "CELL")]
         from: Option<String>,
+        /// Write its tools from an OpenAPI 3 file, in JSON or YAML
+        #[arg(long, value_name = "FILE", conflicts_with = "from")]
+        openapi: Option<std::path::PathBuf>,
+        /// Only the operations whose id, tag or path fits; `*` matches anything
+        #[arg(long, value_name = "PATTERN", requires = "openapi")]
+        only: Vec<String>,
     },
     /// Run a cell's tests against stubbed HTTP
     Test {
@@ -63,10 +78,16 @@ pub enum Manage {
 
 pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
     match command {
-        Manage::Add { source, yes } => add(shell, &source, yes),
+        Manage::Add { source, mut server, yes } => match server.mcp.take() {
+            Some(name) => servers::add(shell, name, source, server, yes),
+            None => add(shell, &source.unwrap_or_default(), yes),
+        },
+        Manage::Login { name } => servers::log_in(shell, &name),
         Manage::Update { name, yes } => update(shell, &name, yes),
         Manage::Remove { name, yes } => remove(shell, &name, yes),
-        Manage::New { name, from } => new(shell, &name, from.as_deref()),
+        Manage::New { name, from, openapi, only } => {
+            new(shell, &name, from.as_deref(), openapi.as_deref(), &only)
+        }
         Manage::Test { cell } => test(shell, &cell),
         Manage::Settings { words } => settings::run(shell, &words.join(" ")),
         Manage::Doctor(listing) => doctor(shell, listing.json),
@@ -97,7 +118,12 @@ fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     let (name, revision) =
         name.split_once('@').map_or((name, None), |(name, revision)| (name, Some(revision)));
     let is_shipped = is_shipped(shell, name)?;
-    let installed = Installed::read(&shell.core().home, name)?.ok_or_else(|| {
+    let installed = Installed::read(&shell.core().home, name)?;
+    let has_pins = shell.core().catalog().known(name)?.cell.source.files.contains_key(PINNED_FILE);
+    if installed.as_ref().map_or(has_pins, |installed| installed.from == manage::served::FROM_A_SERVER) {
+        return servers::update(shell, name, yes);
+    }
+    let installed = installed.ok_or_else(|| {
         let why = if is_shipped {
             "is shipped, and is updated with cellsh"
         } else {
@@ -118,7 +144,7 @@ fn fetch(shell: &Shell, origin: &Origin) -> Result<Offer, Failure> {
     shell.work("add", |caller| Offer::fetch(shell.core(), caller, origin))
 }
 
-fn install(shell: &Shell, offer: &Offer, question: &str, yes: bool) -> Result<(), Failure> {
+pub fn install(shell: &Shell, offer: &Offer, question: &str, yes: bool) -> Result<(), Failure> {
     let name = &offer.name;
     if offer.is_installed(&shell.core().home) {
         print(&format!("The {name} cell is up to date."));
@@ -174,10 +200,19 @@ fn is_shipped(shell: &Shell, name: &str) -> Result<bool, Failure> {
     shell.core().catalog().known(name).map(|entry| entry.cell.source.is_shipped)
 }
 
-fn new(shell: &Shell, name: &str, from: Option<&str>) -> Result<(), Failure> {
+fn new(
+    shell: &Shell,
+    name: &str,
+    from: Option<&str>,
+    openapi: Option<&std::path::Path>,
+    only: &[String],
+) -> Result<(), Failure> {
     manage::refuse_without_home(shell.core())?;
-    let folder = manage::scaffold(shell.core(), name, from)?;
-    print(&format!("Made {}.", folder.display()));
+    let (folder, report) = match openapi {
+        Some(file) => shell.work("new", |_| manage::from_openapi(shell.core(), name, file, only))?,
+        None => (manage::scaffold(shell.core(), name, from)?, Vec::new()),
+    };
+    print(&[vec![format!("Made {}.", folder.display())], report].concat().join("\n"));
     say(&format!(
         "Edit its cell.scm, and run `cellsh test {name}`. In a running shell, (restart-cells) takes it in."
     ));

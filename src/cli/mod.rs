@@ -16,6 +16,7 @@ mod plans;
 mod prompt;
 mod render;
 mod repl;
+mod servers;
 mod settings;
 mod settle;
 mod shell;

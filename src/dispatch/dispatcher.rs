@@ -15,7 +15,7 @@ use crate::cell::Catalog;
 
 pub struct Dispatcher {
     pub home: Home,
-    pub vault: Vault,
+    pub vault: Arc<Vault>,
     pub transport: Arc<Transport>,
     pub store: Store,
     /// From `--allow`.

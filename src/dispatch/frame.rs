@@ -55,6 +55,7 @@ impl Frame {
     pub(super) fn new(dispatcher: &Arc<Dispatcher>, cell: &Arc<Cell>, caller: Caller) -> Self {
         let link = Link {
             transport: dispatcher.transport.clone(),
+            vault: dispatcher.vault.clone(),
             grant: cell.grant.clone(),
             sessions: cell.sessions.clone(),
             caller: caller.within(None),
@@ -149,6 +150,9 @@ impl Frame {
         tool: &Tool,
         arguments: &Value,
     ) -> Result<Shared, Failure> {
+        if let Some(served) = &tool.served {
+            return Ok(self.call_served(served, arguments)?.into());
+        }
         (self.ruled_on, self.omitted) = (Some(ruled_on.to_owned()), tool.contract.omitted_from(arguments));
         if let Some(request) = &tool.request {
             let parts = request.parts_for(arguments);

@@ -17,6 +17,7 @@ mod receipt;
 mod reversal;
 mod role;
 mod ruling;
+pub mod served;
 pub mod sync;
 mod turn;
 mod verb;
@@ -115,6 +116,9 @@ pub fn test_connection(dispatcher: &Arc<Dispatcher>, caller: &Caller, name: &str
 
 /// The same, for a cell that may not be in the catalog yet.
 pub fn run_doctor(dispatcher: &Arc<Dispatcher>, caller: &Caller, cell: &Arc<Cell>) -> Value {
+    if !cell.declaration.has(Slot::Doctor) && cell.declaration.hidden_tools.is_some() {
+        return served::doctor(dispatcher, caller, cell);
+    }
     if !cell.declaration.has(Slot::Doctor) {
         return json!({ "ok": true, "message": "it has no connection test" });
     }
@@ -232,6 +236,9 @@ impl Call {
 
     /// Runs one of the functions that describe the call, if the tool has it.
     fn consult(&self, part: Part, arguments: &Value) -> Result<Option<Datum>, Failure> {
+        if let Some(served) = &self.tool().served {
+            return served::consult(self, served, part, arguments);
+        }
         let run = || {
             let mut frame = self.reading_frame();
             (frame.reads, frame.omitted) =

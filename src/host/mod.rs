@@ -111,7 +111,7 @@ impl Core {
         let home = folder.as_deref().map(Home::at).or(options.home.clone()).or_else(Home::of_user);
         let home = home.ok_or_else(|| std::io::Error::other("there is no home folder; set CELLSH_HOME"))?;
         let dispatcher = Arc::new(Dispatcher {
-            vault: Vault::new(variables),
+            vault: Vault::new(variables).into(),
             transport: Arc::new(Transport::new(address)),
             store: Store::at(home.store_file()),
             allowed: Permissions::allowing(&options.allow),

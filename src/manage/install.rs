@@ -28,8 +28,14 @@ pub struct Offer {
 
 impl Offer {
     pub fn fetch(core: &Core, caller: &Caller, origin: &Origin) -> Result<Self, Failure> {
+        let (bundle, commit) = origin
+            .fetch(core, &caller.cancel)
+            .map_err(|problem| failed!("nothing was installed: {problem}"))?;
+        Self::of(core, bundle, origin.to_string(), commit)
+    }
+
+    pub fn of(core: &Core, bundle: Bundle, from: String, commit: Option<String>) -> Result<Self, Failure> {
         let read = || {
-            let (bundle, commit) = origin.fetch(core, &caller.cancel)?;
             let source = bundle.source()?;
             let name = source.name.clone();
             let catalog = core.catalog();
@@ -43,7 +49,7 @@ impl Offer {
             let start =
                 declaration.has(Slot::Start).then(|| "work at each start, which can only read".to_owned());
             let record = Installed {
-                from: origin.to_string(),
+                from,
                 commit,
                 granted: wants.into_iter().collect(),
                 tools: tools.chain(commands).chain(start).collect(),

@@ -6,9 +6,12 @@ mod bundle;
 mod doctor;
 mod git;
 mod install;
+mod openapi;
 mod origin;
 mod scaffold;
+pub mod served;
 mod settings;
+mod writing;
 
 use serde_json::Value;
 
@@ -16,7 +19,7 @@ pub use bundle::Bundle;
 pub use doctor::{Finding, examine};
 pub use install::{Offer, grant_more, remove};
 pub use origin::Origin;
-pub use scaffold::scaffold;
+pub use scaffold::{from_openapi, scaffold};
 pub use settings::{Draft, delete_typed_keys};
 
 use crate::authority::config;

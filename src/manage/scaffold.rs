@@ -16,22 +16,42 @@ const TEMPLATE_NAME: &str = "template";
 /// A tool's name starts with its cell's, and has to fit in 64 characters.
 const LONGEST_NAME: usize = 32;
 
-/// Returns the new cell's folder.
-pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, Failure> {
+/// Returns the folder that a new cell of this name would have.
+pub(super) fn check_free(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, Failure> {
     Source::check_name(name).map_err(Failure::invalid)?;
     if name.len() > LONGEST_NAME {
         return Err(invalid!("give the cell a name of up to {LONGEST_NAME} characters"));
     }
-    let from = from.map(super::shipped).transpose()?;
     if super::shipped(name).is_ok_and(|shipped| shipped == name) && from != Some(name) {
         return Err(invalid!(
-            "{name} is a shipped cell. Choose another name, or add `--from {name}` for a copy that takes its place"
+            "{name} is a shipped cell. Choose another name, or run `cellsh new {name} --from {name}` for a copy that takes its place"
         ));
     }
     let folder = core.home.cells().join(name);
     if folder.symlink_metadata().is_ok() {
         bail!("{} is there already. Choose another name", folder.display());
     }
+    Ok(folder)
+}
+
+/// Returns the new cell's folder, and what it has to say of the file.
+pub fn from_openapi(
+    core: &Core,
+    name: &str,
+    file: &std::path::Path,
+    only: &[String],
+) -> Result<(PathBuf, Vec<String>), Failure> {
+    let folder = check_free(core, name, None)?;
+    let (bundle, report) = super::openapi::cell(name, file, only).map_err(Failure::invalid)?;
+    let loaded = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
+    loaded.map_err(|problem| failed!("nothing was made, as the cell wouldn't load: {problem}"))?;
+    Ok((place(core, name, &bundle, folder)?, report))
+}
+
+/// Returns the new cell's folder.
+pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, Failure> {
+    let from = from.map(super::shipped).transpose()?;
+    let folder = check_free(core, name, from)?;
     let mut bundle = from.and_then(Bundle::shipped).unwrap_or_else(|| Bundle::embedded(&TEMPLATE));
     let old_name = from.unwrap_or(TEMPLATE_NAME);
     let declared = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
@@ -43,6 +63,10 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
             *content = renamed(text, old_name, name, &declaration).into_bytes();
         }
     }
+    place(core, name, &bundle, folder)
+}
+
+fn place(core: &Core, name: &str, bundle: &Bundle, folder: PathBuf) -> Result<PathBuf, Failure> {
     let write = || std::fs::rename(bundle.staged_beside(&folder)?.path().join("cell"), &folder);
     write().map_err(unwritable(&folder))?;
     // A record that outlived its cell would hold the new one to an old grant.

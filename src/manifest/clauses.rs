@@ -8,18 +8,24 @@ use serde_json::Value;
 use super::contract::Contract;
 use super::declaration::{Command, Declaration, ForModel, Hook, Part, Slot, Table, Tool, Topic};
 use super::request::OneRequest;
+use super::{Source, served};
 use crate::base::text;
 use crate::call::Effect;
 use crate::scheme::{Datum, Function, Options};
 
 /// Each clause, and how it is written.
-pub const CLAUSES: [(&str, &str); 15] = [
+pub const CLAUSES: [(&str, &str); 17] = [
     (":section", "(:section (\"name\" :type option …) …)"),
     (":settings", "(:settings function)"),
     (":reach", "(:reach (address option …) (:folder path) (:files path) (:cell \"name\") …)"),
     (
         ":service",
         "(:service address :bearer key :encoding :json|:form|:multipart :pages (…) :error (\"member\" …) option …)",
+    ),
+    (":program", "(:program \"name\" \"argument\" … :env (\"NAME\" value …) :in folder :timeout seconds)"),
+    (
+        ":mcp-tools",
+        "(:mcp-tools :read (\"tool\" …) :write (…) :irreversible (…) :unclassified (…) :hidden (…))",
     ),
     (":tool", "(:tool \"name\" contract function option …)"),
     (":verb", "(:verb \"name\" contract function option …)"),
@@ -58,6 +64,7 @@ pub(super) const TOOL_PARTS: [(&str, Part); 7] = [
 
 pub struct Clauses<'a> {
     cell: &'a str,
+    pinned: Option<&'a str>,
     pub declaration: Declaration,
     pub functions: HashMap<Slot, Function>,
     /// A tool then takes the place of one that has its name.
@@ -65,8 +72,15 @@ pub struct Clauses<'a> {
 }
 
 impl<'a> Clauses<'a> {
-    pub fn new(cell: &'a str) -> Self {
-        Self { cell, declaration: Declaration::default(), functions: HashMap::new(), is_in_layer: false }
+    pub fn new(source: &'a Source) -> Self {
+        let pinned = source.files.get(served::PINNED_FILE).map(|file| file.text.as_str());
+        Self {
+            cell: &source.name,
+            pinned,
+            declaration: Declaration::default(),
+            functions: HashMap::new(),
+            is_in_layer: false,
+        }
     }
 
     /// How the clause is written, or the refusal of one that doesn't exist.
@@ -90,6 +104,7 @@ impl<'a> Clauses<'a> {
             ("start", [function]) => self.keep(Slot::Start, function),
             ("complete", [function]) => self.keep(Slot::Complete, function),
             ("doctor", [function]) => self.keep(Slot::Doctor, function),
+            ("mcp-tools", options) => self.add_served(options),
             ("mirror", entries) => self.add_mirror(entries),
             ("for-model", options) => self.add_for_model(options),
             ("tool" | "verb", [name, contract, body, options @ ..]) => {
@@ -159,8 +174,22 @@ impl<'a> Clauses<'a> {
             operations: options.names("operations")?,
             parts,
             request,
+            served: None,
             name,
         };
+        self.insert(place, tool)
+    }
+
+    fn add_served(&mut self, options: &[Datum]) -> Result<(), String> {
+        let pinned = self.pinned.ok_or_else(|| {
+            format!("its folder has no {}. `cellsh add --mcp` makes such a cell", served::PINNED_FILE)
+        })?;
+        let (tools, hidden) = served::read(self.cell, pinned, options)?;
+        self.declaration.hidden_tools = Some(hidden);
+        tools.into_iter().try_for_each(|tool| self.insert(self.declaration.tools.len(), tool))
+    }
+
+    fn insert(&mut self, place: usize, tool: Tool) -> Result<(), String> {
         let mut taken = self.declaration.tools.iter().flat_map(|other| &other.verbs);
         if let Some(verb) = taken.find(|verb| tool.verbs.contains(verb)) {
             bail!("the verb {verb} is declared twice");

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::group::Group;
 use super::member::{Member, Types};
-use crate::base::{json, schema, text};
+use crate::base::{json, schema, schema_check, text};
 use crate::call::Failure;
 use crate::scheme::Datum;
 
@@ -19,6 +19,8 @@ pub struct Contract {
     pub doc: String,
     pub members: Vec<Member>,
     groups: Vec<Group>,
+    /// A server's own schema, which then is all that counts. The members only name its properties.
+    foreign: Option<Value>,
     /// What arguments are fitted to, once a call has needed it.
     #[serde(skip)]
     full_schema: OnceLock<Value>,
@@ -54,13 +56,19 @@ impl Contract {
         Self { doc: doc.to_owned(), members, ..Self::default() }
     }
 
+    pub fn foreign(doc: &str, schema: Value) -> Self {
+        let member = |(name, about): (&String, &Value)| json!({ "name": name, "types": ["any"], "doc": about["description"].as_str().unwrap_or_default() });
+        let members = Vec::from_iter(schema["properties"].as_object().into_iter().flatten().map(member));
+        Self { foreign: Some(schema), ..Self::of_host(doc, members) }
+    }
+
     pub fn from_datum(value: &Datum) -> Option<Self> {
         Self::deserialize(value.as_object()?.to_map()).ok()
     }
 
     /// The schema that models are shown.
     pub fn schema(&self) -> Value {
-        self.schema_with(Types::One)
+        self.foreign.clone().unwrap_or_else(|| self.schema_with(Types::One))
     }
 
     pub(super) fn schema_with(&self, types: Types) -> Value {
@@ -87,6 +95,9 @@ impl Contract {
 
     /// The arguments, fitted and with their defaults, in the contract's order.
     pub fn check(&self, arguments: Value) -> Result<Value, Failure> {
+        if let Some(schema) = &self.foreign {
+            return schema_check::arguments(schema, arguments).map_err(Failure::invalid);
+        }
         self.check_at(
             "",
             schema::fit(self.full_schema.get_or_init(|| self.schema_with(Types::All)), arguments),

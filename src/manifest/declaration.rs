@@ -7,6 +7,7 @@ use super::contract::Contract;
 use super::mirror::Mirrored;
 use super::request::OneRequest;
 use super::section::Section;
+use super::served::Served;
 use crate::call::Effect;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub struct Declaration {
     pub for_model: ForModel,
     /// It has `:settings` or `:reach`, which must be run against the settings.
     pub resolves: bool,
+    /// Where it has `:mcp-tools`: those of the server that it leaves out.
+    pub hidden_tools: Option<Vec<String>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -47,6 +50,8 @@ pub struct Tool {
     pub parts: Vec<Part>,
     /// Its body, if that is one request.
     pub request: Option<OneRequest>,
+    /// It is an MCP server's, and has no Scheme.
+    pub served: Option<Served>,
 }
 
 /// The functions that a tool may have.

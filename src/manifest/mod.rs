@@ -12,6 +12,7 @@ pub mod places;
 mod reach;
 mod request;
 mod section;
+pub mod served;
 mod short;
 mod source;
 
@@ -22,5 +23,5 @@ pub use member::Member;
 pub use places::Place;
 pub use reach::{Resolved, add_reach_entry};
 pub use request::REQUEST_FORMS;
-pub use section::{Field, Kind, Section, Settings};
+pub use section::{Field, Kind, Section, Settings, is_named_as_key};
 pub use source::Source;

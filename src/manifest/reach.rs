@@ -3,11 +3,15 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::authority::net::{Address, Credential, Paging, Reach, Scheme, Service, Turning};
+use crate::authority::net::{
+    Address, Credential, Oauth, Paging, Program, Reach, Scheme, Service, Turning, Variable,
+};
 use crate::scheme::{Datum, Options};
 
-const ADDRESS_OPTIONS: [&str; 8] =
-    ["bearer", "basic", "password", "key", "header", "reads-by-post", "downloads", "shared"];
+#[rustfmt::skip]
+const ADDRESS_OPTIONS: [&str; 12] = [
+    "bearer", "basic", "password", "user", "key", "header", "query", "form", "oauth2", "reads-by-post", "downloads", "shared",
+];
 const SERVICE_OPTIONS: [&str; 8] =
     ["name", "encoding", "idempotency", "pages", "error", "advice", "headers", "timeout"];
 
@@ -31,9 +35,13 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
         Some("folder") => reach.folders.extend(names(rest)?.into_iter().map(Into::into)),
         Some("files") => reach.files.extend(names(rest)?.into_iter().map(Into::into)),
         Some("service") => add_service(reach, rest)?,
+        Some("program") if reach.program.is_some() => bail!("a cell has one :program"),
+        Some("program") => reach.program = Some(program(rest)?),
         Some("cell") => reach.cells.extend(names(rest)?),
         Some(other) => {
-            bail!(":{other} isn't an entry of :reach. Use an address, :service, :folder, :files or :cell");
+            bail!(
+                ":{other} isn't an entry of :reach. Use an address, :service, :program, :folder, :files or :cell"
+            );
         }
         None => {
             let address = address(&Options::read(rest, &ADDRESS_OPTIONS)?)?;
@@ -65,9 +73,7 @@ fn add_service(reach: &mut Reach, parts: &[Datum]) -> Result<(), String> {
         error: path(&options, "error")?.unwrap_or_default(),
         advice: options.get("advice", "statuses or codes, each with a sentence", advice)?.unwrap_or_default(),
         headers: options.object("headers")?,
-        timeout: options.get("timeout", "seconds, up to 3600", |time| {
-            time.as_number().filter(|time| (0.001..=3600.0).contains(time))
-        })?,
+        timeout: timeout(&options)?,
     };
     reach.addresses.push(Address { pattern: url.to_owned(), ..address(&options)? });
     reach
@@ -117,26 +123,102 @@ fn path(options: &Options, keyword: &str) -> Result<Option<Vec<String>>, String>
     })
 }
 
-fn address(options: &Options) -> Result<Address, String> {
-    let schemes = [
-        ("bearer", Scheme::Bearer),
-        ("basic", Scheme::Basic { password: options.text("password")?.unwrap_or_default() }),
-        ("key", Scheme::Header { name: options.text("header")?.unwrap_or_else(|| "X-Api-Key".into()) }),
+fn setting_of(value: &Datum) -> Option<String> {
+    value.as_secret().or_else(|| Some(value.as_keyword()?.replace('-', "_")))
+}
+
+const A_KEY: &str = "the keyword of a setting that holds a key, or its handle";
+
+fn program(parts: &[Datum]) -> Result<Program, String> {
+    let (words, options) =
+        parts.split_at(parts.iter().take_while(|part| part.as_keyword().is_none()).count());
+    let options = Options::read(options, &["env", "in", "timeout"])?;
+    let words = words.iter().flat_map(|word| word.as_items().unwrap_or_else(|| vec![word.clone()]));
+    let command = words.map(|word| word.as_str().map(str::to_owned)).collect::<Option<Vec<_>>>();
+    let variable = |pair: &[Datum]| {
+        let (name, value) = (pair[0].as_str().filter(|name| !name.contains('='))?, pair.get(1)?);
+        Some((
+            name.to_owned(),
+            setting_of(value).map(Variable::Key).or_else(|| Some(Variable::Plain(value.as_str()?.into())))?,
+        ))
+    };
+    let variables = |list: &Datum| list.as_items()?.chunks(2).map(variable).collect();
+    Ok(Program {
+        command: command
+            .filter(|words| !words.is_empty())
+            .ok_or("a program opens with its name and its arguments, as strings")?,
+        variables: options
+            .get("env", "names, each with its text or the keyword of a key's setting", variables)?
+            .unwrap_or_default(),
+        folder: options.text("in")?,
+        timeout: timeout(&options)?,
+    })
+}
+
+fn timeout(options: &Options) -> Result<Option<f64>, String> {
+    options.get("timeout", "seconds, up to 3600", |time| {
+        time.as_number().filter(|time| (0.001..=3600.0).contains(time))
+    })
+}
+
+fn oauth(options: &[Datum]) -> Result<Oauth, String> {
+    let known = [
+        "token-url",
+        "authorize-url",
+        "client-id",
+        "client-secret",
+        "secret-in-form",
+        "scopes",
+        "resource",
+        "port",
     ];
-    let setting_of =
-        |value: &Datum| value.as_secret().or_else(|| Some(value.as_keyword()?.replace('-', "_")));
+    let options = Options::read(options, &known)?;
+    let needed = |name: &str| options.text(name)?.ok_or_else(|| format!(":oauth2 needs :{name}"));
+    let oauth = Oauth {
+        token_url: needed("token-url")?,
+        authorize_url: options.text("authorize-url")?,
+        client_id: needed("client-id")?,
+        secret_setting: options.get("client-secret", A_KEY, setting_of)?,
+        is_secret_in_form: options.flag("secret-in-form")?,
+        scopes: options.names("scopes")?,
+        resource: options.text("resource")?,
+        port: options.get("port", "a port's number", |port| port.as_integer()?.try_into().ok())?.unwrap_or(0),
+    };
+    if oauth.authorize_url.is_none() && oauth.secret_setting.is_none() {
+        bail!(":oauth2 needs :client-secret, or :authorize-url for a person to log in at");
+    }
+    Ok(oauth)
+}
+
+fn address(options: &Options) -> Result<Address, String> {
+    let basic = match (options.text("user")?, options.text("password")?) {
+        (Some(_), Some(_)) => bail!("the key is one half of :basic. Give the other as :user or as :password"),
+        (Some(user), None) => Scheme::BasicAs { user },
+        (None, password) => Scheme::Basic { password: password.unwrap_or_default() },
+    };
+    let key = match (options.text("header")?, options.text("query")?, options.text("form")?) {
+        (name, None, None) => Scheme::Header { name: name.unwrap_or_else(|| "X-Api-Key".into()) },
+        (None, Some(name), None) => Scheme::Query { name },
+        (None, None, Some(name)) => Scheme::Form { name },
+        _ => bail!("a :key goes in one of :header, :query and :form"),
+    };
+    let schemes = [("bearer", Scheme::Bearer), ("basic", basic), ("key", key)];
+    let oauth = options
+        .get("oauth2", "a list of options", Datum::as_items)?
+        .map(|options| oauth(&options))
+        .transpose()?;
     let mut credential = None;
     for (keyword, scheme) in schemes {
-        if let Some(setting) =
-            options.get(keyword, "the keyword of a setting that holds a key, or its handle", setting_of)?
-            && credential.replace(Credential { scheme, setting }).is_some()
+        if let Some(setting) = options.get(keyword, A_KEY, setting_of)?
+            && (credential.replace(Credential { scheme, setting }).is_some() || oauth.is_some())
         {
-            bail!("an address takes one of :bearer, :basic and :key");
+            bail!("an address takes one of :bearer, :basic, :key and :oauth2");
         }
     }
     Ok(Address {
         pattern: String::new(),
         credential,
+        oauth,
         reads_by_post: options.flag("reads-by-post")?,
         downloads: options.flag("downloads")?,
         shared: options.flag("shared")?,

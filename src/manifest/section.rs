@@ -133,7 +133,7 @@ impl Kind {
 }
 
 /// Any other type of setting hands the variable's value to Scheme.
-fn is_named_as_key(variable: &str) -> bool {
+pub fn is_named_as_key(variable: &str) -> bool {
     let words = ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASS", "CREDENTIALS"];
     variable.trim().split('_').any(|word| words.contains(&word.to_uppercase().as_str()))
 }

@@ -99,7 +99,7 @@ impl Source {
 
     /// Whether the file at this path within a cell's folder is part of its source.
     pub fn is_code(path: &str) -> bool {
-        path.ends_with(".scm") && !path.split('/').any(is_no_code)
+        path == super::served::PINNED_FILE || (path.ends_with(".scm") && !path.split('/').any(is_no_code))
     }
 
     pub fn typed_layers(&self) -> impl Iterator<Item = &Arc<SourceFile>> {

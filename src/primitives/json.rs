@@ -60,6 +60,18 @@ pub const GROUP: Group = Group {
             let member = |key| Some((key, object.get(key)?));
             Ok(keys(args)?.into_iter().filter_map(member).collect::<Object>().into())
         }),
+        pure(
+            "(nlk:json-pick-as object new-key key …)",
+            "The same, with each member under the name that stands before its own.",
+            |args| {
+                let (object, keys) = (args.object(0)?, keys(args)?);
+                Ok(keys
+                    .chunks(2)
+                    .filter_map(|pair| Some((pair[0], object.get(pair.get(1)?)?)))
+                    .collect::<Object>()
+                    .into())
+            },
+        ),
         pure("(nlk:json-without object key …)", "A copy without these members.", |args| {
             let (object, unwanted) = (args.object(0)?, keys(args)?);
             Ok(object.members().filter(|(key, _)| !unwanted.contains(key)).collect::<Object>().into())

@@ -1,17 +1,9 @@
-//! Fits a value to a JSON Schema that came from elsewhere, and checks it. No `$ref` is ever fetched.
+//! JSON Schemas that came from elsewhere.
 
-use std::sync::Arc;
-
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{ValidationError, Validator};
-use serde_json::Value;
-
-use super::{Args, Group, pure};
-use crate::base::compiled::Compiled;
-use crate::base::{schema, text};
-use crate::scheme::{Datum, Outcome};
-
-const MOST_PROBLEMS: usize = 10;
+use super::{Group, pure};
+use crate::base::{schema, schema_check};
+use crate::manifest::served;
+use crate::scheme::Datum;
 
 pub const GROUP: Group = Group {
     topic: "schema",
@@ -26,55 +18,26 @@ pub const GROUP: Group = Group {
         pure(
             "(nlk:schema-problems schema value [:closed #t])",
             "The first ten ways in which the value breaks a JSON Schema, as a list of sentences. With `:closed`, a member that an object's `properties` doesn't list is one, unless the schema says what other members may be.",
-            problems,
+            |args| {
+                let is_closed = args.options(2, &["closed"])?.flag("closed")?;
+                Ok(Datum::list(schema_check::problems(
+                    &args.object(0)?.to_map().into(),
+                    &args.json(1)?,
+                    is_closed,
+                )?))
+            },
+        ),
+        pure(
+            "(nlk:mcp-browse operation arguments rows)",
+            "Answers the operation `operations` or `describe` of a tool that stands for many, as `{text, structured}`. Each row is `{operation, class, description, inputSchema}`.",
+            |args| {
+                Ok(served::browse(
+                    args.text(0)?,
+                    &args.json(1)?,
+                    args.json(2)?.as_array().ok_or("the rows are a list")?,
+                )?
+                .into())
+            },
         ),
     ],
 };
-
-fn problems(args: &Args) -> Outcome {
-    let (schema, value) = (Value::from(args.object(0)?.to_map()), args.json(1)?);
-    let mut problems = Vec::new();
-    if args.options(2, &["closed"])?.flag("closed")? {
-        unlisted(&schema, &value, "", &mut problems);
-    }
-    let has_told_of_members = !problems.is_empty();
-    let is_news = |error: &ValidationError| {
-        !(has_told_of_members && matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. }))
-    };
-    let describe = |error: ValidationError| {
-        let path = error.instance_path().to_string();
-        let (path, shown) = (path.trim_start_matches('/').replace('/', "."), error.instance().to_string());
-        let words = error.masked_with(if shown.len() > 80 { "the value" } else { &shown }).to_string();
-        if path.is_empty() { format!("{words}.") } else { format!("{path}: {words}.") }
-    };
-    problems.extend(compiled(&schema)?.iter_errors(&value).filter(is_news).take(MOST_PROBLEMS).map(describe));
-    Ok(Datum::list(problems.into_iter().take(MOST_PROBLEMS)))
-}
-
-fn unlisted(schema: &Value, value: &Value, prefix: &str, problems: &mut Vec<String>) {
-    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-        unlisted(&schema["items"], item, &format!("{prefix}{index}."), problems);
-    }
-    let (Some(members), Some(listed)) = (value.as_object(), schema["properties"].as_object()) else { return };
-    let tells_of_others = ["additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"]
-        .iter()
-        .any(|keyword| schema.get(keyword).is_some_and(|rule| *rule != false));
-    for (name, member) in members {
-        match listed.get(name) {
-            Some(schema) => unlisted(schema, member, &format!("{prefix}{name}."), problems),
-            None if tells_of_others || problems.len() >= MOST_PROBLEMS => {}
-            None => {
-                let near = text::did_you_mean(name, listed.keys().map(String::as_str));
-                problems.push(format!("{prefix}{} isn't a member.{near}", text::excerpt(name, 60)));
-            }
-        }
-    }
-}
-
-fn compiled(schema: &Value) -> Result<Arc<Validator>, String> {
-    static SCHEMAS: Compiled<Validator> = Compiled::new();
-    SCHEMAS.get(&schema.to_string(), || {
-        let built = jsonschema::options().offline().build(schema);
-        built.map_err(|error| format!("the schema can't be used: {error}"))
-    })
-}

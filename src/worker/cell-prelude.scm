@@ -14,6 +14,7 @@
     [(_ :section (part ...) ...) (list (list (#%unquoted part) ...) ...)]
     [(_ :reach (part ...) ...) (list (list (#%unquoted part) ...) ...)]
     [(_ :service part ...) (#%clause :reach (:service part ...))]
+    [(_ :program part ...) (#%clause :reach (:program part ...))]
     [(_ kind part ...) (list (#%unquoted part) ...)]))
 
 (define-syntax define-contract

@@ -58,7 +58,7 @@ impl Engine {
         let programs = outline::programs(source)?;
         add_cell_primitives(vm, effects, ask);
         programs.iter().try_for_each(|forms| run(vm, forms, ask))?;
-        self.read_clauses(vm, &source.name, &programs)
+        self.read_clauses(vm, source, &programs)
     }
 
     pub fn call(&self, vm: &mut Vm, slot: &Slot, mut arguments: Vec<Datum>) -> Result<Datum, Failure> {
@@ -105,10 +105,10 @@ impl Engine {
     fn read_clauses(
         &mut self,
         vm: &mut Vm,
-        name: &str,
+        source: &Source,
         programs: &[Vec<Placed>],
     ) -> Result<Declaration, String> {
-        let mut clauses = Clauses::new(name);
+        let mut clauses = Clauses::new(source);
         let thunks = vm.library_value("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
         let forms = programs
             .iter()
@@ -123,7 +123,7 @@ impl Engine {
             let (kind, place) =
                 (outline::clause_kind(written).unwrap_or_default(), || file.point_at(written.span.start));
             clauses.is_in_layer = is_in_layer;
-            if matches!(kind, "reach" | "service") {
+            if matches!(kind, "reach" | "service" | "program") {
                 clauses.declaration.resolves = true;
                 self.reach.push((thunk, kind.to_owned(), place()));
                 continue;

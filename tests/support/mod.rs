@@ -13,6 +13,7 @@ mod proxy;
 mod screen;
 mod scripted;
 mod served;
+pub mod stand_in;
 mod text;
 mod waiting;
 mod world;

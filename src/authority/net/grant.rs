@@ -1,13 +1,18 @@
 //! What a cell may reach: as it declared it, and as the host enforces it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use http::{HeaderName, HeaderValue, header};
+use http::HeaderName;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::address::Pattern;
+use super::credential::{Credential, Key};
+use super::mcp::{Launch, Program};
+use super::oauth::{Oauth, Tokens};
 use super::service::Service;
+use crate::authority::home::Home;
 use crate::authority::secrets::Secret;
 use crate::call::Failure;
 
@@ -21,12 +26,24 @@ pub struct Reach {
     /// Folders whose files may be sent.
     pub files: Vec<PathBuf>,
     pub cells: Vec<String>,
+    pub program: Option<Program>,
+}
+
+impl Reach {
+    /// The settings whose keys it sends.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        let sent = self.addresses.iter().filter_map(|address| Some(&address.credential.as_ref()?.setting));
+        let of_clients =
+            self.addresses.iter().filter_map(|address| address.oauth.as_ref()?.secret_setting.as_ref());
+        sent.chain(of_clients).chain(self.program.iter().flat_map(Program::keys))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Address {
     pub pattern: String,
     pub credential: Option<Credential>,
+    pub oauth: Option<Oauth>,
     /// MCP and GraphQL read by POST, which a cell may otherwise do only in a write.
     pub reads_by_post: bool,
     /// Files may be downloaded from here.
@@ -35,23 +52,11 @@ pub struct Address {
     pub shared: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Credential {
-    pub scheme: Scheme,
-    pub setting: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Scheme {
-    Bearer,
-    Basic { password: String },
-    Header { name: String },
-}
-
 #[derive(Default)]
 pub struct Grant {
     pub reach: Reach,
     routes: Vec<Route>,
+    pub(super) launch: Option<Launch>,
     /// Where this cell's writes go, as the journal names it.
     pub account: String,
     /// Changes when any of the keys does.
@@ -60,43 +65,73 @@ pub struct Grant {
 
 pub(super) struct Route {
     pattern: Pattern,
-    pub authorization: Option<(HeaderName, HeaderValue)>,
+    pub key: Option<Key>,
+    pub tokens: Option<Arc<Tokens>>,
     pub reads_by_post: bool,
     downloads: bool,
 }
 
 impl Grant {
-    pub fn new(reach: Reach, secret_of: impl Fn(&str) -> Result<Secret, String>) -> Result<Self, String> {
+    pub fn new(
+        cell: &str,
+        home: &Home,
+        reach: Reach,
+        secret_of: impl Fn(&str) -> Result<Secret, String>,
+    ) -> Result<Self, String> {
         let mut grant = Self::default();
-        for address in &reach.addresses {
-            let pattern = Pattern::parse(&address.pattern)?;
-            let mut authorization = None;
-            if let Some(Credential { scheme, setting }) = &address.credential {
-                let origin = pattern.origin().ok_or_else(|| {
-                    format!("a credential can't go to {}, which has a wildcard", address.pattern)
-                })?;
+        if let Some(program) = &reach.program {
+            let launch = Launch::new(program, home, &secret_of)?;
+            (grant.account, grant.keys_fingerprint) =
+                (format!("program:{}", program.command.join(" ")), launch.fingerprint());
+            grant.launch = Some(launch);
+        }
+        for Address { pattern: written, credential, oauth, reads_by_post, downloads, shared } in
+            &reach.addresses
+        {
+            let pattern = Pattern::parse(written)?;
+            let origin = pattern
+                .origin()
+                .ok_or_else(|| format!("a credential can't go to {written}, which has a wildcard"));
+            let (mut key, mut tokens, mut fingerprint) = (None, None, None);
+            if let Some(Credential { scheme, setting }) = credential {
                 let secret = secret_of(setting)?;
+                (fingerprint, key) = (Some(secret.fingerprint()), Some(Key::new(scheme, secret)?));
+            } else if let Some(oauth) = oauth {
+                let secret = oauth.secret_setting.as_deref().map(&secret_of).transpose()?;
+                let own = Tokens::new(oauth, secret, &origin.clone()?, cell, &home.keys(cell))?;
+                (fingerprint, tokens) = (Some(own.fingerprint.clone()), Some(own.into()));
+            }
+            if let Some(fingerprint) = fingerprint {
+                let origin = origin?;
                 if grant.account.is_empty() {
-                    grant.account = if address.shared {
-                        format!("{origin} (key {})", secret.fingerprint())
-                    } else {
-                        origin
-                    };
+                    grant.account = if *shared { format!("{origin} (key {fingerprint})") } else { origin };
                 }
-                grant.keys_fingerprint += &secret.fingerprint();
-                authorization = Some(scheme.header(&secret)?);
+                grant.keys_fingerprint += &fingerprint;
             }
             grant.routes.push(Route {
                 pattern,
-                authorization,
-                reads_by_post: address.reads_by_post,
-                downloads: address.downloads,
+                key,
+                tokens,
+                reads_by_post: *reads_by_post,
+                downloads: *downloads,
             });
         }
         if grant.account.is_empty() {
             grant.account = grant.routes.iter().find_map(|route| route.pattern.origin()).unwrap_or_default();
         }
         Ok(Self { reach, ..grant })
+    }
+
+    /// What a person logs in to. Addresses that share a login have it once.
+    pub fn logins(&self) -> Vec<&Arc<Tokens>> {
+        let all = self
+            .routes
+            .iter()
+            .filter_map(|route| route.tokens.as_ref())
+            .filter(|tokens| tokens.needs_a_person());
+        indexmap::IndexMap::<_, _>::from_iter(all.map(|tokens| (&tokens.fingerprint, tokens)))
+            .into_values()
+            .collect()
     }
 
     /// The account without the key that may tell it from others there.
@@ -123,23 +158,12 @@ impl Grant {
     pub(super) fn route(&self, url: &Url, is_download: bool) -> Result<&Route, Failure> {
         let covering =
             self.routes.iter().filter(|route| (route.downloads || !is_download) && route.pattern.covers(url));
-        let exactness = |route: &&Route| (route.pattern.prefix_length(), route.authorization.is_some());
+        let exactness =
+            |route: &&Route| (route.pattern.prefix_length(), route.key.is_some() || route.tokens.is_some());
         let wanted =
             if is_download { "an address that this cell may download from" } else { "in this cell's :reach" };
         let refusal = || failed!("{} isn't {wanted}, so nothing was sent there", without_query(url));
         covering.max_by_key(exactness).ok_or_else(|| refusal().with("outside_reach", true))
-    }
-}
-
-impl Scheme {
-    fn header(&self, secret: &Secret) -> Result<(HeaderName, HeaderValue), String> {
-        Ok(match self {
-            Self::Bearer => (header::AUTHORIZATION, secret.header("Bearer ")),
-            Self::Basic { password } => (header::AUTHORIZATION, secret.basic(password)),
-            Self::Header { name } => {
-                (name.parse().map_err(|_| format!("{name:?} isn't the name of a header"))?, secret.header(""))
-            }
-        })
     }
 }
 

@@ -11,10 +11,12 @@ use jiff::Timestamp;
 use url::Url;
 
 use super::address::parse_relative;
+use super::credential::{Key, Scheme};
 use super::grant::{Grant, without_query};
 use super::pacing::{self, Endpoint, Wait};
 use super::response::{BodyError, Response, drain};
 use super::transport::{Broken, Transport};
+use crate::authority::secrets::{Secret, Vault};
 use crate::base::clock::Skew;
 use crate::base::limits::API_ANSWER_BYTES;
 use crate::call::{Caller, Failure, Ledger, Sent};
@@ -53,6 +55,7 @@ impl Request {
 #[derive(Clone)]
 pub struct Link {
     pub transport: Arc<Transport>,
+    pub vault: Arc<Vault>,
     pub grant: Arc<Grant>,
     /// They were opened with the grant's keys, and end with it.
     pub sessions: Arc<super::Sessions>,
@@ -119,20 +122,27 @@ impl Link {
         if let Some(header) = self.grant.idempotency_header(&request.url) {
             request.headers.insert(header, ledger.next_key().parse().expect("a key is digits and letters"));
         }
-        let leaving = ledger.leave();
-        match self.exchange(&request, &mut receive).await? {
-            Ok((response, made)) => {
-                leaving.settle(Sent::from_status(response.status, pacing::throttle_wait(&response.headers)));
-                Ok((response, made))
+        let mut refused = None;
+        loop {
+            // Before the write leaves, so that a token which can't be had leaves nothing in doubt.
+            let (outgoing, token) = self.authorize(&request, refused.clone()).await?;
+            let leaving = ledger.leave();
+            let (response, made) = match self.exchange(&request, outgoing, &mut receive).await {
+                Ok(received) => received,
+                Err(miss) => {
+                    let words = miss.describe(&request);
+                    leaving.settle(match miss {
+                        Miss::Broken(Broken { may_have_left: false, .. }) => Sent::Unsent(words.clone()),
+                        _ => Sent::Unclear(words.clone()),
+                    });
+                    return Err(Failure::failed(words));
+                }
+            };
+            leaving.settle(Sent::from_status(response.status, pacing::throttle_wait(&response.headers)));
+            if !wants_new_token(&response, token, &mut refused) {
+                return Ok((response, made));
             }
-            Err(miss) => {
-                let words = miss.describe(&request);
-                leaving.settle(match miss {
-                    Miss::Broken(Broken { may_have_left: false, .. }) => Sent::Unsent(words.clone()),
-                    _ => Sent::Unclear(words.clone()),
-                });
-                Err(Failure::failed(words))
-            }
+            ledger.withdraw_refusal();
         }
     }
 
@@ -145,9 +155,11 @@ impl Link {
         // A POST that nobody has vouched for may write after all.
         let may_repeat = request.method.is_safe() || request.only_reads;
         let (mut backoff, mut redirects) = (BACKOFF.into_iter().filter(|_| may_repeat), 0);
+        let mut refused = None;
         loop {
             self.wait_for_turn(&request).await?;
-            let (response, made) = match self.exchange(&request, &mut receive).await? {
+            let (outgoing, token) = self.authorize(&request, refused.clone()).await?;
+            let (response, made) = match self.exchange(&request, outgoing, &mut receive).await {
                 Ok(received) => received,
                 Err(miss) => match backoff.next().filter(|_| miss.may_pass()) {
                     Some(pause) => {
@@ -157,6 +169,9 @@ impl Link {
                     None => return Err(Failure::failed(miss.describe(&request))),
                 },
             };
+            if wants_new_token(&response, token, &mut refused) {
+                continue;
+            }
             if let Some(target) = redirect_target(&response).filter(|_| may_repeat && request.body.is_none())
             {
                 redirects += 1;
@@ -180,9 +195,9 @@ impl Link {
     async fn exchange<T>(
         &self,
         request: &Request,
+        outgoing: reqwest::Request,
         receive: &mut impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
-    ) -> Result<Result<(Response, T), Miss>, Failure> {
-        let outgoing = self.authorize(request)?;
+    ) -> Result<(Response, T), Miss> {
         let exchanged = async {
             let (endpoint, asked_at) = (Endpoint::of(&request.method, &request.url), Timestamp::now());
             let mut response = self.transport.send(outgoing).await.map_err(Miss::Broken)?;
@@ -191,19 +206,29 @@ impl Link {
             let headers = std::mem::take(response.headers_mut());
             Ok((Response { url: request.url.clone(), status: response.status(), headers, body }, made))
         };
-        Ok(tokio::time::timeout(request.timeout, exchanged).await.unwrap_or(Err(Miss::TimedOut)))
+        tokio::time::timeout(request.timeout, exchanged).await.unwrap_or(Err(Miss::TimedOut))
     }
 
     /// Checks the address against the grant, and adds the credential that was declared for it.
-    fn authorize(&self, request: &Request) -> Result<reqwest::Request, Failure> {
+    /// If that is a token, it is returned too.
+    async fn authorize(
+        &self,
+        request: &Request,
+        refused: Option<Secret>,
+    ) -> Result<(reqwest::Request, Option<Secret>), Failure> {
         let route = self.grant.route(&request.url, request.is_download)?;
         let mut outgoing = reqwest::Request::new(request.method.clone(), request.url.clone());
         *outgoing.headers_mut() = request.headers.clone();
         *outgoing.body_mut() = request.body.clone().map(Into::into);
-        if let Some((name, value)) = route.authorization.clone().filter(|_| !request.anonymous) {
-            outgoing.headers_mut().insert(name, value);
+        let token = match route.tokens.as_ref().filter(|_| !request.anonymous) {
+            Some(tokens) => Some(tokens.current(&self.transport, &self.vault, refused).await?),
+            None => None,
+        };
+        let bearer = token.clone().map(|token| Key::new(&Scheme::Bearer, token)).transpose()?;
+        if let Some(key) = route.key.as_ref().filter(|_| !request.anonymous).or(bearer.as_ref()) {
+            key.add_to(&mut outgoing)?;
         }
-        Ok(outgoing)
+        Ok((outgoing, token))
     }
 
     async fn wait_for_turn(&self, request: &Request) -> Result<(), Failure> {
@@ -254,6 +279,16 @@ pub(super) async fn body_of(response: &mut reqwest::Response) -> Result<Vec<u8>,
     let mut body = Vec::new();
     drain(response, API_ANSWER_BYTES, &mut body).await?;
     Ok(body)
+}
+
+/// A token can end early. A request that was turned away for it did nothing, and goes once more.
+fn wants_new_token(response: &Response, token: Option<Secret>, refused: &mut Option<Secret>) -> bool {
+    let is_first_refusal =
+        response.status == StatusCode::UNAUTHORIZED && token.is_some() && refused.is_none();
+    if is_first_refusal {
+        *refused = token;
+    }
+    is_first_refusal
 }
 
 fn redirect_target(response: &Response) -> Option<&str> {

@@ -2,10 +2,12 @@
 //! adds the credential, and writes down every write that left. It doesn't know what a request means.
 
 mod address;
+mod credential;
 mod download;
 mod grant;
 mod link;
 mod mcp;
+mod oauth;
 mod pacing;
 mod response;
 mod service;
@@ -13,10 +15,12 @@ mod transport;
 mod upload;
 
 pub use address::{Pattern, parse_url};
+pub use credential::{Credential, Scheme};
 pub use download::safe_file_name;
-pub use grant::{Address, Credential, Grant, Reach, Scheme};
+pub use grant::{Address, Grant, Reach};
 pub use link::{Link, Request};
-pub use mcp::Sessions;
+pub use mcp::{Program, Server, Sessions, Variable, pin_of, pinned_part};
+pub use oauth::{Login, Oauth, discover};
 pub use pacing::retry_after;
 pub use service::{Encoding, Paging, Service, Turning};
 pub use transport::{Transport, root_cause};

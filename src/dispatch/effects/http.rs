@@ -91,7 +91,7 @@ fn request(args: &Args) -> Result<Request, Raise> {
     Ok(request)
 }
 
-pub(super) fn add_headers(request: &mut Request, headers: &Map<String, Value>) -> Result<(), String> {
+pub fn add_headers(request: &mut Request, headers: &Map<String, Value>) -> Result<(), String> {
     for (name, value) in headers {
         let value = HeaderValue::from_str(&crate::base::json::plain(value))
             .map_err(|_| format!("the header {name} has a value that no header can hold"))?;

@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::http::timed_request;
-use crate::authority::net::Request;
+use crate::authority::net::Server;
 use crate::dispatch::frame::Frame;
 use crate::primitives::{Group, in_call};
 use crate::scheme::{Args, Outcome};
@@ -19,7 +19,7 @@ pub const GROUP: Group<Frame> = Group {
             "Every tool of the MCP server at an address marked `:reads-by-post`, as it lists them, from all pages. One session is kept, and renewed when it expires.",
             |frame, args| {
                 let request = timed_request(Method::POST, args.text(0)?, &args.options(1, &["timeout"])?)?;
-                masked(frame, frame.block_on(frame.link.mcp_tools(request))?.into())
+                masked(frame, frame.block_on(frame.link.mcp_tools(&Server::At(request.into())))?.into())
             },
         ),
         in_call(
@@ -34,13 +34,17 @@ fn call(frame: &Frame, args: &Args) -> Outcome {
     let options = args.options(3, &["timeout", "only-reads"])?;
     let (tool, only_reads) = (args.text(1)?, options.flag("only-reads")?);
     let send = || {
-        let request = Request { only_reads, ..timed_request(Method::POST, args.text(0)?, &options)? };
+        let server = Server::At(timed_request(Method::POST, args.text(0)?, &options)?.into());
         if !only_reads {
             frame.check_ruled_on(tool)?;
         }
-        Ok(frame.block_on(frame.link.mcp_call(request, tool, args.object(2)?.to_map().into()))?)
+        Ok(frame.block_on(frame.link.mcp_call(&server, only_reads, tool, args.object(2)?.to_map().into()))?)
     };
-    let mut result: Value = if only_reads { send()? } else { frame.writing(send)? };
+    masked(frame, answer_of(if only_reads { send()? } else { frame.writing(send)? }))
+}
+
+/// A tool's result as `{text, structured, is_error, attachments, meta}`.
+pub fn answer_of(mut result: Value) -> Value {
     let blocks: Vec<Value> = result["content"].as_array_mut().map(std::mem::take).unwrap_or_default();
     let (texts, attachments): (Vec<_>, Vec<_>) =
         blocks.into_iter().filter(Value::is_object).partition(|block| block["type"] == "text");
@@ -49,7 +53,7 @@ fn call(frame: &Frame, args: &Args) -> Outcome {
     answer["structured"] = result["structuredContent"].take();
     answer["attachments"] = attachments.into();
     answer["meta"] = result["_meta"].take();
-    masked(frame, answer)
+    answer
 }
 
 /// A key that the server echoed is masked before Scheme can see it.

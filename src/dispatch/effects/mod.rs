@@ -11,6 +11,9 @@ mod paging;
 mod refusal;
 mod service;
 
+pub(super) use http::add_headers;
+pub(super) use mcp::answer_of;
+
 use super::frame::Frame;
 use crate::primitives::{Body, Group, Primitive};
 use crate::scheme::{Args, Datum, Outcome};

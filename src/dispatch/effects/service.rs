@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use http::{HeaderValue, Method, header};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::http::add_headers;
 use super::{encoding, paging, refusal};
-use crate::authority::net::{self, Request, Service};
+use crate::authority::net::{self, Encoding, Request, Service};
 use crate::base::json::{Object, Shared};
 use crate::call::Failure;
 use crate::dispatch::frame::Frame;
@@ -35,7 +36,7 @@ pub const GROUP: Group<Frame> = Group {
         ),
         in_call(
             "(GET segment … :key value …)",
-            "The JSON at that path of the cell's `:service`. Each segment is escaped, and a list stands for several. The keywords, and the members of any object, are the query; a null is left out. Any answer but a 2xx fails the call with the service's own words, and its `status`.",
+            "The JSON at that path of the cell's `:service`. Each segment is escaped, and a list stands for several. The keywords, and the members of any object, are the query; a null is left out. Any answer but a 2xx fails the call with the service's own words, and its `status`. Any request may also have `:HEADERS object`, `:END text` (such as `/`, added to the path as it is) and `:TEXT #t` (an answer that isn't JSON is then given as text).",
             |frame, args| one(frame, Method::GET, args),
         ),
         in_call(
@@ -45,7 +46,7 @@ pub const GROUP: Group<Frame> = Group {
         ),
         in_call(
             "(POST segment … :key value …)",
-            "As GET, but the keywords are the body. A null inside an object is sent.",
+            "As GET, but the keywords are the body. A null inside an object is sent. `:QUERY object` is the query, `:BODY value` is a whole body such as a list, and `:ENCODING \"form\"` stands in for the service's own.",
             |frame, args| one(frame, Method::POST, args),
         ),
         in_call("(PUT segment … :key value …)", "As POST.", |frame, args| one(frame, Method::PUT, args)),
@@ -66,16 +67,33 @@ pub(super) struct Target<'a> {
     pub service: &'a Service,
     segments: Vec<Datum>,
     pub members: Map<String, Value>,
+    options: RequestOptions,
 }
+
+/// Keywords in capitals say how the request is made. Only a keyword is one, and never an object's member.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "UPPERCASE")]
+struct RequestOptions {
+    query: Map<String, Value>,
+    headers: Map<String, Value>,
+    body: Option<Value>,
+    encoding: Option<Encoding>,
+    end: String,
+    text: bool,
+}
+
+const REQUEST_OPTIONS: [&str; 6] = ["QUERY", "HEADERS", "BODY", "ENCODING", "END", "TEXT"];
 
 impl<'a> Target<'a> {
     fn read(frame: &'a Frame, args: &Args) -> Result<Self, String> {
         let service = frame.cell.grant.service().ok_or("this cell has no :service to send a request to")?;
         let (mut segments, mut members, mut parts) = (Vec::new(), Map::new(), args.rest(0).iter());
+        let mut options = Map::new();
         while let Some(part) = parts.next() {
             if let Some(word) = part.as_keyword() {
                 let value = parts.next().ok_or_else(|| format!(":{word} has no value"))?.to_json()?;
-                members.extend((!value.is_null()).then(|| (word.replace('-', "_"), value)));
+                let place = if REQUEST_OPTIONS.contains(&word) { &mut options } else { &mut members };
+                place.extend((!value.is_null()).then(|| (word.replace('-', "_"), value)));
             } else if let Some(object) = part.as_object() {
                 members.extend(object.to_map());
             } else {
@@ -83,11 +101,18 @@ impl<'a> Target<'a> {
             }
         }
         leave_out(&mut members, &frame.omitted);
-        Ok(Self { service, segments, members })
+        let options = RequestOptions::deserialize(options).map_err(|error| {
+            format!("one of :QUERY, :HEADERS, :ENCODING, :END and :TEXT is wrong: {error}")
+        })?;
+        if !options.end.chars().all(|c| c.is_ascii_alphanumeric() || "/:._-".contains(c)) {
+            bail!(":END takes letters, digits and / : . _ -");
+        }
+        Ok(Self { service, segments, members, options })
     }
 
     pub fn url_with(&self, query: &Map<String, Value>) -> Result<String, Raise> {
-        url_of(&self.service.url, &self.segments, query)
+        let path = url_of(&self.service.url, &self.segments, &Map::new())? + &self.options.end;
+        url_of(&url_of(&path, &[], &self.options.query)?, &[], query)
     }
 
     pub fn request(&self, method: Method, url: &str) -> Result<Request, Raise> {
@@ -95,6 +120,7 @@ impl<'a> Target<'a> {
         request.timeout = self.service.timeout.map_or(request.timeout, Duration::from_secs_f64);
         request.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json"));
         add_headers(&mut request, &self.service.headers)?;
+        add_headers(&mut request, &self.options.headers)?;
         Ok(request)
     }
 }
@@ -106,25 +132,32 @@ fn leave_out(members: &mut Map<String, Value>, omitted: &[String]) {
 }
 
 fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {
-    let response = if method == Method::GET {
+    let (is_read, no_query) = (method == Method::GET, Map::new());
+    let send = || {
         let target = Target::read(frame, args)?;
-        fetch(frame, target.request(method, &target.url_with(&target.members)?)?)
-    } else {
-        frame.writing(|| {
-            let target = Target::read(frame, args)?;
-            let mut request = target.request(method, &target.url_with(&Map::new())?)?;
-            if request.method == Method::POST || !target.members.is_empty() {
-                encoding::add_body(frame, &mut request, target.service.encoding, target.members.into())?;
-            }
-            fetch(frame, request)
-        })
+        let mut request =
+            target.request(method, &target.url_with(if is_read { &target.members } else { &no_query })?)?;
+        let RequestOptions { body, encoding, text, .. } = target.options;
+        if !is_read && (request.method == Method::POST || body.is_some() || !target.members.is_empty()) {
+            let body = body.unwrap_or(target.members.into());
+            encoding::add_body(frame, &mut request, encoding.unwrap_or(target.service.encoding), body)?;
+        }
+        Ok((fetch(frame, request)?, text))
     };
-    Ok(refusal::json_of(frame, &response?)?.into())
+    let (response, takes_text) = if is_read { send() } else { frame.writing(send) }?;
+    let is_success = response
+        .get("status")
+        .is_some_and(|status| status.to_value().as_u64().is_some_and(|status| status / 100 == 2));
+    match response.get("text").filter(|_| takes_text && is_success) {
+        Some(text) => Ok(text.into()),
+        None => Ok(refusal::json_of(frame, &response)?.into()),
+    }
 }
 
 pub(super) fn fetch(frame: &Frame, request: Request) -> Result<Object, Raise> {
     let (reads, url) =
         (frame.reads.as_ref().filter(|_| request.method == Method::GET), request.url.to_string());
+    let url = if reads.is_some() { format!("{url} {:?}", request.headers) } else { url };
     if let Some(known) = reads.and_then(|reads| reads.lock().unwrap().get(&url).cloned()) {
         return Ok(known);
     }

@@ -38,10 +38,14 @@ pub async fn receive(response: &mut reqwest::Response, id: &Value) -> Result<(Ve
     };
     match answer["error"]["code"].as_i64() {
         _ if answer["result"].is_object() => Ok((Vec::new(), answer)),
-        Some(code) if NOT_RUN.contains(&code) => Ok((Vec::new(), answer)),
+        Some(_) if did_not_run(&answer) => Ok((Vec::new(), answer)),
         Some(_) => Err(BodyError::Unexpected(format!("only {}", error_in(&answer)))),
         None => Err(BodyError::Unexpected("with neither a result nor an error".into())),
     }
+}
+
+pub fn did_not_run(answer: &Value) -> bool {
+    answer["error"]["code"].as_i64().is_some_and(|code| NOT_RUN.contains(&code))
 }
 
 pub fn error_in(answer: &Value) -> String {

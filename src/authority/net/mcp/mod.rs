@@ -1,26 +1,64 @@
-//! An MCP client over streamable HTTP: one kept session for each cell and address.
+//! An MCP client, over streamable HTTP and over a program's pipes: one kept session for each cell and server.
 //!
 //! Every message goes out through the [`Link`] of the call that it serves. So the grant, pacing and
 //! the ledger hold, and nothing is sent between calls. It knows no server, and no tool's meaning.
 
 mod answer;
+mod pipe;
+mod program;
 mod session;
+mod stdio;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use url::Url;
 
+pub use program::{Launch, Program, Variable};
+
 use super::{Link, Request};
+use crate::base::{json, text};
 use crate::call::{Failure, Ledger, Sent};
 use session::Session;
 
 const MOST_PAGES: usize = 1000;
 
+/// A server needn't say when its tools change.
+const PINS_LIFE: Duration = Duration::from_secs(5 * 60);
+
+pub enum Server {
+    /// The request gives its address, and the time-out.
+    At(Box<Request>),
+    /// The cell's own.
+    Program,
+}
+
 #[derive(Default)]
-pub struct Sessions(Mutex<HashMap<Url, Arc<KeptLock>>>);
+pub struct Sessions {
+    by_address: Mutex<HashMap<Url, Arc<KeptLock>>>,
+    program: tokio::sync::Mutex<Option<Arc<pipe::Pipe>>>,
+    second_tries: tokio::sync::Mutex<()>,
+    /// Goes up whenever a server's tools may have changed.
+    edition: Arc<AtomicU64>,
+    /// When they were listed, and in which edition.
+    pins: Mutex<Option<(Instant, u64, Pins)>>,
+}
+
+/// By each tool's name.
+type Pins = Arc<HashMap<String, String>>;
+
+/// What a person agrees to of a tool.
+pub fn pinned_part(tool: &Value) -> Value {
+    let names = ["name", "title", "description", "inputSchema", "outputSchema", "annotations"];
+    names.into_iter().filter(|name| !tool[name].is_null()).map(|name| (name, tool[name].clone())).collect()
+}
+
+pub fn pin_of(tool: &Value) -> String {
+    text::digest([json::canonical(&pinned_part(tool))])
+}
 
 /// Calls take turns, so that only one opens the session.
 type KeptLock = tokio::sync::Mutex<Kept>;
@@ -33,13 +71,32 @@ struct Kept {
 }
 
 impl Link {
-    /// Every tool that the server lists. `request` gives its address and the time-out.
-    pub async fn mcp_tools(&self, request: Request) -> Result<Vec<Value>, Failure> {
-        let request = Request { only_reads: true, ..request };
+    /// The pins of the tools that the cell's one server has now. Unless they must be fresh, they may be minutes old.
+    pub async fn mcp_pins(&self, server: &Server, must_be_fresh: bool) -> Result<Pins, Failure> {
+        if matches!(server, Server::Program) {
+            self.caller.unless_cancelled(self.running_program()).await?;
+        }
+        let edition = self.sessions.edition.load(Ordering::Relaxed);
+        if let Some((listed_at, listed_in, pins)) = &*self.sessions.pins.lock().unwrap()
+            && !must_be_fresh
+            && *listed_in == edition
+            && listed_at.elapsed() < PINS_LIFE
+        {
+            return Ok(pins.clone());
+        }
+        let tools = self.mcp_tools(server).await?;
+        let pins = Pins::new(tools.iter().map(|tool| (json::plain(&tool["name"]), pin_of(tool))).collect());
+        *self.sessions.pins.lock().unwrap() = Some((Instant::now(), edition, pins.clone()));
+        Ok(pins)
+    }
+
+    /// Every tool that the server lists.
+    pub async fn mcp_tools(&self, server: &Server) -> Result<Vec<Value>, Failure> {
         let (mut tools, mut cursors, mut params) = (Vec::new(), HashSet::new(), json!({}));
-        let refusal = |what: &str| failed!("{} {what}", request.host());
+        let name = if let Server::At(request) = server { request.host() } else { "the server" };
+        let refusal = |what: &str| failed!("{name} {what}");
         loop {
-            let mut page = self.mcp_request(&request, "tools/list", params).await?;
+            let mut page = self.mcp_request(server, true, "tools/list", params).await?;
             let Some(Value::Array(listed)) = page.get_mut("tools").map(Value::take) else {
                 return Err(refusal("answered tools/list without a list of tools"));
             };
@@ -55,20 +112,44 @@ impl Link {
     }
 
     /// The result of one tool, as the server gave it. In the body of a write it goes into the ledger.
-    pub async fn mcp_call(&self, request: Request, tool: &str, arguments: Value) -> Result<Value, Failure> {
-        let result =
-            self.mcp_request(&request, "tools/call", json!({ "name": tool, "arguments": arguments })).await?;
-        if let Some(ledger) = self.ledger_of(&request).filter(|_| result["isError"] == true) {
+    pub async fn mcp_call(
+        &self,
+        server: &Server,
+        only_reads: bool,
+        tool: &str,
+        arguments: Value,
+    ) -> Result<Value, Failure> {
+        let params = Value::from_iter([("name", tool.into()), ("arguments", arguments)]);
+        let result = self.mcp_request(server, only_reads, "tools/call", params).await?;
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| !only_reads && result["isError"] == true) {
             ledger.amend_last(Sent::Erred(format!("{tool} answered with an error")));
         }
         Ok(result)
     }
 
-    async fn mcp_request(&self, request: &Request, method: &str, params: Value) -> Result<Value, Failure> {
+    async fn mcp_request(
+        &self,
+        server: &Server,
+        only_reads: bool,
+        method: &str,
+        params: Value,
+    ) -> Result<Value, Failure> {
+        match server {
+            Server::At(request) => {
+                Box::pin(self.ask_over_http(&Request { only_reads, ..(**request).clone() }, method, params))
+                    .await
+            }
+            Server::Program => {
+                self.caller.unless_cancelled(self.ask_program(only_reads, method, &params)).await
+            }
+        }
+    }
+
+    async fn ask_over_http(&self, request: &Request, method: &str, params: Value) -> Result<Value, Failure> {
         if !self.grant.route(&request.url, false)?.reads_by_post {
             bail!("an MCP server's address needs :reads-by-post #t in the cell's :reach");
         }
-        let kept = self.sessions.0.lock().unwrap().entry(request.url.clone()).or_default().clone();
+        let kept = self.sessions.by_address.lock().unwrap().entry(request.url.clone()).or_default().clone();
         let mut may_renew = true;
         loop {
             let session = self.caller.unless_cancelled(self.session(&kept, request)).await?;
@@ -80,6 +161,7 @@ impl Link {
             let has_expired = status == Some(404) && session.has_id();
             // After a 400 too the session may be at fault, so the next call opens another.
             if has_expired || status == Some(400) {
+                self.sessions.edition.fetch_add(1, Ordering::Relaxed);
                 kept.lock().await.session.take_if(|current| Arc::ptr_eq(current, &session));
             }
             if !(has_expired && may_renew) {

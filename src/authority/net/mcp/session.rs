@@ -22,16 +22,23 @@ pub struct Session {
     next_id: AtomicU64,
 }
 
+pub fn hello() -> Value {
+    let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
+    json!({ "protocolVersion": VERSIONS[0], "capabilities": {}, "clientInfo": client })
+}
+
+/// From the answer to `hello`.
+pub fn version_in(result: &Value, server: &str) -> Result<&'static str, Failure> {
+    let version = VERSIONS.into_iter().find(|version| result["protocolVersion"] == *version);
+    version
+        .ok_or_else(|| failed!("{server} didn't keep to MCP: its version is none of {}", VERSIONS.join(", ")))
+}
+
 impl Session {
     pub async fn open(link: &Link, request: &Request) -> Result<Self, Failure> {
         let (request, mut session) = (Request { only_reads: true, ..request.clone() }, Self::default());
-        let client = json!({ "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION") });
-        let hello = json!({ "protocolVersion": VERSIONS[0], "capabilities": {}, "clientInfo": client });
-        let (result, headers) = session.ask(link, &request, "initialize", &hello).await?;
-        let Some(version) = VERSIONS.into_iter().find(|version| result["protocolVersion"] == *version) else {
-            let (host, known) = (request.host(), VERSIONS.join(", "));
-            bail!("{host} didn't keep to MCP: its version is none of {known}");
-        };
+        let (result, headers) = session.ask(link, &request, "initialize", &hello()).await?;
+        let version = version_in(&result, request.host())?;
         session.headers.insert("mcp-protocol-version", HeaderValue::from_static(version));
         session.headers.extend(headers.get(SESSION_ID).map(|id| (SESSION_ID, id.clone())));
         session

@@ -1,0 +1,189 @@
+//! JSON-RPC with one running program, a line for each message. Calls share it side by side.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdout};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::answer::quoted;
+use crate::base::json;
+use crate::base::limits::{self, API_ANSWER_BYTES};
+
+/// How much of the end of its standard error is kept, to say why it ended.
+const LAST_WORDS: usize = 4096;
+/// For a program that has ended to have its last output read.
+const LAST_BREATH: Duration = Duration::from_millis(200);
+
+pub struct Pipe {
+    shared: Arc<Shared>,
+    next_id: AtomicU64,
+    /// A request was given up on, so it may be stuck.
+    pub is_suspect: AtomicBool,
+    _ends_it: DropGuard,
+}
+
+struct Shared {
+    lines: mpsc::UnboundedSender<String>,
+    /// Who waits for each answer or, once it has ended, why that was.
+    waiting: Mutex<Result<HashMap<u64, oneshot::Sender<Result<Value, Miss>>>, String>>,
+    /// Goes up whenever its tools may have changed.
+    edition: Arc<AtomicU64>,
+    last_words: Mutex<Vec<u8>>,
+}
+
+/// Why a request has no answer.
+#[derive(Clone)]
+pub enum Miss {
+    /// The program had ended before.
+    Unsent(String),
+    /// It ended meanwhile. If other requests were under way, one of those may be the cause.
+    Ended {
+        why: String,
+        had_company: bool,
+    },
+    TimedOut,
+}
+
+impl Pipe {
+    pub fn new((mut server, keeper): (Child, Child), edition: Arc<AtomicU64>) -> Self {
+        let (lines, mut outgoing) = mpsc::unbounded_channel::<String>();
+        let (Some(mut input), Some(output), Some(errors)) =
+            (server.stdin.take(), server.stdout.take(), server.stderr.take())
+        else {
+            unreachable!("all three are piped")
+        };
+        edition.fetch_add(1, Ordering::Relaxed);
+        let shared = Arc::new(Shared {
+            lines,
+            waiting: Mutex::new(Ok(HashMap::new())),
+            edition,
+            last_words: Mutex::default(),
+        });
+        let (own, ending) = (shared.clone(), CancellationToken::new());
+        // One task writes, so that a call which is cancelled leaves no half of a line.
+        let writing = async move {
+            while let Some(line) = outgoing.recv().await {
+                let _ = input.write_all(line.as_bytes()).await;
+            }
+        };
+        let serving = async move {
+            let _keeper = keeper;
+            let why = tokio::select! {
+                biased;
+                () = writing => return,
+                () = own.keep_last_words(errors) => return,
+                Some(flood) = own.read(output) => flood,
+                status = async { (server.wait().await, tokio::time::sleep(LAST_BREATH).await).0 } => {
+                    format!("ended ({})", status.map_or_else(|error| error.to_string(), |status| status.to_string()))
+                }
+            };
+            own.end(&why);
+        };
+        tokio::spawn(ending.clone().run_until_cancelled_owned(serving));
+        Self { shared, next_id: 1.into(), is_suspect: false.into(), _ends_it: ending.drop_guard() }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.shared.waiting.lock().unwrap().is_err()
+    }
+
+    pub fn notify(&self, method: &str, params: Value) {
+        self.shared.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    /// The whole answer, with its `result` or its `error`.
+    pub async fn ask(&self, method: &str, params: &Value, time: Duration) -> Result<Value, Miss> {
+        let (id, (sender, answer)) = (self.next_id.fetch_add(1, Ordering::Relaxed), oneshot::channel());
+        self.shared
+            .waiting
+            .lock()
+            .unwrap()
+            .as_mut()
+            .map_err(|why| Miss::Unsent(why.clone()))?
+            .insert(id, sender);
+        let _gives_up = scopeguard::guard((), |()| {
+            if self.shared.take_waiting(id).is_some() {
+                self.is_suspect.store(true, Ordering::Relaxed);
+                self.notify("notifications/cancelled", json!({ "requestId": id }));
+            }
+        });
+        self.shared.send(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
+        tokio::time::timeout(time, answer).await.ok().and_then(Result::ok).unwrap_or(Err(Miss::TimedOut))
+    }
+}
+
+impl Shared {
+    fn send(&self, message: &Value) {
+        let _ = self.lines.send(serde_json::to_string(message).expect("it is JSON") + "\n");
+    }
+
+    fn take_waiting(&self, id: u64) -> Option<oneshot::Sender<Result<Value, Miss>>> {
+        self.waiting.lock().unwrap().as_mut().ok()?.remove(&id)
+    }
+
+    /// Returns when its output closes or, with the words for that, when it floods it.
+    async fn read(&self, output: ChildStdout) -> Option<String> {
+        let (mut output, mut line) = (BufReader::new(output).take(API_ANSWER_BYTES as u64), Vec::new());
+        while output.read_until(b'\n', &mut line).await.is_ok_and(|length| length > 0) {
+            // Many servers print a banner or a log here too.
+            let message =
+                line.trim_ascii_start().starts_with(b"{").then(|| json::parse(&line).ok()).flatten();
+            if message.is_some_and(|message| self.receive(message)) {
+                output.set_limit(API_ANSWER_BYTES as u64);
+            }
+            line = Vec::new();
+        }
+        (output.limit() == 0).then(|| {
+            format!("was stopped, as what it wrote for one answer is {}", limits::over(API_ANSWER_BYTES))
+        })
+    }
+
+    /// Returns whether it was an answer that someone waited for.
+    fn receive(&self, message: Value) -> bool {
+        match (message["method"].as_str(), message.get("id")) {
+            (Some("ping"), Some(id)) => self.send(&json!({ "jsonrpc": "2.0", "id": id, "result": {} })),
+            (Some(_), Some(id)) => {
+                self.send(&json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "Method not found" } }));
+            }
+            (Some("notifications/tools/list_changed"), None) => {
+                _ = self.edition.fetch_add(1, Ordering::Relaxed)
+            }
+            (None, Some(id)) if let Some(waiting) = id.as_u64().and_then(|id| self.take_waiting(id)) => {
+                return waiting.send(Ok(message)).is_ok();
+            }
+            _ => {}
+        }
+        false
+    }
+
+    async fn keep_last_words(&self, mut errors: ChildStderr) {
+        let mut chunk = vec![0; LAST_WORDS];
+        while let Ok(length @ 1..) = errors.read(&mut chunk).await {
+            let mut words = self.last_words.lock().unwrap();
+            words.extend(&chunk[..length]);
+            let excess = words.len().saturating_sub(LAST_WORDS);
+            words.drain(..excess);
+        }
+        std::future::pending().await
+    }
+
+    fn end(&self, how: &str) {
+        let words = String::from_utf8_lossy(&self.last_words.lock().unwrap()).into_owned();
+        // The first line of a full store may open with half of a key, which couldn't be masked.
+        let lines = Vec::from_iter(
+            words.lines().skip((words.len() >= LAST_WORDS).into()).filter(|line| !line.trim().is_empty()),
+        );
+        let telling = lines.iter().rfind(|line| line.to_lowercase().contains("error")).or(lines.last());
+        let why = telling.map_or_else(|| how.to_owned(), |line| format!("{how}. It said: {}", quoted(line)));
+        let waiting =
+            std::mem::replace(&mut *self.waiting.lock().unwrap(), Err(why.clone())).unwrap_or_default();
+        let miss = Miss::Ended { why, had_company: waiting.len() > 1 };
+        waiting.into_values().for_each(|sender| _ = sender.send(Err(miss.clone())));
+    }
+}

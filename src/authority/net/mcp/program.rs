@@ -1,0 +1,111 @@
+//! A server that is a program: how it is started, and how it is ended whatever becomes of cellsh.
+
+use std::process::Stdio;
+
+use serde::{Deserialize, Serialize};
+use tokio::process::{Child, Command};
+
+use crate::authority::home::Home;
+use crate::authority::secrets::{Secret, Vault};
+use crate::base::text;
+
+/// It leads the server's process group, and ends that group when its input closes, as it does even at `kill -9`.
+const KEEPER: &str = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
+
+/// As a cell declares it. It names keys, and holds none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    pub command: Vec<String>,
+    pub variables: Vec<(String, Variable)>,
+    /// To run it in. Without one, the root.
+    pub folder: Option<String>,
+    /// In seconds, for one call.
+    pub timeout: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Variable {
+    Plain(String),
+    /// The key of this setting.
+    Key(String),
+}
+
+pub struct Launch {
+    pub program: Program,
+    keys: Vec<(String, Secret)>,
+    is_barred: bool,
+}
+
+impl Program {
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.variables.iter().filter_map(|(_, value)| match value {
+            Variable::Key(setting) => Some(setting),
+            Variable::Plain(_) => None,
+        })
+    }
+}
+
+/// All that decides what runs, since this is what a person agrees to.
+impl std::fmt::Display for Program {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let quoted = |word: &String| {
+            let is_plain =
+                !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "@/._-:=".contains(c));
+            if is_plain { word.clone() } else { format!("{word:?}") }
+        };
+        let variables = self.variables.iter().map(|(name, value)| match value {
+            Variable::Plain(text) => format!("{}={}", quoted(name), quoted(text)),
+            Variable::Key(setting) => format!("{}=<the key of {setting}>", quoted(name)),
+        });
+        let line = Vec::from_iter(variables.chain(self.command.iter().map(quoted))).join(" ");
+        write!(formatter, "`{line}` in {}", self.folder.as_deref().unwrap_or("/"))
+    }
+}
+
+impl Launch {
+    pub fn new(
+        program: &Program,
+        home: &Home,
+        secret_of: impl Fn(&str) -> Result<Secret, String>,
+    ) -> Result<Self, String> {
+        let key = |(name, value): &(String, Variable)| match value {
+            Variable::Key(setting) => Some(secret_of(setting).map(|secret| (name.clone(), secret))),
+            Variable::Plain(_) => None,
+        };
+        let keys = program.variables.iter().filter_map(key).collect::<Result<_, _>>()?;
+        Ok(Self { program: program.clone(), keys, is_barred: home.is_closed() })
+    }
+
+    pub fn fingerprint(&self) -> String {
+        text::digest(self.keys.iter().map(|(_, key)| key.fingerprint()).chain([self.program.to_string()]))
+    }
+
+    /// The server, and its keeper. Dropping the keeper ends the server and all that it has started.
+    pub(super) fn start(&self, vault: &Vault) -> std::io::Result<(Child, Child)> {
+        if self.is_barred {
+            return Err(std::io::Error::other("`cellsh test` runs no program"));
+        }
+        let bare = |name: &str, folder: &str| {
+            let mut command = Command::new(name);
+            let basics = ["PATH", "HOME"].into_iter().filter_map(|name| Some((name, vault.variable(name)?)));
+            command.env_clear().envs(basics).current_dir(folder).stdin(Stdio::piped());
+            command
+        };
+        let keeper = bare("/bin/sh", "/")
+            .args(["-c", KEEPER])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let group = keeper.id().expect("nobody has waited for it") as i32;
+        let Program { command, variables, folder, .. } = &self.program;
+        let mut server = bare(&command[0], folder.as_deref().unwrap_or("/"));
+        server.args(&command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(group);
+        for (name, value) in variables {
+            if let Variable::Plain(text) = value {
+                server.env(name, text);
+            }
+        }
+        Ok((server.envs(self.keys.iter().map(|(name, key)| (name, key.exposed()))).spawn()?, keeper))
+    }
+}

@@ -1,0 +1,154 @@
+//! `cellsh add --mcp`, the update of such a cell, and `cellsh login`.
+
+use std::sync::Arc;
+
+use super::shell::Shell;
+use super::{manage::install, print, say, settings};
+use crate::authority::net::{self, Login};
+use crate::base::files;
+use crate::call::Failure;
+use crate::cell::Cell;
+use crate::dispatch::sync;
+use crate::manage::served::{self, FROM_A_SERVER, Wanted};
+use crate::manage::{self, Bundle, Offer};
+use crate::manifest::Slot;
+use crate::manifest::served::PINNED_FILE;
+
+#[derive(clap::Args)]
+pub struct Server {
+    /// Put an MCP server behind the gate, as a cell of this name. Give its URL, or its command after `--`
+    #[arg(long, value_name = "NAME")]
+    pub mcp: Option<String>,
+    /// A variable for its program or, with a URL, the one that holds its key
+    #[arg(long = "env", value_name = "VAR", requires = "mcp")]
+    variables: Vec<String>,
+    /// The header that takes the key, if it isn't a bearer token
+    #[arg(long, value_name = "NAME", requires = "mcp", conflicts_with_all = ["command", "client_id"])]
+    header: Option<String>,
+    /// The OAuth client that you have made at its service. `--env` then names the client's secret
+    #[arg(long, value_name = "ID", requires = "mcp", conflicts_with = "command")]
+    client_id: Option<String>,
+    /// The server's program, and its arguments
+    #[arg(last = true, requires = "mcp", conflicts_with = "source")]
+    command: Vec<String>,
+}
+
+pub fn add(
+    shell: &Shell,
+    name: String,
+    url: Option<String>,
+    server: Server,
+    yes: bool,
+) -> Result<(), Failure> {
+    let (core, Server { variables, header, client_id, command, .. }) = (shell.core(), server);
+    manage::refuse_without_home(core)?;
+    let mut wanted = Wanted { name, url, command, variables, header, oauth: None, secret_file: None };
+    wanted.check(core)?;
+    if !yes {
+        shell.require_person("add a server without --yes")?;
+    }
+    // A record that outlived its cell would hold this one to an old grant.
+    let _ = std::fs::remove_file(core.home.grant_file(&wanted.name));
+    let folder_of_keys = core.home.keys(&wanted.name);
+    let had_keys = folder_of_keys.exists();
+    let added = with_tools(shell, &mut wanted, client_id.as_deref()).and_then(|bundle| {
+        let pins = String::from_utf8_lossy(&bundle.files[PINNED_FILE]).into_owned();
+        let offer = shell.work("add", |_| Offer::of(core, bundle, FROM_A_SERVER.into(), None))?;
+        print(&format!(
+            "The server's tools, in its own words\n{}",
+            served::differences("[]", &pins).join("\n")
+        ));
+        install(shell, &offer, "Add it?", yes)
+    });
+    if !had_keys && !core.home.cells().join(&wanted.name).exists() {
+        let _ = std::fs::remove_dir_all(folder_of_keys);
+    }
+    added
+}
+
+/// Starts the server, or logs in to it if it wants that, to have its tools.
+fn with_tools(shell: &Shell, wanted: &mut Wanted, client_id: Option<&str>) -> Result<Bundle, Failure> {
+    let core = shell.core();
+    let list = |wanted: &Wanted| {
+        let mut bundle = wanted.bundle(core)?;
+        let cell = shell.work("add", |_| served::trial(core, bundle.source()?))?;
+        log_in_to(shell, &cell)?;
+        let pins = shell.work("add", |caller| served::pins(core, caller, &cell))?;
+        bundle.files.insert(PINNED_FILE.into(), pins.into_bytes());
+        Ok::<_, Failure>(bundle)
+    };
+    if client_id.is_none() {
+        match list(wanted) {
+            Err(failure)
+                if failure.details.get("status") == Some(&401.into()) && wanted.variables.is_empty() => {}
+            listed => return listed,
+        }
+    }
+    let url = net::parse_url(wanted.url.as_deref().unwrap_or_default())?;
+    let finding = async { Ok(net::discover(&core.transport, &url, client_id).await) };
+    let found = shell.work("add", |caller| core.block_on(caller.unless_cancelled(finding)))?;
+    let (oauth, secret) = found.map_err(|why| {
+        failed!(
+            "the server wants a key or a login, but {why}. If you have a key, name its variable with --env"
+        )
+    })?;
+    if let Some(secret) = secret {
+        let file = core.home.keys(&wanted.name).join("client_secret");
+        files::replace(&file, secret.as_bytes())
+            .map_err(|error| failed!("{} can't be written: {error}", file.display()))?;
+        wanted.secret_file = Some(core.home.shortened(&file).to_string_lossy().into());
+    }
+    wanted.oauth = Some(oauth);
+    list(wanted)
+}
+
+pub fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
+    let core = shell.core();
+    settings::agree(shell, name, yes)?;
+    let source = (*core.catalog().known(name)?.cell.source).clone();
+    let earlier = source.files.get(PINNED_FILE).map(|file| file.text.clone()).unwrap_or_default();
+    let pins = shell.work("update", |caller| served::pins(core, caller, &served::trial(core, source)?))?;
+    let differences = served::differences(&earlier, &pins);
+    if differences.is_empty() {
+        print(&format!("The {name} cell is up to date."));
+        return Ok(());
+    }
+    print(&format!("The server's tools have changed\n{}", differences.join("\n")));
+    shell.confirm("Take them as they are now?", yes)?;
+    served::repin(core, name, &pins)?;
+    print(&format!("Updated {name}. Restart any cellsh that is running, or use (restart-cells) there."));
+    Ok(())
+}
+
+pub fn log_in(shell: &Shell, name: &str) -> Result<(), Failure> {
+    let catalog = shell.core().catalog();
+    let entry = catalog.known(name)?;
+    if !entry.is_started() {
+        return Err(Failure::failed(entry.describe()));
+    }
+    if entry.cell.grant.logins().is_empty() {
+        return Err(invalid!(
+            "the {name} cell has no login: it has a key, or fetches its own tokens. See `cellsh settings {name}`"
+        ));
+    }
+    log_in_to(shell, &entry.cell)?;
+    // It may be another person who has logged in.
+    if entry.cell.mirror.is_some() && !entry.cell.declaration.has(Slot::Viewer) {
+        shell.work("login", |caller| sync::forget(shell.core(), caller, name))?;
+    }
+    print(&format!("The {name} cell is logged in."));
+    Ok(())
+}
+
+fn log_in_to(shell: &Shell, cell: &Arc<Cell>) -> Result<(), Failure> {
+    let core = shell.core();
+    for tokens in cell.grant.logins() {
+        let login = core.block_on(Login::begin(tokens))?;
+        say("Open this address in a browser on this machine, and log in:");
+        print(login.url.as_str());
+        shell
+            .work("login", |caller| core.block_on(caller.unless_cancelled(login.finish(&core.transport))))
+            .map_err(|failure| Failure { error: core.vault.mask(&failure.error).into_owned(), ..failure })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! An operation as a `define-tool` form, and as a test.
+
+use super::argument::{Argument, Place};
+use super::operation::{Operation, placeholder};
+use super::service::Service;
+use crate::manage::writing::{string, strings};
+
+const WIDTH: usize = 110;
+
+pub fn form(operation: &Operation) -> String {
+    let Operation { name, method, .. } = operation;
+    let entries = Vec::from_iter(operation.arguments.iter().map(Argument::entry));
+    let at = |place| Vec::from_iter(operation.arguments.iter().filter(|argument| argument.place == place));
+    let (query, is_read) = (at(Place::Query), method == "GET");
+    let options = [
+        (!is_read && !query.is_empty()).then(|| format!(":QUERY {}", object_of(&query))),
+        Some(at(Place::Header))
+            .filter(|headers| !headers.is_empty())
+            .map(|headers| format!(":HEADERS {}", object_of(&headers))),
+        at(Place::WholeBody).first().map(|body| format!(":BODY {}", body.name)),
+        operation.encoding.map(|encoding| format!(":ENCODING {}", string(encoding))),
+        (!operation.end.is_empty()).then(|| format!(":END {}", string(&operation.end))),
+        operation.may_answer_text.then(|| ":TEXT #t".into()),
+    ];
+    let (plain, odd): (Vec<_>, Vec<_>) = if is_read { query } else { at(Place::Member) }
+        .into_iter()
+        .partition(|argument| keyword_of(argument).is_some());
+    let keyword = |argument: &Argument| {
+        let value = joined(argument)
+            .map_or_else(|| argument.name.clone(), |list| format!("(when {} {list})", argument.name));
+        format!("{} {value}", keyword_of(argument).unwrap_or_default())
+    };
+    let segments = operation.segments.iter().map(|segment| self::segment(operation, segment));
+    let parts = segments
+        .chain(plain.into_iter().map(keyword))
+        .chain((!odd.is_empty()).then(|| object_of(&odd)))
+        .chain(options.into_iter().flatten());
+    let head = match &entries[..] {
+        [] => name.clone(),
+        _ if name.len() > 24 => format!("{name}\n{:14}{}", "", entries.join(&format!("\n{:14}", ""))),
+        _ => format!("{name} {}", entries.join(&format!("\n{:1$}", "", name.len() + 15))),
+    };
+    format!("(define-tool ({head})\n  {}\n{})\n", string(&operation.description), filled(method, parts))
+}
+
+fn filled(head: &str, parts: impl Iterator<Item = String>) -> String {
+    let mut form = format!("  ({head}");
+    for part in parts {
+        let is_full = form.len() - form.rfind('\n').unwrap_or(0) + part.len() > WIDTH;
+        form += &if is_full { format!("\n{:1$}{part}", "", head.len() + 4) } else { format!(" {part}") };
+    }
+    form + ")"
+}
+
+/// A keyword's dashes are sent as underscores, and one in capitals is an option of the request.
+fn keyword_of(argument: &Argument) -> Option<String> {
+    let name = &argument.wire_name;
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    (is_plain && name.contains(|c: char| c.is_ascii_lowercase()))
+        .then(|| format!(":{}", name.replace('_', "-")))
+}
+
+fn joined(argument: &Argument) -> Option<String> {
+    argument.separator.map(|separator| format!("(nlk:join {} {})", argument.name, string(separator)))
+}
+
+fn object_of(arguments: &[&Argument]) -> String {
+    let (lists, single): (Vec<&Argument>, Vec<&Argument>) =
+        arguments.iter().partition(|argument| argument.separator.is_some());
+    let picked = format!(
+        "(nlk:json-pick-as args {})",
+        strings(single.iter().flat_map(|argument| [argument.wire_name.clone(), argument.key()]))
+    );
+    let list = |argument: &&Argument| {
+        format!(
+            "{} (and {} {})",
+            string(&argument.wire_name),
+            argument.name,
+            joined(argument).unwrap_or_default()
+        )
+    };
+    let present = format!("(nlk:json-present {})", Vec::from_iter(lists.iter().map(list)).join(" "));
+    match (single.is_empty(), lists.is_empty()) {
+        (_, true) => picked,
+        (true, _) => present,
+        _ => format!("(nlk:json-merge {picked} {present})"),
+    }
+}
+
+fn in_path<'a>(operation: &'a Operation, name: &str) -> &'a Argument {
+    let own = |argument: &&Argument| argument.place == Place::Path && argument.wire_name == name;
+    operation.arguments.iter().find(own).expect("each name in the path has an argument")
+}
+
+fn segment(operation: &Operation, segment: &str) -> String {
+    let (mut parts, mut end) = (Vec::new(), 0);
+    for found in placeholder().captures_iter(segment) {
+        let (argument, whole) = (in_path(operation, &found[1]), found.get_match());
+        match argument.types.iter().all(|kind| matches!(*kind, "integer" | "string")) {
+            _ if whole.len() == segment.len() && argument.has_slashes => {
+                return format!("(string-split {} \"/\")", argument.name);
+            }
+            true if whole.len() == segment.len() => return argument.name.clone(),
+            _ => parts.extend([
+                string(&segment[end..whole.start()]),
+                joined(argument).unwrap_or_else(|| argument.name.clone()),
+            ]),
+        }
+        end = whole.end();
+    }
+    if parts.is_empty() {
+        return string(segment);
+    }
+    parts.push(string(&segment[end..]));
+    parts.retain(|part| part != "\"\"");
+    format!("(nlk:text {})", parts.join(" "))
+}
+
+/// One test for a read and one for a write, as a start for the author's own.
+pub fn tests(cell: &str, service: &Service, operations: &[Operation]) -> String {
+    let test = |is_read: bool| {
+        operations.iter().filter(|operation| (operation.method == "GET") == is_read).find_map(|operation| {
+            let given = operation.arguments.iter().filter(|argument| argument.is_required);
+            let given = given.map(|argument| Some(format!(" :{} {}", argument.name, argument.sample()?.0))).collect::<Option<String>>()?;
+            let (name, call) = (&operation.name, format!("({cell}:{}{given})", operation.name));
+            let sample = |found: &regex::Captures| in_path(operation, &found[1]).sample().unwrap_or_default().1;
+            let path = placeholder().replace_all(&operation.segments.join("/"), sample).into_owned();
+            let path = Some(path).filter(|path| !path.is_empty() && path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.".contains(c)))?;
+            let stub = format!("(stub :get {} :json (nlk:json-object \"id\" 1))", string(&format!("{}/{path}{}", service.base_path(), operation.end)));
+            Some(match is_read {
+                true if service.needs_login => format!("(test \"{name} needs a login\"\n  (check-fails :rejected {call} \"cellsh login\"))\n"),
+                true => format!("(test \"{name} reads\"\n  {stub}\n  (check-equal (nlk:json-ref {call} \"id\") 1))\n"),
+                false => format!("(test \"{name} asks first\"\n  (check-fails :denied {call})\n  (check-equal (requests) '()))\n"),
+            })
+        })
+    };
+    let parts = [
+        Some(";; (help :test) lists the kit.\n".to_owned() + &service.test_setup()),
+        test(true),
+        test(false),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join("\n")
+}

@@ -1,0 +1,30 @@
+//! Scheme that cellsh writes for a person. What comes from elsewhere goes in only as a string or a plain name.
+
+use crate::base::text;
+
+pub fn string(text: &str) -> String {
+    let escaped = text.chars().map(|character| match character {
+        '"' | '\\' => format!("\\{character}"),
+        _ if text::exact(&character.to_string()).starts_with(character) && !character.is_control() => {
+            character.into()
+        }
+        _ if character == ' ' => " ".into(),
+        _ => format!("\\x{:x};", u32::from(character)),
+    });
+    format!("\"{}\"", String::from_iter(escaped))
+}
+
+pub fn strings<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String {
+    Vec::from_iter(texts.into_iter().map(|text| string(text.as_ref()))).join(" ")
+}
+
+/// `listPets`, `pets/list` and `X-Pet-ID` as `list-pets`, `pets-list` and `x-pet-id`. It may be empty.
+pub fn dashed(name: &str) -> String {
+    let parted = crate::base::compiled::regex("([a-z0-9])([A-Z])")
+        .expect("it is valid")
+        .replace_all(name, "$1-$2")
+        .into_owned();
+    let folded = text::fold(&parted);
+    Vec::from_iter(folded.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()))
+        .join("-")
+}

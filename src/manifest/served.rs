@@ -1,0 +1,184 @@
+//! The tools of an MCP server as a cell's own. They are read from its pinned list, so no server runs for that.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Contract, Tool};
+use crate::authority::net::pin_of;
+use crate::base::{json, text};
+use crate::call::{Effect, Failure};
+use crate::scheme::{Datum, Options};
+
+pub const PINNED_FILE: &str = "mcp-tools.json";
+/// More go behind one tool, since each takes room in every request to a model.
+const MOST_LISTED: usize = 30;
+pub const BROWSING: [&str; 2] = ["operations", "describe"];
+const CLASSES: [(&str, Effect); 4] = [
+    ("read", Effect::Read),
+    ("write", Effect::Write),
+    ("irreversible", Effect::Irreversible),
+    ("unclassified", Effect::Unclassified),
+];
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Served {
+    One(Remote),
+    /// Each with its row for `browse`.
+    Many(Vec<(Remote, Value)>),
+}
+
+/// A tool, as its server knows it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Remote {
+    pub name: String,
+    pub pin: String,
+    pub effect: Effect,
+}
+
+/// The cell's tools, and the names of those that it hides.
+pub(super) fn read(cell: &str, pinned: &str, options: &[Datum]) -> Result<(Vec<Tool>, Vec<String>), String> {
+    let options = Options::read(options, &["read", "write", "irreversible", "unclassified", "hidden"])?;
+    let pinned =
+        json::parse(pinned.as_bytes()).map_err(|problem| format!("{PINNED_FILE} isn't JSON: {problem}"))?;
+    let pinned = pinned.as_array().ok_or_else(|| format!("{PINNED_FILE} must be a list of tools"))?;
+    let named = |option: &str| {
+        let (names, known) =
+            (options.names(option)?, || pinned.iter().filter_map(|tool| tool["name"].as_str()));
+        match names.iter().find(|name| known().all(|known| known != *name)) {
+            Some(name) => Err(format!(
+                ":{option} names {name}, which the server doesn't have.{}",
+                text::did_you_mean(name, known())
+            )),
+            None => Ok(names),
+        }
+    };
+    let hidden = named("hidden")?;
+    let classes = CLASSES
+        .iter()
+        .map(|(option, effect)| Ok((named(option)?, *effect)))
+        .collect::<Result<Vec<_>, String>>()?;
+    let remote = |tool: &Value| {
+        let name = json::plain(&tool["name"]);
+        let by_hint =
+            if tool["annotations"]["readOnlyHint"] == true { Effect::Read } else { Effect::Unclassified };
+        let effect =
+            classes.iter().rfind(|(names, _)| names.contains(&name)).map_or(by_hint, |(_, effect)| *effect);
+        let mut schema =
+            Some(tool["inputSchema"].clone()).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        schema["type"] = "object".into();
+        let description = tool["description"].as_str().or(tool["title"].as_str()).unwrap_or_default();
+        let row =
+            json!({ "operation": name, "class": effect, "description": description, "inputSchema": schema });
+        (Remote { name, pin: pin_of(tool), effect }, row)
+    };
+    let shown =
+        Vec::from_iter(pinned.iter().map(remote).filter(|(remote, _)| !hidden.contains(&remote.name)));
+    if shown.len() > MOST_LISTED {
+        return Ok((vec![door(cell, shown)], hidden));
+    }
+    let mut taken = HashSet::new();
+    let own = |(remote, mut row): (Remote, Value)| {
+        let contract = Contract::foreign(&json::plain(&row["description"]), row["inputSchema"].take());
+        let name = free_name(cell, &remote.name, &mut taken);
+        Tool { effect: Some(remote.effect), ..tool(cell, &name, contract, Served::One(remote)) }
+    };
+    Ok((shown.into_iter().map(own).collect(), hidden))
+}
+
+fn tool(cell: &str, name: &str, contract: Contract, served: Served) -> Tool {
+    Tool {
+        name: format!("{}_{name}", cell.replace('-', "_")),
+        verbs: vec![format!("{cell}:{}", name.replace('_', "-"))],
+        is_listed: true,
+        contract,
+        served: Some(served),
+        ..Tool::default()
+    }
+}
+
+/// One that every provider takes, and whose verb is no other's.
+fn free_name(cell: &str, wanted: &str, taken: &mut HashSet<String>) -> String {
+    let plain = wanted.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+    let plain = String::from_iter(plain.take(60_usize.saturating_sub(cell.len())));
+    let mut names = [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}_{number}")));
+    names
+        .find(|name| !name.is_empty() && taken.insert(name.replace('_', "-")))
+        .expect("the numbers have no end")
+}
+
+fn door(cell: &str, operations: Vec<(Remote, Value)>) -> Tool {
+    let doc = format!(
+        "Run one of the {} operations of {cell}. The operation `operations` lists them (arguments: word, to narrow it), \
+         and `describe` (arguments: name) gives one's schema.",
+        operations.len()
+    );
+    let members = [
+        json!({ "name": "operation", "types": ["text"], "required": true }),
+        json!({ "name": "arguments", "types": ["object"], "default": {}, "doc": "as the operation's schema says" }),
+    ];
+    let names = BROWSING
+        .map(str::to_owned)
+        .into_iter()
+        .chain(operations.iter().map(|(remote, _)| remote.name.clone()))
+        .collect();
+    Tool {
+        operations: names,
+        ..tool(cell, "mcp", Contract::of_host(&doc, members), Served::Many(operations))
+    }
+}
+
+impl Served {
+    pub fn remotes(&self) -> Vec<&Remote> {
+        match self {
+            Self::One(remote) => vec![remote],
+            Self::Many(all) => all.iter().map(|(remote, _)| remote).collect(),
+        }
+    }
+}
+
+/// Answers `operations` or `describe`. Each has one argument, which a model may well call by another name.
+pub fn browse(operation: &str, arguments: &Value, rows: &[Value]) -> Result<Value, Failure> {
+    let given = Vec::from_iter(
+        arguments.as_object().into_iter().flat_map(|given| given.values()).filter(|value| !value.is_null()),
+    );
+    let word = match (operation, &given[..]) {
+        ("describe", [Value::String(name)]) => {
+            let row = rows.iter().find(|row| row["operation"] == **name);
+            let row = row.ok_or_else(|| {
+                no_such_operation(name, rows.iter().filter_map(|row| row["operation"].as_str()))
+            })?;
+            return Ok(json!({ "text": row.to_string(), "structured": row }));
+        }
+        ("describe", _) => {
+            return Err(Failure::invalid(r#"`describe` takes the name of an operation: {"name": "…"}"#));
+        }
+        (_, []) => String::new(),
+        (_, [Value::String(word)]) => text::fold(word),
+        _ => {
+            return Err(Failure::invalid(
+                r#"`operations` takes no arguments, or a word to look for: {"word": "invoice"}"#,
+            ));
+        }
+    };
+    let fitting = rows.iter().filter(|row| {
+        let own =
+            text::fold(&format!("{} {}", json::plain(&row["operation"]), json::plain(&row["description"])));
+        word.split_whitespace().all(|word| own.contains(word))
+    });
+    let brief = |row: &Value| json!({ "operation": row["operation"], "class": row["class"], "description": row["description"] });
+    let line = |row: &Value| format!("{} ({})", json::plain(&row["operation"]), json::plain(&row["class"]));
+    let found = Vec::from_iter(fitting.map(brief));
+    Ok(
+        json!({ "text": Vec::from_iter(found.iter().map(line)).join("\n"), "structured": { "operations": found } }),
+    )
+}
+
+pub fn no_such_operation<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Failure {
+    invalid!(
+        "there is no operation {}.{} The operation `operations` lists them all",
+        text::excerpt(name, 80),
+        text::did_you_mean(name, known)
+    )
+}
