@@ -1,12 +1,14 @@
 //! Measures the release binary from outside, over MCP, against the demo services behind real TLS.
 //!
 //! `cargo bench -- peer` compares it with `freshdesk-mcp`, `cargo bench -- scale` loads it,
-//! `cargo bench -- plans` measures plans, `cargo bench -- mirror` the local copy, and `cargo bench -- builds` compares it with the build that
+//! `cargo bench -- plans` measures plans, `cargo bench -- mirror` the local copy,
+//! `cargo bench -- gateway` what it adds to an MCP server, and `cargo bench -- builds` compares it with the build that
 //! `CELLSH_OTHER_BUILD` names. With no name, all run.
 //! Memory is read from `/proc`, so this needs Linux.
 #![allow(clippy::disallowed_methods, reason = "a benchmark is a client of its own")]
 
 mod builds;
+mod gateway;
 mod jobs;
 mod mail;
 mod mirror;
@@ -19,6 +21,9 @@ mod scale;
 mod support;
 
 fn main() {
+    if std::env::args().any(|argument| argument == gateway::AS_SERVER) {
+        return support::stand_in::serve();
+    }
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, measure) in [
@@ -26,6 +31,7 @@ fn main() {
         ("scale", scale::load),
         ("plans", plans::measure),
         ("mirror", mirror::measure),
+        ("gateway", gateway::compare),
         ("builds", builds::compare),
     ] {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -87,7 +87,11 @@ fn more_tickets() {
 fn more_cells() {
     let worlds = [0, 18].map(|more| {
         let world = World::new();
-        world.configure(|config| config["freshdesk-agent"] = json!({"enabled": false}));
+        world.configure(|config| {
+            ["freshdesk-agent", "billing"]
+                .into_iter()
+                .for_each(|cell| config[cell] = json!({"enabled": false}))
+        });
         for number in 0..more {
             let source = format!(
                 r#"(define-contract request (:doc "Look up one thing.") ("id" :integer :required #t))

@@ -59,7 +59,7 @@ pub fn cell(name: &str, file: &Path, only: &[String]) -> Result<(Bundle, Vec<Str
     if operations.is_empty() {
         bail!("none of its operations can be a tool:\n{}", skipped.join("\n"));
     }
-    
+
     let mut report = vec![format!(
         "It has {}. Each GET is a read, and any other asks until you give it an :effect.",
         text::count(operations.len(), "tool")

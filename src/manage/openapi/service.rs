@@ -154,13 +154,17 @@ impl Service {
             bail!("it is on another server, {}", text::excerpt(&other, 100));
         }
         let ways = self.ways(entry);
-        if self.scheme.is_none() || ways.is_empty() || ways.iter().any(|way| way.iter().all(|name| Some(*name) == self.scheme.as_ref()))
+        if self.scheme.is_none()
+            || ways.is_empty()
+            || ways.iter().any(|way| way.iter().all(|name| Some(*name) == self.scheme.as_ref()))
         {
             return Ok(());
         }
         Err(format!(
             "it needs {}, and the cell sends only {}",
-            Vec::from_iter(ways[0].iter().map(|name| name.as_str())).join(" and "), self.scheme.as_deref().unwrap_or_default()))
+            Vec::from_iter(ways[0].iter().map(|name| name.as_str())).join(" and "),
+            self.scheme.as_deref().unwrap_or_default()
+        ))
     }
 
     pub fn clauses(&self, sends_files: bool) -> String {
