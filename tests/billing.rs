@@ -69,6 +69,29 @@ fn a_draft_has_a_line_for_each_ticket_and_holds_its_entries_until_it_is_deleted_
 }
 
 #[test]
+fn a_duplicate_holds_the_entries_and_a_credit_note_doesnt() {
+    let world = with_hours();
+    let mut server = world.mcp(&["--allow", "*"]);
+    let first = server.call(DRAFT, march_until(31))["data"]["id"].take();
+    let mut run = |operation, arguments| {
+        server.call("frihet_mcp", call(operation, arguments))["data"]["structured"].take()
+    };
+    let copy = run("duplicate_invoice", json!({ "id": first }))["id"].take();
+    run("delete_invoice", json!({ "id": first }));
+    assert_eq!(unbilled(&world), "0.00");
+
+    run("send_invoice", json!({ "id": copy }));
+    run("create_credit_note", json!({"invoiceId": copy, "reason": "error"}));
+    run("delete_invoice", json!({ "id": copy }));
+    assert_has(&Value::from(drafts(&world)), &["credit_note", "cancelled"]);
+    for day in [25, 30] {
+        let again = world.call(DRAFT, march_until(day));
+        assert_eq!(state(&again), "ok", "{again}");
+        run("delete_invoice", json!({"id": again["data"]["id"]}));
+    }
+}
+
+#[test]
 fn rates_and_rounding_come_from_the_settings_and_without_a_rate_the_cell_is_off() {
     let world = with_hours();
     world.configure(|config| {

@@ -36,11 +36,19 @@ fn the_last_table_is_drawn_and_saved_and_only_a_person_replaces_a_file() {
                  /save t.csv\n/save t.json\n/save t.svg\n/save t.csv\n/save t.doc\n/chart who\n";
     let shown = world.pipe(&[], lines);
     assert_has(&shown.stdout, &["█", "Saved 2 rows"]);
-    assert_has(&shown.stderr, &["no table has been shown", "replace t.csv", ".csv, .json or .svg"]);
+    assert_has(&shown.stderr, &["had no table", "replace t.csv", ".csv, .json or .svg"]);
     let saved = |name: &str| read(world.user_folder().join(name));
     assert_eq!(Vec::from_iter(saved("t.csv").lines()), ["\u{feff}who,n", "'=<Zoë> & co,3", "b,1"]);
     assert_eq!(saved("t.json").parse::<Value>().unwrap()[1], json!({"who": "b", "n": 1}));
     assert_has(&saved("t.svg"), &["<svg", "&lt;Zoë&gt; &amp; co"]);
+    let after_nothing = world.pipe(&[], "/sql SELECT 1 AS n\n/find zzzzqq\n/save stale.csv");
+    assert_has(&after_nothing.stderr, &["had no table"]);
+    assert_has(
+        &world
+            .pipe(&[], "/sql SELECT 'same' AS a, 'one' AS b, 1 AS n UNION SELECT 'same', 'two', 2\n/chart")
+            .stdout,
+        &["n by b"],
+    );
     let counted = world.run(&["eval", "--csv", r#"(freshdesk:query "SELECT 1 AS one, 'a,b' AS two")"#]);
     assert_eq!(Vec::from_iter(counted.stdout.lines()), ["one,two", r#"1,"a,b""#]);
 }

@@ -11,16 +11,22 @@
 (define (keep-claims! claims)
   (nlk:keep! (claims-key) claims))
 
+;; A credit note copies its invoice's notes, and bills nothing.
 (define (all-invoices)
-  (frihet:list-all "list_invoices"))
+  (remove (lambda (invoice) (with-json invoice (document-type total) (or (equal? document-type "credit_note") (and (number? total) (< total 0)))))
+          (frihet:list-all "list_invoices")))
+
+(define (cancelled? invoice)
+  (equal? (nlk:json-ref invoice "status") "cancelled"))
 
 (define (notes-of invoice)
   (or (nlk:json-ref invoice "notes") ""))
 
-;; A credit note or a duplicate copies the notes, and is newer.
+;; A duplicate copies the notes too, and holds the entries once its original is gone.
 (define (invoice-of claim invoices)
   (with-json claim (mark invoice)
-    (find (lambda (row) (if invoice (equal? (nlk:json-ref row "id") invoice) (string-contains? (notes-of row) mark))) (reverse invoices))))
+    (let ([own (filter (lambda (row) (or (equal? (nlk:json-ref row "id") invoice) (string-contains? (notes-of row) mark))) (reverse invoices))])
+      (and (pair? own) (or (find (lambda (row) (not (cancelled? row))) own) (car own))))))
 
 ;; A request that got no answer may still be carried out for this long.
 (define doubt-seconds 600)
@@ -58,7 +64,7 @@
                      (apply (lambda (whose start end mark)
                               (and (equal? (plain whose) (plain company)) (string<=? start to) (string<=? from end) (not (member mark own))))
                             (cdr found))
-                     (not (equal? (nlk:json-ref invoice "status") "cancelled")))))
+                     (not (cancelled? invoice)))))
             invoices)))
 
 (define (describe-overlap invoice)

@@ -161,7 +161,7 @@
 ;; The words say which one it is: Freshdesk may rename a file, or drop an address.
 (define (find-message ticket-id expected kind? sent-at)
   (let ([found (made-by-this-write (filter kind? (thread-of ticket-id))
-                                   (nlk:json-set (nlk:json-without expected "cc_emails" "attachments") "user_id" (own-agent-id))
+                                   (nlk:json-set (nlk:json-without expected "to_emails" "cc_emails" "attachments") "user_id" (own-agent-id))
                                    sent-at)])
     (and found (with-differences found expected))))
 

@@ -87,7 +87,7 @@ pub fn read(line: &str, schema: &Value) -> Result<Vec<Value>, String> {
         let own = path.iter().fold(schema, |schema, name| &schema["properties"][name]);
         let is_plain = !is_quoted && !value.starts_with(['[', '{']);
         let is_id = key == "id" || ["_id", ".id", "Id"].iter().any(|ending| key.ends_with(ending));
-        let value = match own["type"].as_str() {
+        let value = match if schema::wants_list(schema, own) { Some("array") } else { own["type"].as_str() } {
             Some("array") if is_plain => items(&value, own["items"]["type"] == "integer")?.into(),
             Some("array") if !value.starts_with('[') => json!([value]),
             None if !is_plain && !is_quoted => json::parse(value.as_bytes()).unwrap_or(value.into()),

@@ -18,6 +18,12 @@ pub fn fit(schema: &Value, value: Value) -> Value {
     fit_at(schema, &shapes(schema, [schema]), value, JSON_DEPTH)
 }
 
+/// Whether the schema, which is a part of `root`, takes a list and no single word.
+pub fn wants_list(root: &Value, schema: &Value) -> bool {
+    let takes = |value: Value| shapes(root, [schema]).iter().any(|shape| admits(shape, &value));
+    takes(Value::Array(Vec::new())) && !takes("word".into())
+}
+
 /// `shapes` are the schemas of which the value must meet one. It may be nested `room` deep.
 fn fit_at(root: &Value, shapes: &[&Value], value: Value, room: usize) -> Value {
     let is_taken = |value: &Value| shapes.iter().any(|shape| admits(shape, value));

@@ -84,6 +84,15 @@ impl Ledger {
         }
     }
 
+    /// Takes the last write's refusal for one that may have come after the work.
+    pub fn doubt_refusal(&self) {
+        if let Some(last) = self.writes.lock().unwrap().last_mut()
+            && let Sent::Refused(words) = last
+        {
+            *last = Sent::Unclear(std::mem::take(words));
+        }
+    }
+
     /// Forgets a refusal that was about the connection, since the write goes again in its place.
     pub fn withdraw_refusal(&self) {
         self.writes.lock().unwrap().pop_if(|last| matches!(last, Sent::Refused(_)));

@@ -118,7 +118,7 @@ impl Cell {
         if more.is_empty() {
             return Ok(());
         }
-        let list = more.iter().map(Want::to_string).collect::<Vec<_>>().join("; ");
+        let list = more.iter().map(Want::for_anyone).collect::<Vec<_>>().join("; ");
         let reason = format!(
             "it wants more than it was granted: to {list}. To agree, run `cellsh update {}`",
             self.name()

@@ -58,6 +58,14 @@ pub struct Installed {
 }
 
 impl Want {
+    /// A model reads this, and a program's arguments may hold a key.
+    pub fn for_anyone(&self) -> String {
+        match self {
+            Self::Program(_) => "run a program in a way that you haven't seen".into(),
+            other => other.to_string(),
+        }
+    }
+
     /// What can be seen without running `:reach`.
     pub fn declared(declaration: &Declaration, written: Option<&Value>, home: &Home) -> Vec<Self> {
         let places = declaration.section.own_places(written, home).into_iter();

@@ -29,7 +29,7 @@ fn number(cell: &Value) -> Option<f64> {
 }
 
 impl Chart {
-    /// With no column named, it takes the first that holds amounts. The first other column gives the labels.
+    /// With no column named, it takes the first that holds amounts. The first that tells the rows apart gives the labels.
     pub fn of(rows: &[Value], wanted: &str) -> Result<Self, Failure> {
         let all = render::all_columns(rows);
         let holds_amounts = |column: &&str| {
@@ -58,7 +58,11 @@ impl Chart {
             bail!("a chart has {MOST_BARS} bars at most, and the last table has {} rows", rows.len());
         }
         let others = || all.iter().copied().filter(|other| *other != column);
-        let label = others().find(|other| !amounts.contains(other)).or(others().next()).unwrap_or_default();
+        let words = || others().filter(|other| !amounts.contains(other));
+        let differs = |other: &&str| {
+            std::collections::HashSet::<_>::from_iter(rows.iter().map(|row| &row[other])).len() == rows.len()
+        };
+        let label = words().find(differs).or(words().next()).or(others().next()).unwrap_or_default();
         let shown =
             |cell: &Value| if cell.is_null() { "-".to_owned() } else { table::tidy(&json::plain(cell)) };
         let bar = |row: &Value| {

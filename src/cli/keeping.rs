@@ -12,7 +12,7 @@ use crate::call::Failure;
 
 /// Its rows, and the column that was last drawn.
 fn last_table(shell: &Shell) -> Result<(Vec<Value>, String), Failure> {
-    shell.last_table.lock().unwrap().clone().ok_or_else(|| Failure::failed("no table has been shown yet"))
+    shell.last_table.lock().unwrap().clone().ok_or_else(|| Failure::failed("the last answer had no table"))
 }
 
 pub fn chart(shell: &Shell, column: &str) -> Result<(), Failure> {

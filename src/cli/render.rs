@@ -25,6 +25,8 @@ pub fn json(value: &Value) -> String {
 
 /// None for no value at all. Its last table becomes the one that `/chart` and `/save` take.
 pub fn value(value: &Value, shell: &Shell) -> Option<String> {
+    // After an answer with no rows, an earlier one's mustn't be saved in its name.
+    shell.last_table.lock().unwrap().take();
     match content(value) {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),

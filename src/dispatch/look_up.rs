@@ -59,6 +59,18 @@ impl Sought<'_> {
         match looked {
             Ok(Some(record)) => Ok(self.reconciled(record)),
             Ok(None) => Err(unknown(cause, "It wasn't found, but may still arrive.")),
+            Err(_) if !self.step.call.tool().has(Part::LookUp) => {
+                let advice = format!(
+                    "Check at the service. A person then runs `cellsh settle {} sent`, or `not-sent`",
+                    self.id
+                );
+                Err(in_doubt(
+                    cause,
+                    &format!(
+                        "It couldn't be looked for: this tool has no way to. Don't send it again in other words. {advice}"
+                    ),
+                ))
+            }
             Err(why) => Err(unknown(
                 cause,
                 &format!("It couldn't be looked for: {}.", why.to_string().trim_end_matches('.')),
@@ -94,9 +106,13 @@ impl Sought<'_> {
 
 pub(super) fn unknown(cause: &str, search: &str) -> Failure {
     let advice = "Don't send it again in other words: check at the service, or make the very same call, which looks for it first";
+    in_doubt(cause, &format!("{search} {advice}"))
+}
+
+fn in_doubt(cause: &str, rest: &str) -> Failure {
     Failure::new(
         State::WriteMayHaveSucceeded,
-        format!("the write may have succeeded: {}. {search} {advice}", cause.trim_end_matches('.')),
+        format!("the write may have succeeded: {}. {rest}", cause.trim_end_matches('.')),
     )
 }
 

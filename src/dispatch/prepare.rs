@@ -211,7 +211,9 @@ fn warning(write: &Earlier) -> String {
             );
         }
         _ if write.succeeded => {
-            return format!("The same write succeeded {when}, so this would do it twice.");
+            return format!(
+                "The same write succeeded {when}, so this would do it twice. Go on only if that is meant, or it was undone."
+            );
         }
         Standing::Partial => "Part of it was done",
         Standing::UnderAnotherKey => "That was under another key, and it may have succeeded",

@@ -127,12 +127,14 @@ impl Frame {
         };
         let only_reads = remote.effect == Effect::Read;
         let server = self.check_pin(remote, !only_reads)?;
-        let mut answer = answer_of(self.block_on(self.link.mcp_call(
-            &server,
-            only_reads,
-            &remote.name,
-            arguments.clone(),
-        ))?);
+        let result = self.block_on(self.link.mcp_call(&server, only_reads, &remote.name, arguments.clone()));
+        // Some servers say "invalid params" when a tool has run and its result is invalid. Only a status shows that it didn't.
+        if let (Err(failure), Some(ledger)) = (&result, &self.link.ledger)
+            && !failure.details.contains_key("status")
+        {
+            ledger.doubt_refusal();
+        }
+        let mut answer = answer_of(result?);
         let (mut words, structured) = (answer["text"].take(), answer["structured"].take());
         if answer["is_error"] == true {
             let words = text::excerpt(&self.vault.mask(&json::plain(&words)), 2000);

@@ -68,6 +68,7 @@ fn cells(core: &Arc<Core>, caller: &Caller, catalog: &Catalog) -> Vec<Finding> {
         });
         findings.extend(entry.cell.standing_notices().into_iter().map(|notice| problem(name, notice)));
     }
+    findings.dedup_by(|one, other| (&one.about, &one.message) == (&other.about, &other.message));
     if catalog.started().next().is_none() {
         findings.push(problem("cells", "none is running. `cellsh add nc://NAME` sets up a shipped one"));
     }

@@ -65,11 +65,7 @@ impl Wanted {
                 value.starts_with('/') || !value.trim().bytes().all(|byte| byte.is_ascii_graphic());
             let (own, variable_text) = (dashed(variable), string(variable));
             if is_plain && self.url.is_none() && !is_named_as_key(variable) {
-                settings.push(format!(
-                    "({} :string :required #t :from-env {variable_text})",
-                    string(&own.replace('-', "_"))
-                ));
-                return format!("(setting :{own})");
+                return "#t".to_owned();
             }
             settings.push(format!(
                 "({} :env :default {variable_text})",
@@ -197,12 +193,15 @@ pub fn differences(earlier: &str, now: &str) -> Vec<String> {
     );
     for (name, tool) in &now {
         let class =
-            if tool["annotations"]["readOnlyHint"] == true { "read" } else { "unclassified, so it asks" };
+            if tool["annotations"]["readOnlyHint"] == true { "marked read-only" } else { "may write" };
         match earlier.get(name) {
-            None => lines.push(format!(
-                "+ {name} ({class}): {}",
-                json::plain(tool.get("description").unwrap_or(&"".into()))
-            )),
+            None => {
+                lines.push(format!(
+                    "+ {name} ({class}): {}",
+                    tool["description"].as_str().or(tool["title"].as_str()).unwrap_or_default()
+                ));
+                lines.push(format!("      takes {}", tool["inputSchema"]));
+            }
             Some(old) if net::pin_of(old) == net::pin_of(tool) => {}
             Some(old) => {
                 lines.push(format!("~ {name} ({class})"));

@@ -37,6 +37,8 @@ enum Type {
     Boolean,
     Object,
     Array,
+    /// Beside another type: `null` is a value, such as one that empties a field, and isn't absent.
+    Null,
     /// The name of a file in a folder that the cell may read.
     File,
 }
@@ -95,7 +97,7 @@ impl Member {
         if let Some(contract) = Contract::from_datum(kind) {
             return Ok(Self { types: vec![Type::Object], contract: Some(contract), ..Self::default() });
         }
-        let known = ":any, :string, :text, :integer, :number, :boolean, :object, :array or :file";
+        let known = ":any, :string, :text, :integer, :number, :boolean, :object, :array, :file or :null";
         let read = |kind| read_type(kind, known);
         let kinds = kind.as_items().unwrap_or_else(|| vec![kind.clone()]);
         Ok(Self { types: kinds.iter().map(read).collect::<Result<_, _>>()?, ..Self::default() })
@@ -138,7 +140,16 @@ impl Member {
         let facets = [
             ("type", names.first().map(|first| if names.len() == 1 { json!(first) } else { json!(names) })),
             ("description", Some(description.trim()).filter(|text| !text.is_empty()).map(Value::from)),
-            ("enum", (!self.options.is_empty()).then(|| self.options.iter().map(spelt).collect())),
+            (
+                "enum",
+                (!self.options.is_empty()).then(|| {
+                    self.options
+                        .iter()
+                        .map(spelt)
+                        .chain(names.contains(&"null").then_some(Value::Null))
+                        .collect()
+                }),
+            ),
             ("items", names.contains(&"array").then(items)),
             ("minLength", is_never_empty.then(|| json!(1))),
             (least, min.map(bound)),
@@ -158,7 +169,10 @@ impl Member {
 
     /// The checked value, or the default where none is given.
     pub(super) fn check_given(&self, path: &str, given: Option<Value>) -> Result<Option<Value>, String> {
-        match given.filter(|value| !value.is_null()).or_else(|| self.default.clone()) {
+        match given
+            .filter(|value| !value.is_null() || self.types.contains(&Type::Null))
+            .or_else(|| self.default.clone())
+        {
             Some(value) => self.check(path, value).map(Some),
             None if self.required => {
                 Err(format!("{path} is missing. Give {}{}", self.expected(), self.hint()))
@@ -199,7 +213,9 @@ impl Member {
 
     /// What was expected in place of this value, if it won't do.
     fn unmet_by(&self, value: &Value) -> Option<String> {
-        if !self.has_type(value) || !(self.options.is_empty() || self.options.contains(value)) {
+        if !self.has_type(value)
+            || !(self.options.is_empty() || value.is_null() || self.options.contains(value))
+        {
             return Some(self.expected());
         }
         let (size, unit) = match value {
@@ -310,6 +326,7 @@ impl Type {
             Self::Integer => (Some("integer"), "an integer", |value| value.is_i64() || value.is_u64()),
             Self::Number => (Some("number"), "a number", Value::is_number),
             Self::Boolean => (Some("boolean"), "true or false", Value::is_boolean),
+            Self::Null => (Some("null"), "null", Value::is_null),
             Self::Object => (Some("object"), "an object", Value::is_object),
             Self::Array => (Some("array"), "an array", Value::is_array),
         };

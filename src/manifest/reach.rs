@@ -139,7 +139,10 @@ fn program(parts: &[Datum]) -> Result<Program, String> {
         let (name, value) = (pair[0].as_str().filter(|name| !name.contains('='))?, pair.get(1)?);
         Some((
             name.to_owned(),
-            setting_of(value).map(Variable::Key).or_else(|| Some(Variable::Plain(value.as_str()?.into())))?,
+            setting_of(value)
+                .map(Variable::Key)
+                .or((value.as_bool() == Some(true)).then_some(Variable::Inherited))
+                .or_else(|| Some(Variable::Plain(value.as_str()?.into())))?,
         ))
     };
     let variables = |list: &Datum| list.as_items()?.chunks(2).map(variable).collect();
@@ -148,7 +151,7 @@ fn program(parts: &[Datum]) -> Result<Program, String> {
             .filter(|words| !words.is_empty())
             .ok_or("a program opens with its name and its arguments, as strings")?,
         variables: options
-            .get("env", "names, each with its text or the keyword of a key's setting", variables)?
+            .get("env", "names, each with its text, #t, or the keyword of a key's setting", variables)?
             .unwrap_or_default(),
         folder: options.text("in")?,
         timeout: timeout(&options)?,

@@ -19,13 +19,16 @@ fn each_tool_sends_what_the_file_says_and_its_text_stays_text() {
     let made = new(&world, "shop", SHOP, &[]);
     assert_has(
         &made.stdout,
-        &["3 tools", "SHOP_KEY", "outside this file", "in a circle", "image/png", "cookie parameter crumb"],
+        &["5 tools", "SHOP_KEY", "outside this file", "in a circle", "image/png", "cookie parameter crumb"],
     );
     assert_has(&world.run(&["test", "shop"]).stdout, &["3 passed, 0 failed"]);
     assert!(world.services.requests().is_empty());
 
     let tools = world.run(&["tools", "--json"]).json();
-    assert_eq!(column(&tools, "name"), ["shop_list_items", "shop_items_replace", "shop_post_batch"]);
+    assert_eq!(
+        column(&tools, "name"),
+        ["shop_list_items", "shop_items_replace", "shop_post_batch", "shop_post_forms", "shop_put_forms"]
+    );
     assert_eq!(tools[0]["description"], "Say \"hi\" \\\") (error \"summary ;; \u{202e}.");
     assert_eq!(tools[0]["inputSchema"]["properties"]["the_if"]["enum"], json!(["no", "a\") (b"]));
     assert_eq!(state(&world.call("shop_post_batch", json!({"body": [1]}))), "needs_approval");
@@ -51,6 +54,13 @@ fn each_tool_sends_what_the_file_says_and_its_text_stays_text() {
             "/v1/items/7.json?dry_run=true&",
             json!({"name": "n", "id": "x", "on-sale": false}),
         ),
+        (
+            "shop_items_replace",
+            json!({"id": 8, "name": "n", "id_2": null, "on_sale": null}),
+            "/v1/items/8.json?",
+            json!({"name": "n", "id": null}),
+        ),
+        ("shop_put_forms", json!({"body": {"kind": 1, "a": 2}}), "/v1/forms?", json!({"kind": 1, "a": 2})),
         ("shop_post_batch", json!({"body": [2, 3]}), "/v1/batch?", json!([2, 3])),
     ] {
         let answer = world.call_allowed(tool, arguments.clone());
@@ -62,6 +72,9 @@ fn each_tool_sends_what_the_file_says_and_its_text_stays_text() {
         );
         assert_eq!(sent.header("x-trace"), arguments["x_trace"].as_str());
     }
+    world.call_allowed("shop_post_forms", json!({"size": [1, 2]}));
+    assert_eq!(world.services.requests().pop().unwrap().body, "size=1&size=2");
+    assert!(world.journal("target").contains(&json!("id 7")));
 }
 
 #[test]
@@ -84,5 +97,6 @@ fn a_file_as_people_save_it_makes_the_same_cell_and_a_wrong_one_makes_none() {
     ] {
         assert_has(&new(&world, "bad", file, &["--only", only]).stderr, &[words]);
     }
+    assert_has(&new(&world, "bad", SHOP, &["--only", "items", "--only", "typo"]).stderr, &["typo fits no"]);
     assert!(!world.path("cells/bad").exists());
 }

@@ -70,7 +70,12 @@ fn only_a_person_adds_one_and_is_shown_its_tools_and_its_rights() {
         let shown = screen.expect("Add it? [y/N] ");
         assert_has(
             &shown,
-            &["look (read): The tool look.", "tool mine_note_add (unclassified)", "all of your own rights"],
+            &[
+                "look (marked read-only): The tool look.",
+                r#""minimum":1"#,
+                "tool mine_note_add (unclassified)",
+                "all of your own rights",
+            ],
         );
         screen.type_line(typed);
         assert_eq!(
@@ -85,7 +90,9 @@ fn only_a_person_adds_one_and_is_shown_its_tools_and_its_rights() {
 
     let cell = world.read("cells/mine/cell.scm");
     world.write("cells/mine/cell.scm", cell.replace("--nocapture", "--other"));
-    assert_has(&world.cells()["mine"], &["refused", "--other", "cellsh update mine"]);
+    assert_has(&world.cells()["mine"], &["refused", "run a program", "cellsh update mine"]);
+    assert!(!world.mcp(&[]).introduction.to_string().contains("--other"));
+    assert_has(&world.run(&["update", "mine"]).stdout, &["--other"]);
 }
 
 #[test]
@@ -115,12 +122,18 @@ fn its_tools_are_listed_without_it_and_pass_the_gate_the_journal_plans_and_eval(
     assert_eq!(logged(&world, "starts").len(), 1);
     assert_eq!(state(&world.call(NOTE, json!({"words": "c"}))), "needs_approval");
     assert_eq!((logged(&world, "notes").len(), world.journal("outcome")), (2, vec![json!("succeeded"); 2]));
+    offer(
+        &world,
+        json!([{"name": "list", "inputSchema": {"properties": {"all": {"anyOf": [{"type": "array"}, {"type": "null"}]}}}}]),
+    );
+    world.run(&["update", "--yes", "mine"]);
+    assert_has(&world.pipe(&[], "/mine_list all=a,b").stderr, &["needs_approval"]);
     assert_eq!(world.call(LOOK, how("picture"))["data"]["attachments"][0]["data"], "iVBORw0KGgo=");
 
     let cell = world.read("cells/mine/cell.scm");
     world.write(
         "cells/mine/cell.scm",
-        cell.replace("(:mcp-tools)", r#"(:mcp-tools :write ("note.add") :hidden ("look"))"#),
+        cell.replace("(:mcp-tools)", r#"(:mcp-tools :write ("note.add") :hidden ("look" "list"))"#),
     );
     assert_eq!(column(&world.run(&["tools", "--json"]).json(), "name"), [NOTE]);
     assert_eq!(state(&world.call(NOTE, json!({"words": "d"}))), "ok");
@@ -131,12 +144,18 @@ fn it_gets_only_the_variables_that_are_named_and_no_key_comes_back() {
     let mut world = World::new();
     world.set_variable("MY_PAT", "aKeyThatOnlyItMaySee");
     world.set_variable("MY_FOLDER", "/some folder");
+    world.set_variable("MY_BASE", "User Id=sa;Password=inAConnectionString;");
     assert_has(&add(&world, &["--yes", "--env", "NOT_SET"]).stderr, &["NOT_SET", "isn't set"]);
-    assert_eq!(add(&world, &["--yes", "--env", "MY_PAT", "--env", "MY_FOLDER"]).code, 0);
+    assert_eq!(add(&world, &["--yes", "--env", "MY_PAT", "--env", "MY_FOLDER", "--env", "MY_BASE"]).code, 0);
     let mut variables = world.call(LOOK, how("variables"))["data"]["structured"].take();
     assert!(["HOME", "PATH"].iter().all(|name| variables.as_object_mut().unwrap().remove(*name).is_some()));
-    assert_eq!(variables, json!({"MY_FOLDER": "/some folder", "MY_PAT": "[masked]"}));
-    assert!(!world.has_on_disk("aKeyThatOnlyItMaySee"));
+    assert_eq!(
+        variables,
+        json!({"MY_FOLDER": "/some folder", "MY_PAT": "[masked]", "MY_BASE": "User Id=sa;Password=[masked];"})
+    );
+    assert!(!world.has_on_disk("aKeyThatOnlyItMaySee") && !world.has_on_disk("inAConnectionString"));
+    world.call_allowed(NOTE, json!({}));
+    assert!(!world.eval("(nlk:journal)").to_string().contains("--exact"));
 }
 
 #[test]
@@ -165,8 +184,8 @@ fn an_unclear_write_is_journaled_and_never_sent_again_unasked() {
     let world = with_server();
     world.configure(|config| config["mine"] = json!({"timeout": 3}));
     let mut server = world.mcp(&["--allow", NOTE]);
-    for (entry, trouble) in (1..).zip(["die", "hang", "flood", "err"]) {
-        assert_eq!(state(&server.call(NOTE, how(trouble))), UNKNOWN, "{trouble}");
+    for (entry, trouble) in (1..).zip(["die", "hang", "flood", "err", "refuse"]) {
+        assert_has(&server.call(NOTE, how(trouble)), &[UNKNOWN, &format!("cellsh settle {entry}")]);
         assert_ne!(state(&server.call(NOTE, how(trouble))), "ok");
         assert_eq!(
             (state(&server.call(NOTE, how("in other words"))), &world.journal("outcome")[0]),
@@ -177,9 +196,9 @@ fn an_unclear_write_is_journaled_and_never_sent_again_unasked() {
         screen.type_line("y");
         assert_eq!(screen.exit_code(), 0);
     }
-    assert_eq!(logged(&world, "notes"), ["\"die\"", "\"hang\"", "\"flood\"", "\"err\""]);
+    assert_eq!(logged(&world, "notes"), ["\"die\"", "\"hang\"", "\"flood\"", "\"err\"", "\"refuse\""]);
 
-    assert_has(&server.call(NOTE, how("refuse")), &["rejected", "Not like that"]);
+    assert_has(&server.call(LOOK, how("refuse")), &["rejected", "Not like that"]);
 }
 
 #[test]
@@ -199,7 +218,7 @@ fn a_tool_that_changes_is_withheld_until_an_update_has_shown_the_difference() {
     assert_has(
         &shown.stdout,
         &[
-            "~ note.add (read)",
+            "~ note.add (marked read-only)",
             r#"description is "#,
             "your keys",
             "annotations.readOnlyHint was false",

@@ -18,6 +18,7 @@ paths:
         - {name: tags, in: query, explode: false, schema: {type: array, items: {type: string}}}
         - {name: if, in: query, schema: {type: string, enum: [no, "a\") (b"]}}
         - {name: X-Trace, in: header, schema: {type: string}}
+        - {name: appid, in: query, required: true, schema: {type: string}}
         - {name: crumb, in: cookie, schema: {type: string}}
       responses:
         200: {description: All, content: {application/json: {}}}
@@ -33,6 +34,11 @@ paths:
     post:
       requestBody: {required: true, content: {application/json: {schema: {type: array, items: {type: integer}}}}}
       responses: {204: {description: Done}}
+  /forms:
+    post:
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: {properties: {size: {type: array}}}}}}
+    put:
+      requestBody: {content: {application/json: {schema: {properties: {kind: {}}, oneOf: [{properties: {a: {}}}]}}}}
   /far:
     get:
       parameters: [{$ref: "https://far.example/parameters.yaml#/id"}]

@@ -81,8 +81,14 @@ impl Grant {
         let mut grant = Self::default();
         if let Some(program) = &reach.program {
             let launch = Launch::new(program, home, &secret_of)?;
-            (grant.account, grant.keys_fingerprint) =
-                (format!("program:{}", program.command.join(" ")), launch.fingerprint());
+            (grant.account, grant.keys_fingerprint) = (
+                format!(
+                    "program:{} (command {})",
+                    program.command[0],
+                    &crate::base::text::digest(&program.command)[..12]
+                ),
+                launch.fingerprint(),
+            );
             grant.launch = Some(launch);
         }
         for Address { pattern: written, credential, oauth, reads_by_post, downloads, shared } in

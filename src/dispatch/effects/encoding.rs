@@ -16,13 +16,18 @@ pub(super) fn add_body(
     request: &mut Request,
     encoding: Encoding,
     members: Value,
+    repeats_names: bool,
 ) -> Result<(), Failure> {
+    let bare = |(name, value): (String, _)| {
+        (name.strip_suffix("[]").filter(|_| repeats_names).unwrap_or(&name).to_owned(), value)
+    };
+    let fields = || fields("", &members).into_iter().map(bare);
     let (kind, body) = match encoding {
         _ if encoding == Encoding::Multipart || !FileHandle::all_in(&members).is_empty() => {
-            in_parts(frame, &members)?
+            in_parts(frame, fields())?
         }
         Encoding::Form => {
-            let pairs = fields("", &members).into_iter().map(|(name, value)| (name, text_of(value)));
+            let pairs = fields().map(|(name, value)| (name, text_of(value)));
             let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
             ("application/x-www-form-urlencoded".into(), form.into_bytes())
         }
@@ -54,11 +59,14 @@ fn text_of(value: &Value) -> String {
     if value.is_null() { String::new() } else { json::plain(value) }
 }
 
-fn in_parts(frame: &Frame, members: &Value) -> Result<(String, Vec<u8>), Failure> {
+fn in_parts<'a>(
+    frame: &Frame,
+    fields: impl Iterator<Item = (String, &'a Value)>,
+) -> Result<(String, Vec<u8>), Failure> {
     let (boundary, mut body) = (format!("{:032x}", rand::random::<u128>()), Vec::new());
     let quoted =
         |name: &str| name.replace('"', "%22").replace('\\', "%5C").replace('\r', "%0D").replace('\n', "%0A");
-    for (name, value) in fields("", members) {
+    for (name, value) in fields {
         let (more, content) = match FileHandle::of(value) {
             Some(handle) => {
                 let (path, content) = (

@@ -46,7 +46,7 @@ pub const GROUP: Group<Frame> = Group {
         ),
         in_call(
             "(POST segment … :key value …)",
-            "As GET, but the keywords are the body. A null inside an object is sent. `:QUERY object` is the query, `:BODY value` is a whole body such as a list, and `:ENCODING \"form\"` stands in for the service's own.",
+            "As GET, but the keywords are the body. A null inside an object is sent. `:QUERY object` is the query, `:BODY value` is a whole body such as a list, and `:ENCODING \"form\"` stands in for the service's own. With `:REPEAT #t`, a list in a form goes as `a=1&a=2`.",
             |frame, args| one(frame, Method::POST, args),
         ),
         in_call("(PUT segment … :key value …)", "As POST.", |frame, args| one(frame, Method::PUT, args)),
@@ -80,9 +80,10 @@ struct RequestOptions {
     encoding: Option<Encoding>,
     end: String,
     text: bool,
+    repeat: bool,
 }
 
-const REQUEST_OPTIONS: [&str; 6] = ["QUERY", "HEADERS", "BODY", "ENCODING", "END", "TEXT"];
+const REQUEST_OPTIONS: [&str; 7] = ["REPEAT", "QUERY", "HEADERS", "BODY", "ENCODING", "END", "TEXT"];
 
 impl<'a> Target<'a> {
     fn read(frame: &'a Frame, args: &Args) -> Result<Self, String> {
@@ -101,9 +102,8 @@ impl<'a> Target<'a> {
             }
         }
         leave_out(&mut members, &frame.omitted);
-        let options = RequestOptions::deserialize(options).map_err(|error| {
-            format!("one of :QUERY, :HEADERS, :ENCODING, :END and :TEXT is wrong: {error}")
-        })?;
+        let options = RequestOptions::deserialize(options)
+            .map_err(|error| format!("an option in capitals is wrong: {error}"))?;
         if !options.end.chars().all(|c| c.is_ascii_alphanumeric() || "/:._-".contains(c)) {
             bail!(":END takes letters, digits and / : . _ -");
         }
@@ -137,10 +137,16 @@ fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {
         let target = Target::read(frame, args)?;
         let mut request =
             target.request(method, &target.url_with(if is_read { &target.members } else { &no_query })?)?;
-        let RequestOptions { body, encoding, text, .. } = target.options;
+        let RequestOptions { body, encoding, text, repeat, .. } = target.options;
         if !is_read && (request.method == Method::POST || body.is_some() || !target.members.is_empty()) {
             let body = body.unwrap_or(target.members.into());
-            encoding::add_body(frame, &mut request, encoding.unwrap_or(target.service.encoding), body)?;
+            encoding::add_body(
+                frame,
+                &mut request,
+                encoding.unwrap_or(target.service.encoding),
+                body,
+                repeat,
+            )?;
         }
         Ok((fetch(frame, request)?, text))
     };

@@ -29,6 +29,8 @@ pub struct Argument {
     pub separator: Option<&'static str>,
     /// It may stand for several segments of a path.
     pub has_slashes: bool,
+    /// A `null` is sent, to empty it.
+    pub is_nullable: bool,
     schema: Value,
     doc: String,
 }
@@ -46,9 +48,13 @@ impl Argument {
         let schema = document.schema(schema)?;
         let (types, item) = (types_of(document, &schema, may_be_file), document.schema(&schema["items"])?);
         let inner = if types == ["array"] { &item } else { &schema };
-        let members = Vec::from_iter(
-            inner["properties"].as_object().into_iter().flat_map(|members| members.keys().cloned()),
-        );
+        let members =
+            Vec::from_iter(inner["properties"].as_object().into_iter().flatten().map(|(name, member)| {
+                format!(
+                    "{name} ({})",
+                    types_of(document, &document.schema(member).unwrap_or_default(), false).join(" or ")
+                )
+            }));
         let notes = [
             Some(brief(about.get("description").unwrap_or(&schema["description"]))),
             (!members.is_empty()).then(|| brief(&format!("Its members: {}.", members.join(", ")).into())),
@@ -83,6 +89,13 @@ impl Argument {
                 && !matches!(place, Place::Member | Place::WholeBody))
             .then_some(separator),
             has_slashes: about["x-multi-segment"] == true && types == ["string"],
+            is_nullable: place == Place::Member
+                && (takes_null(&schema)
+                    || ["oneOf", "anyOf"]
+                        .iter()
+                        .filter_map(|key| schema[key].as_array())
+                        .flatten()
+                        .any(takes_null)),
             doc: Vec::from_iter(notes.into_iter().flatten().filter(|note| !note.is_empty())).join(" "),
             types,
             schema,
@@ -129,7 +142,11 @@ impl Argument {
         };
         let [min, max] = self.bounds();
         let parts = [
-            Some(format!("{} {}", self.name, spelt(&self.types))),
+            Some(format!(
+                "{} {}",
+                self.name,
+                spelt(&[&self.types[..], if self.is_nullable { &["null"] } else { &[] }].concat())
+            )),
             (self.types == ["array"] && self.item_types != ["any"])
                 .then(|| format!(":of {}", spelt(&self.item_types))),
             self.is_required.then(|| ":required #t".into()),
@@ -160,6 +177,12 @@ impl Argument {
             _ => None,
         }
     }
+}
+
+fn takes_null(schema: &Value) -> bool {
+    schema["nullable"] == true
+        || schema["type"] == "null"
+        || schema["type"].as_array().is_some_and(|types| types.contains(&"null".into()))
 }
 
 fn types_of(document: &Document, schema: &Value, may_be_file: bool) -> Vec<&'static str> {

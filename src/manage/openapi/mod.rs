@@ -42,10 +42,18 @@ pub fn cell(name: &str, file: &Path, only: &[String]) -> Result<(Bundle, Vec<Str
             "that is {count}, and a cell takes 1 to {MOST_TOOLS}. Choose with --only, by id, path or tag{tags}"
         );
     }
+    let is_idle =
+        |pattern: &&WildMatch| !all.iter().flat_map(Entry::names).any(|name| pattern.matches(&name));
+    if let Some(idle) = patterns.iter().find(is_idle) {
+        bail!("--only {idle} fits no operation's id, path or tag{}", tags_of(all.iter().collect()));
+    }
     let service = Service::of(name, &document, &entries);
     let (mut operations, mut names) = (Vec::new(), HashSet::new());
     for entry in entries {
-        match service.takes(entry).and_then(|()| Operation::read(&document, entry, name, &mut names)) {
+        match service
+            .takes(entry)
+            .and_then(|()| Operation::read(&document, entry, name, &service.key, &mut names))
+        {
             Ok(operation) => {
                 skipped
                     .extend(operation.left_out.iter().map(|part| format!("{}: only {part}", entry.title())));

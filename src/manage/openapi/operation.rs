@@ -39,17 +39,20 @@ pub struct Operation {
     pub arguments: Vec<Argument>,
     /// Where the body isn't JSON.
     pub encoding: Option<&'static str>,
+    /// A list in its form goes as `a=1&a=2`.
+    pub repeats_names: bool,
     pub may_answer_text: bool,
     /// Its optional parts that the tool does without.
     pub left_out: Vec<String>,
 }
 
 impl Operation {
-    /// `names` has those of the cell's earlier tools.
+    /// `key` is the cell's security scheme, and `names` has those of its earlier tools.
     pub fn read(
         document: &Document,
         entry: &Entry,
         cell: &str,
+        key: &Value,
         names: &mut HashSet<String>,
     ) -> Result<Self, String> {
         if !["GET", "POST", "PUT", "PATCH", "DELETE"].contains(&&*entry.method) {
@@ -88,10 +91,15 @@ impl Operation {
             end,
             arguments: Vec::new(),
             encoding: None,
+            repeats_names: false,
             left_out: Vec::new(),
         };
-        operation.add_parameters(document, entry)?;
+        operation.add_parameters(document, entry, key)?;
         operation.add_body(document, &entry.operation["requestBody"])?;
+        operation.repeats_names &= operation
+            .arguments
+            .iter()
+            .any(|argument| argument.types.contains(&"array") || argument.place == Place::WholeBody);
         operation.arguments.sort_by_key(|argument| (argument.place != Place::Path, !argument.is_required));
         let mut own_names = HashSet::new();
         operation
@@ -109,7 +117,7 @@ impl Operation {
             .any(|argument| argument.types.contains(&"file") || argument.item_types.contains(&"file"))
     }
 
-    fn add_parameters(&mut self, document: &Document, entry: &Entry) -> Result<(), String> {
+    fn add_parameters(&mut self, document: &Document, entry: &Entry, key: &Value) -> Result<(), String> {
         let mut parameters = IndexMap::new();
         for parameter in [entry.item, entry.operation]
             .into_iter()
@@ -138,6 +146,7 @@ impl Operation {
             let lowered = name.to_lowercase();
             let own_place = match &*place {
                 "path" => continue,
+                _ if key["in"] == place && json::plain(&key["name"]).eq_ignore_ascii_case(&name) => continue,
                 "header" if SET_BY_THE_HOST.contains(&&*lowered) => continue,
                 "query" => Some(Place::Query),
                 "header" if !lowered.contains("method") && name.parse::<http::HeaderName>().is_ok() => {
@@ -193,8 +202,10 @@ impl Operation {
             };
         };
         let schema = document.schema(&media["schema"])?;
-        let is_open = ["oneOf", "anyOf"].iter().any(|key| schema.get(key).is_some())
-            && schema.get("properties").is_none();
+        let mut branches = ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        let is_open = branches
+            .any(|branch| document.schema(branch).is_ok_and(|branch| branch.get("properties").is_some()));
+        self.repeats_names = encoding.is_some() && !media["encoding"].to_string().contains("deepObject");
         self.encoding = encoding;
         let Some(members) =
             schema["properties"].as_object().filter(|members| !is_open && !members.is_empty())

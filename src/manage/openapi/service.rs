@@ -16,6 +16,8 @@ pub struct Service {
     url: String,
     /// The name of the one security scheme that the cell uses.
     scheme: Option<String>,
+    /// What the file says of that scheme.
+    pub key: Value,
     usual_security: Value,
     /// Each setting's name, and the rest of its entry.
     settings: Vec<(&'static str, String)>,
@@ -143,7 +145,7 @@ impl Service {
         };
         self.settings.push((setting, format!(":env :default \"{prefix}_{variable}\"")));
         self.advice.push(format!("Set the variable {prefix}_{variable}."));
-        (self.scheme, self.key_options) = (Some(name.to_owned()), options);
+        (self.scheme, self.key, self.key_options) = (Some(name.to_owned()), scheme.clone(), options);
     }
 
     /// Refuses an operation that is elsewhere, or wants another key.

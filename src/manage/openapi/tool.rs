@@ -19,6 +19,7 @@ pub fn form(operation: &Operation) -> String {
             .map(|headers| format!(":HEADERS {}", object_of(&headers))),
         at(Place::WholeBody).first().map(|body| format!(":BODY {}", body.name)),
         operation.encoding.map(|encoding| format!(":ENCODING {}", string(encoding))),
+        operation.repeats_names.then(|| ":REPEAT #t".into()),
         (!operation.end.is_empty()).then(|| format!(":END {}", string(&operation.end))),
         operation.may_answer_text.then(|| ":TEXT #t".into()),
     ];
@@ -40,7 +41,21 @@ pub fn form(operation: &Operation) -> String {
         _ if name.len() > 24 => format!("{name}\n{:14}{}", "", entries.join(&format!("\n{:14}", ""))),
         _ => format!("{name} {}", entries.join(&format!("\n{:1$}", "", name.len() + 15))),
     };
-    format!("(define-tool ({head})\n  {}\n{})\n", string(&operation.description), filled(method, parts))
+    let named = Vec::from_iter(
+        at(Place::Path)
+            .iter()
+            .map(|argument| format!("{} {}", string(&format!("{} ", argument.key())), argument.name)),
+    );
+    let target = if is_read || named.is_empty() {
+        String::new()
+    } else {
+        format!("  :target (nlk:text {})\n", named.join(" \", \" "))
+    };
+    format!(
+        "(define-tool ({head})\n  {}\n{target}{})\n",
+        string(&operation.description),
+        filled(method, parts)
+    )
 }
 
 fn filled(head: &str, parts: impl Iterator<Item = String>) -> String {
@@ -52,12 +67,12 @@ fn filled(head: &str, parts: impl Iterator<Item = String>) -> String {
     form + ")"
 }
 
-/// A keyword's dashes are sent as underscores, and one in capitals is an option of the request.
+/// A keyword's dashes are sent as underscores, its null is left out, and one in capitals is an option of the request.
 fn keyword_of(argument: &Argument) -> Option<String> {
     let name = &argument.wire_name;
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_plain && name.contains(|c: char| c.is_ascii_lowercase()))
+    (is_plain && !argument.is_nullable && name.contains(|c: char| c.is_ascii_lowercase()))
         .then(|| format!(":{}", name.replace('_', "-")))
 }
 

@@ -7,7 +7,7 @@ use tokio::process::{Child, Command};
 
 use crate::authority::home::Home;
 use crate::authority::secrets::{Secret, Vault};
-use crate::base::text;
+use crate::base::{compiled, text};
 
 /// It leads the server's process group, and ends that group when its input closes, as it does even at `kill -9`.
 const KEEPER: &str = "trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0";
@@ -26,6 +26,8 @@ pub struct Program {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Variable {
     Plain(String),
+    /// As cellsh has it. It is read only when the program starts, so no Scheme or cache ever holds it.
+    Inherited,
     /// The key of this setting.
     Key(String),
 }
@@ -40,12 +42,12 @@ impl Program {
     pub fn keys(&self) -> impl Iterator<Item = &String> {
         self.variables.iter().filter_map(|(_, value)| match value {
             Variable::Key(setting) => Some(setting),
-            Variable::Plain(_) => None,
+            _ => None,
         })
     }
 }
 
-/// All that decides what runs, since this is what a person agrees to.
+/// All that decides what runs, for a person to agree to. An argument may hold a key, so no model is shown it.
 impl std::fmt::Display for Program {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let quoted = |word: &String| {
@@ -55,6 +57,7 @@ impl std::fmt::Display for Program {
         };
         let variables = self.variables.iter().map(|(name, value)| match value {
             Variable::Plain(text) => format!("{}={}", quoted(name), quoted(text)),
+            Variable::Inherited => format!("{0}=${0}", quoted(name)),
             Variable::Key(setting) => format!("{}=<the key of {setting}>", quoted(name)),
         });
         let line = Vec::from_iter(variables.chain(self.command.iter().map(quoted))).join(" ");
@@ -70,7 +73,7 @@ impl Launch {
     ) -> Result<Self, String> {
         let key = |(name, value): &(String, Variable)| match value {
             Variable::Key(setting) => Some(secret_of(setting).map(|secret| (name.clone(), secret))),
-            Variable::Plain(_) => None,
+            _ => None,
         };
         let keys = program.variables.iter().filter_map(key).collect::<Result<_, _>>()?;
         Ok(Self { program: program.clone(), keys, is_barred: home.is_closed() })
@@ -101,11 +104,28 @@ impl Launch {
         let Program { command, variables, folder, .. } = &self.program;
         let mut server = bare(&command[0], folder.as_deref().unwrap_or("/"));
         server.args(&command[1..]).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(group);
-        for (name, value) in variables {
-            if let Variable::Plain(text) = value {
-                server.env(name, text);
-            }
-        }
+        let text_of = |(name, value): &(String, Variable)| match value {
+            Variable::Plain(text) => Some((name.clone(), text.clone())),
+            Variable::Inherited => Some((name.clone(), vault.variable(name)?)),
+            Variable::Key(_) => None,
+        };
+        let texts = Vec::from_iter(variables.iter().filter_map(text_of));
+        texts
+            .iter()
+            .map(|(_, text)| text)
+            .chain([&command.join(" ")])
+            .for_each(|text| mask_keys_in(text, vault));
+        server.envs(texts);
         Ok((server.envs(self.keys.iter().map(|(name, key)| (name, key.exposed()))).spawn()?, keeper))
+    }
+}
+
+/// People put keys in arguments and in connection strings, and a server's errors quote those.
+fn mask_keys_in(text: &str, vault: &Vault) {
+    let places = compiled::regex(
+        r"(?i)://[^/\s:@]*:([^/\s]+)@|(?:key|token|secret|password|pwd|bearer)[=\s]+([^/\s;&][^\s;&]*)",
+    );
+    for found in places.expect("it is valid").captures_iter(text) {
+        found.iter().skip(1).flatten().for_each(|key| _ = vault.keep(key.as_str()));
     }
 }

@@ -69,9 +69,12 @@ impl Link {
         running.take();
         let launch = self.launch()?;
         let name = &launch.program.command[0];
-        let started = launch
-            .start(&self.vault)
-            .map_err(|error| failed!("{} couldn't be started: {error}", launch.program))?;
+        let started = launch.start(&self.vault).map_err(|error| {
+            failed!(
+                "{name} couldn't be started in {}: {error}",
+                launch.program.folder.as_deref().unwrap_or("/")
+            )
+        })?;
         let pipe = Arc::new(Pipe::new(started, self.sessions.edition.clone()));
         // A first start may have to download it.
         let time =
