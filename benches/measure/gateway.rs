@@ -21,12 +21,12 @@ pub fn compare() {
     let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let config = format!(
         "[proxy]\nname = \"peer\"\n[proxy.listen]\nhost = \"127.0.0.1\"\nport = {}\n\
-         [[backends]]\nname = \"mine\"\ntransport = \"stdio\"\ncommand = {program:?}\nargs = [{AS_SERVER:?}]\n",
+         [observability]\nlog_level = \"error\"\n[[backends]]\nname = \"mine\"\ntransport = \"stdio\"\ncommand = {program:?}\nargs = [{AS_SERVER:?}]\n",
         address.port()
     );
     let config = world.write("proxy.toml", config);
     let mut peer = world.command_for(install_peer(), &["--config", config.to_str().unwrap()]);
-    let peer = peer.env("RUST_LOG", "error").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let peer = peer.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let _peer = scopeguard::guard(peer, |mut peer| kill(&mut peer));
     wait_until("the gateway listens", || std::net::TcpStream::connect(address).is_ok());
 

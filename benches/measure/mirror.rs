@@ -90,6 +90,8 @@ fn bare_table(world: &World, tickets: &[Ticket]) -> Connection {
     table
 }
 
+type Search<'a> = dyn FnMut(&str) -> Vec<u64> + 'a;
+
 fn search(server: &mut Mcp, judged: &Judged, bare: &Connection, count: usize) {
     let mut ours = |words: &str| -> Vec<u64> {
         let answer = server.call("search_tickets", json!({ "query": words }));
@@ -110,7 +112,7 @@ fn search(server: &mut Mcp, judged: &Judged, bare: &Connection, count: usize) {
             select.query_map([Vec::from_iter(quoted).join(" OR ")], |row| row.get::<_, i64>(0)).unwrap();
         ids.map(|id| id.unwrap() as u64).collect()
     };
-    let sides: [&mut dyn FnMut(&str) -> Vec<u64>; 2] = [&mut ours, &mut theirs];
+    let sides: [&mut Search; 2] = [&mut ours, &mut theirs];
     let [ours, theirs] = sides.map(|search| {
         let of_query = |query: &mail::Query| {
             let mut hits = Vec::new();

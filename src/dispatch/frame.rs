@@ -21,6 +21,7 @@ use crate::primitives;
 use crate::scheme::{self, Datum, Outcome, Raise};
 use crate::worker::{Allowance, Death, Effects, Order, Worker};
 
+type Batch = (Vec<Change>, usize);
 type Next = dyn Fn(&[Datum]) -> Outcome;
 
 #[derive(derive_more::Deref)]
@@ -38,7 +39,7 @@ pub struct Frame {
     /// The tool's arguments that weren't given.
     pub(super) omitted: Vec<String>,
     /// In a step of a mirror's job, what it will store, and the size of that.
-    pub(super) step: Option<Rc<RefCell<(Vec<Change>, usize)>>>,
+    pub(super) step: Option<Rc<RefCell<Batch>>>,
     /// In a tool's body, the name that the gate ruled on.
     ruled_on: Option<String>,
     /// In a hook, what passes the call on.

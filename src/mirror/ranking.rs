@@ -50,8 +50,12 @@ impl Reading {
 
     pub fn take_in(&mut self, piece: i64, stems: &[u8], terms: &[Weighed]) {
         let (mut last_seen, mut start) = (Vec::<Option<usize>>::new(), 0);
+        // Most stems open no term, and their first letter and length show that.
+        let bit = |stem: &[u8]| 1_u128 << ((usize::from(*stem.first().unwrap_or(&0)) * 7 + stem.len()) % 128);
+        let openers = terms.iter().fold(0, |bits, it| bits | bit(it.term.stems[0].as_bytes()));
         for (place, stem) in stems.split(|byte| *byte == b' ').enumerate() {
-            for (index, Weighed { term, .. }) in terms.iter().enumerate() {
+            let possible = if openers & bit(stem) == 0 { &[] } else { terms };
+            for (index, Weighed { term, .. }) in possible.iter().enumerate() {
                 if term.stems[0].as_bytes() == stem && term.opens(stems[start..].split(|byte| *byte == b' '))
                 {
                     last_seen.resize(terms.len(), None);

@@ -200,7 +200,7 @@ impl Mirror {
 }
 
 fn rows_of(statement: &mut Statement, values: &[Shared]) -> Result<Vec<Shared>, Fault> {
-    let names: Vec<smol_str::SmolStr> = statement.column_names().into_iter().map(Into::into).collect();
+    let names: Vec<smol_str::SmolStr> = statement.column_names().map(Into::into).collect();
     if let Some((_, name)) = names.iter().enumerate().find(|(place, name)| names[..*place].contains(name)) {
         return Err(invalid!("sql: two columns are called {name}. Give one another name with AS").into());
     }

@@ -112,6 +112,12 @@ fn its_tools_are_listed_without_it_and_pass_the_gate_the_journal_plans_and_eval(
     assert_has(&looked["untrusted"], &["mine"]);
     assert_eq!(server.result(LOOK, how("picture"))["content"][1]["data"], "iVBORw0KGgo=");
     assert_eq!(server.eval(r#"(nlk:json-ref (mine:look :words "a") "structured" "words")"#)["data"], "a");
+    assert_eq!(
+        server.eval(
+            r#"(string-length (nlk:json-ref (mine:look (make-string 500000 #\a)) "structured" "words"))"#
+        )["data"],
+        500_000
+    );
     assert_has(&server.call(LOOK, how("err")), &["rejected", "It went wrong"]);
 
     let steps = ["a", "b"].map(|words| json!({"tool": NOTE, "arguments": {"words": words}}));

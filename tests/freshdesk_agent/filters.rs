@@ -62,7 +62,8 @@ fn filters_take_names_and_are_sorted_here() {
 fn a_requester_a_group_several_statuses_and_unresolved_are_filters_too() {
     let world = World::with(Options { tickets: 100, ..Options::default() });
     let plain = world.services.freshdesk().ticket(12);
-    let cases: [(&str, &dyn Fn(&Value) -> bool); 5] = [
+    type Case<'a> = (&'a str, &'a dyn Fn(&Value) -> bool);
+    let cases: [Case; 5] = [
         (&format!(":requester {}", plain["requester_id"]), &|ticket| {
             ticket["requester_id"] == plain["requester_id"]
         }),

@@ -96,7 +96,8 @@ fn the_queue_has_each_view_most_pressing_first_in_under_4000_bytes() {
         let thread = desk.conversations(ticket["id"].as_u64().unwrap());
         thread.iter().rfind(|entry| entry["private"] == false).is_none_or(|entry| entry["incoming"] == true)
     };
-    let views: [(&str, &dyn Fn(&Value) -> bool); 4] = [
+    type Case<'a> = (&'a str, &'a dyn Fn(&Value) -> bool);
+    let views: [Case; 4] = [
         ("overdue", &|ticket| ticket["due_by"].as_str().is_some_and(|due| *due < *ago(0))),
         ("unassigned", &|ticket| ticket["responder_id"].is_null()),
         ("waiting_on_us", &is_waiting),

@@ -29,7 +29,9 @@ pub(super) fn contacts(desk: &Desk, request: &Request) -> Outcome {
     });
     parameters::page(request, &wanted.collect::<Vec<_>>(), |contact| {
         let mut row = contact.json();
-        row.as_object_mut().map(|row| row.retain(|name, _| name != "tags" && name != "other_emails"));
+        row.as_object_mut()
+            .expect("a contact is an object")
+            .retain(|name, _| name != "tags" && name != "other_emails");
         row
     })
 }

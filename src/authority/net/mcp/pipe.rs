@@ -1,14 +1,15 @@
 //! JSON-RPC with one running program, a line for each message. Calls share it side by side.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::net::unix::pipe;
 use tokio::process::{Child, ChildStderr, ChildStdout};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::answer::quoted;
@@ -20,6 +21,8 @@ const LAST_WORDS: usize = 4096;
 /// For a program that has ended to have its last output read.
 const LAST_BREATH: Duration = Duration::from_millis(200);
 
+type Waiter = oneshot::Sender<Result<Value, Miss>>;
+
 pub struct Pipe {
     shared: Arc<Shared>,
     next_id: AtomicU64,
@@ -29,9 +32,12 @@ pub struct Pipe {
 }
 
 struct Shared {
-    lines: mpsc::UnboundedSender<String>,
+    input: pipe::Sender,
+    /// What the pipe had no room for. One task writes it, so that a call which is cancelled leaves no half of a line.
+    backlog: Mutex<VecDeque<u8>>,
+    has_backlog: Notify,
     /// Who waits for each answer or, once it has ended, why that was.
-    waiting: Mutex<Result<HashMap<u64, oneshot::Sender<Result<Value, Miss>>>, String>>,
+    waiting: Mutex<Result<HashMap<u64, Waiter>, String>>,
     /// Goes up whenever its tools may have changed.
     edition: Arc<AtomicU64>,
     last_words: Mutex<Vec<u8>>,
@@ -51,32 +57,27 @@ pub enum Miss {
 }
 
 impl Pipe {
-    pub fn new((mut server, keeper): (Child, Child), edition: Arc<AtomicU64>) -> Self {
-        let (lines, mut outgoing) = mpsc::unbounded_channel::<String>();
-        let (Some(mut input), Some(output), Some(errors)) =
+    pub fn new((mut server, keeper): (Child, Child), edition: Arc<AtomicU64>) -> std::io::Result<Self> {
+        let (Some(input), Some(output), Some(errors)) =
             (server.stdin.take(), server.stdout.take(), server.stderr.take())
         else {
             unreachable!("all three are piped")
         };
         edition.fetch_add(1, Ordering::Relaxed);
         let shared = Arc::new(Shared {
-            lines,
+            input: pipe::Sender::from_owned_fd(input.into_owned_fd()?)?,
+            backlog: Mutex::default(),
+            has_backlog: Notify::new(),
             waiting: Mutex::new(Ok(HashMap::new())),
             edition,
             last_words: Mutex::default(),
         });
         let (own, ending) = (shared.clone(), CancellationToken::new());
-        // One task writes, so that a call which is cancelled leaves no half of a line.
-        let writing = async move {
-            while let Some(line) = outgoing.recv().await {
-                let _ = input.write_all(line.as_bytes()).await;
-            }
-        };
         let serving = async move {
             let _keeper = keeper;
             let why = tokio::select! {
                 biased;
-                () = writing => return,
+                () = own.write_backlog() => return,
                 () = own.keep_last_words(errors) => return,
                 Some(flood) = own.read(output) => flood,
                 status = async { (server.wait().await, tokio::time::sleep(LAST_BREATH).await).0 } => {
@@ -86,7 +87,7 @@ impl Pipe {
             own.end(&why);
         };
         tokio::spawn(ending.clone().run_until_cancelled_owned(serving));
-        Self { shared, next_id: 1.into(), is_suspect: false.into(), _ends_it: ending.drop_guard() }
+        Ok(Self { shared, next_id: 1.into(), is_suspect: false.into(), _ends_it: ending.drop_guard() })
     }
 
     pub fn has_ended(&self) -> bool {
@@ -120,10 +121,32 @@ impl Pipe {
 
 impl Shared {
     fn send(&self, message: &Value) {
-        let _ = self.lines.send(serde_json::to_string(message).expect("it is JSON") + "\n");
+        let mut backlog = self.backlog.lock().unwrap();
+        serde_json::to_writer(&mut *backlog, message).expect("it is JSON");
+        backlog.push_back(b'\n');
+        if !self.flush(&mut backlog) {
+            self.has_backlog.notify_one();
+        }
     }
 
-    fn take_waiting(&self, id: u64) -> Option<oneshot::Sender<Result<Value, Miss>>> {
+    /// Writes what fits now, and returns whether that was all. What a closed pipe can't take is dropped.
+    fn flush(&self, backlog: &mut VecDeque<u8>) -> bool {
+        match self.input.try_write(backlog.make_contiguous()) {
+            Ok(length) => drop(backlog.drain(..length)),
+            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => {}
+            Err(_) => backlog.clear(),
+        }
+        backlog.is_empty()
+    }
+
+    async fn write_backlog(&self) {
+        loop {
+            self.has_backlog.notified().await;
+            while self.input.writable().await.is_ok() && !self.flush(&mut self.backlog.lock().unwrap()) {}
+        }
+    }
+
+    fn take_waiting(&self, id: u64) -> Option<Waiter> {
         self.waiting.lock().unwrap().as_mut().ok()?.remove(&id)
     }
 
