@@ -14,6 +14,7 @@ const NOTE: &str = "mine_note_add";
 #[ignore = "it is the server that the other tests start"]
 fn the_stand_in() {
     if std::env::args().any(|argument| argument == "--exact") {
+        println!("\nA banner, which is no part of the protocol");
         stand_in::serve();
     }
 }

@@ -30,7 +30,6 @@ fn tools() -> Vec<Value> {
 
 pub fn serve() {
     log("starts", std::process::id());
-    println!("\nA banner, which is no part of the protocol");
     for line in std::io::stdin().lines() {
         let request: Value = serde_json::from_str(&line.unwrap()).unwrap();
         let Some(id) = request.get("id").filter(|_| request["method"].is_string()).cloned() else { continue };
