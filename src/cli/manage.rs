@@ -80,7 +80,10 @@ pub fn run(shell: &Shell, command: Manage) -> Result<(), Failure> {
     match command {
         Manage::Add { source, mut server, yes } => match server.mcp.take() {
             Some(name) => servers::add(shell, name, source, server, yes),
-            None => add(shell, &source.unwrap_or_default(), yes),
+            None if server.command.len() > 1 => {
+                Err(invalid!("to add a program as a server, name its cell: add --mcp NAME -- COMMAND …"))
+            }
+            None => add(shell, &source.or(server.command.pop()).unwrap_or_default(), yes),
         },
         Manage::Login { name } => servers::log_in(shell, &name),
         Manage::Update { name, yes } => update(shell, &name, yes),

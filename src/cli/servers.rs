@@ -29,8 +29,8 @@ pub struct Server {
     #[arg(long, value_name = "ID", requires = "mcp", conflicts_with = "command")]
     client_id: Option<String>,
     /// The server's program, and its arguments
-    #[arg(last = true, requires = "mcp", conflicts_with = "source")]
-    command: Vec<String>,
+    #[arg(last = true, conflicts_with = "source")]
+    pub command: Vec<String>,
 }
 
 pub fn add(

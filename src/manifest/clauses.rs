@@ -89,7 +89,7 @@ impl<'a> Clauses<'a> {
         usage.ok_or_else(|| {
             format!(
                 ":{kind} isn't a clause of define-cell.{}",
-                text::suggest(kind, CLAUSES.map(|(known, _)| known))
+                text::suggest(&format!(":{kind}"), CLAUSES.map(|(known, _)| known))
             )
         })
     }
