@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
+use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::args::Output;
@@ -63,7 +64,9 @@ impl Shell {
     /// Does one piece of work, with a spinner while it is slow, until it ends or Ctrl-C stops it.
     pub fn work<T>(&self, source: &str, work: impl FnOnce(&Caller) -> T) -> T {
         let caller = Caller::new(source, self.terminal.clone());
-        let listener = self.core().runtime.spawn(stop_on_ctrl_c(caller.cancel.clone()));
+        // It listens before the work can show a prompt, or a quick Ctrl-C would be lost.
+        let ctrl_c = (self.core().runtime.enter(), signal(SignalKind::interrupt())).1;
+        let listener = self.core().runtime.spawn(stop_on(ctrl_c, caller.cancel.clone()));
         let result = self.terminal.while_busy(|| work(&caller));
         listener.abort();
         self.receipts.lock().unwrap().extend(Receipt::of(&self.core().dispatcher, &caller));
@@ -146,8 +149,8 @@ impl Shell {
     }
 }
 
-async fn stop_on_ctrl_c(cancel: CancellationToken) -> std::io::Result<()> {
-    tokio::signal::ctrl_c().await?;
+async fn stop_on(signal: std::io::Result<Signal>, cancel: CancellationToken) -> std::io::Result<()> {
+    signal?.recv().await;
     cancel.cancel();
     Ok(())
 }
