@@ -43,8 +43,9 @@ impl Real {
 }
 
 fn sample(schema: &Value) -> Value {
+    // The first has the shape of an id. One that looked like an invoice's number would be searched for.
     let texts = [
-        "x1",
+        "x_1",
         "2026-01-15",
         "2026-01",
         "2026",
@@ -79,7 +80,7 @@ fn show_every_record(world: &World) {
     world.services.inject_with(|request| {
         let name = request.operation()?;
         let id = &request.json()["params"]["arguments"]["id"];
-        let record = json!({ "id": "x1", "status": id, "clientId": "x1", "email": "a@b.example" });
+        let record = json!({ "id": "x_1", "status": id, "clientId": "x_1", "email": "a@b.example" });
         let found = if name.starts_with("get_") { record } else { json!({ "data": [record] }) };
         let result = json!({ "content": [], "structuredContent": found });
         (name.starts_with("get_") || name.contains("list"))
@@ -192,7 +193,7 @@ fn addressed(name: &str, arguments: &Value) -> Value {
 fn left_by(name: &str, arguments: &Value) -> Value {
     let now = "2999-01-01T00:00:00.000Z";
     let mut record =
-        json!({ "id": "x1", "createdAt": now, "updatedAt": now, "sentAt": now, "submittedAt": now });
+        json!({ "id": "x_1", "createdAt": now, "updatedAt": now, "sentAt": now, "submittedAt": now });
     record["status"] = match name {
         "mark_invoice_paid" => "paid",
         "apply_deposit" => "applied",
@@ -236,7 +237,7 @@ fn reference_data_a_lost_answer_is_looked_for_with_reads_that_fit_their_real_sch
             return Some(Fault::DropBeforeStoring);
         }
         // A record is there until it is removed, and again for the next write.
-        let standing = (!std::mem::take(&mut is_gone)).then(|| json!({ "id": "x1" }));
+        let standing = (!std::mem::take(&mut is_gone)).then(|| json!({ "id": "x_1" }));
         let mut records: Vec<_> = left.iter().chain(&standing).collect();
         records.sort_by_key(|record| record["id"] == "new");
         let result = match records.first() {
