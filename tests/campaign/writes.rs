@@ -27,6 +27,7 @@ enum Kind {
     Article,
     Trash,
     Bill,
+    DropArticle,
 }
 
 /// Each has a target of its own, so that one that stays unknown holds back no other.
@@ -45,7 +46,7 @@ impl Write {
         #[rustfmt::skip]
         let kinds = [
             Note, Reply, TimeEntry, NewTicket, Priority, NewInvoice, NewExpense, SendInvoice,
-            Forward, Merge, Tag, EditNote, NewContact, EditContact, Article, Trash, Bill,
+            Forward, Merge, Tag, EditNote, NewContact, EditContact, Article, Trash, Bill, DropArticle,
         ];
         let (kind, mark, desk) =
             (*kinds.choose(random).unwrap(), format!("write{number}x"), world.services.freshdesk());
@@ -62,6 +63,14 @@ impl Write {
                     &json!({"name": "Ada", "email": format!("{mark}@a.example")}),
                 );
                 desk.contacts().pop().unwrap()["id"].take()
+            }
+            DropArticle => {
+                desk.request(
+                    "POST",
+                    "solutions/folders/50000006100001/articles",
+                    &json!({"title": "Old", "description": "Steps.", "status": 1}),
+                );
+                desk.articles().pop().unwrap()["id"].take()
             }
             Bill => {
                 let of_companies =
@@ -91,7 +100,8 @@ impl Write {
     }
 
     pub fn can_be_reworded(&self) -> bool {
-        !self.only_sets_a_value() && !matches!(self.kind, Kind::Merge | Kind::Trash | Kind::Bill)
+        !self.only_sets_a_value()
+            && !matches!(self.kind, Kind::Merge | Kind::Trash | Kind::Bill | Kind::DropArticle)
     }
 
     /// A disguise changes the spelling of a call, and not its meaning.
@@ -129,6 +139,7 @@ impl Write {
                 json!({"folder": 50_000_006_100_001 + ticket % 4, "title": words, "body": "Steps."}),
             ),
             Kind::Trash => verb("trash-ticket", json!({"ticket_id": ticket})),
+            Kind::DropArticle => verb("delete-draft-article", json!({"article_id": self.other})),
             Kind::Bill => ("billing_draft_invoice", self.other.clone()),
             Kind::Note => ("freshdesk_add_private_note", json!({"ticket_id": ticket, "body": words})),
             Kind::Reply => ("freshdesk_reply_to_ticket", json!({"ticket_id": ticket, "body": words})),
@@ -173,6 +184,9 @@ impl Write {
             Kind::NewContact | Kind::EditContact => at(desk.contacts(), "/name"),
             Kind::Article => at(desk.articles(), "/title"),
             Kind::Trash => times((desk.ticket(self.ticket)["deleted"] == true).into()),
+            Kind::DropArticle => {
+                times(desk.articles().iter().all(|article| article["id"] != self.other).into())
+            }
             Kind::Bill => among(at(books.invoices(), "/notes"), self.other["from"].as_str().unwrap()),
             Kind::Note | Kind::Reply | Kind::Forward | Kind::EditNote => {
                 at(desk.conversations(self.ticket), "/body_text")
