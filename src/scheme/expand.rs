@@ -1,4 +1,4 @@
-//! Expands macros and resolves every name, down to the few forms that Steel is given.
+//! Expands macros and resolves every name, down to the few forms that are compiled.
 //!
 //! So code can name only what the library or its own scope has, and a name that is unknown is never a value.
 
@@ -8,7 +8,7 @@ use std::rc::Rc;
 use smol_str::SmolStr;
 use steel::SteelVal;
 
-use super::code::{Code, Lambda, VOID, Variable};
+use super::code::{Callee, Code, Lambda, Slot, VOID, Variable};
 use super::datum::Datum;
 use super::rules::Rules;
 use super::sandbox;
@@ -37,8 +37,6 @@ pub(super) const SPECIAL_FORMS: [(&str, &str); 12] = [
 /// These call their first argument, and keep it nowhere.
 const ONLY_CALL: &str =
     "apply map for-each filter fold foldl append-map filter-map any every find vector-map nlk:json-map";
-/// These must pass a tail call on.
-const TAIL_CALLERS: [&str; 3] = ["call-with-values", "call/cc", "call-with-current-continuation"];
 
 type Expanded = Result<Code, Mistake>;
 /// A form of a body, and what it is the value of.
@@ -49,16 +47,15 @@ pub(super) struct Expander<'a> {
     /// It is a cell's code, whose errors are pointed at, and which can mention no name that it doesn't define.
     is_whole_program: bool,
     /// The slots that this code defines.
-    defined: HashSet<SmolStr>,
+    defined: HashSet<Slot>,
     /// In the definition of a function that may wait for them, the names that aren't defined yet.
     awaited: Option<Vec<SmolStr>>,
-    variables: usize,
     lambdas: usize,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(vm: &'a mut Vm, is_whole_program: bool) -> Self {
-        Self { vm, is_whole_program, defined: HashSet::new(), awaited: None, variables: 0, lambdas: 0 }
+        Self { vm, is_whole_program, defined: HashSet::new(), awaited: None, lambdas: 0 }
     }
 
     /// A definition assigns to a slot, so older code sees a redefinition, and a failed one changes nothing.
@@ -73,8 +70,8 @@ impl<'a> Expander<'a> {
                     .views
                     .get(name.text())
                     .filter(|_| matches!((&name, &code), (Name::Plain(_), Code::Lambda(_))));
-                let earlier_callers = view.map(|view| assignment(view.clone(), Code::Atom(slot.clone())));
-                Ok(earlier_callers.into_iter().fold(assignment(slot, code), sequence))
+                let earlier_callers = view.map(|view| Code::SetGlobal(*view, Code::Global(slot).into()));
+                Ok(earlier_callers.into_iter().fold(Code::SetGlobal(slot, code.into()), Code::then))
             }
             _ => self.expression(&form, &scope),
         };
@@ -90,7 +87,7 @@ impl<'a> Expander<'a> {
             for missing in awaited {
                 let refusal = format!("{} can't run, because {}", name.text(), self.vm.unknown(&missing));
                 let slot = self.vm.declare(&missing);
-                **body = sequence(self.checked(slot, refusal, form), std::mem::replace(body, VOID));
+                **body = self.checked(slot, refusal, form).then(std::mem::replace(body, VOID));
             }
         }
         Ok(code)
@@ -123,10 +120,10 @@ impl<'a> Expander<'a> {
                             continue;
                         }
                         None if is_top => Meaning::Global(self.vm.slot(SteelVal::Void)),
-                        None => Meaning::Local(self.variable()),
+                        None => Meaning::Local(Rc::default()),
                     };
                     if let Meaning::Global(slot) = &meaning {
-                        self.defined.insert(slot.clone());
+                        self.defined.insert(*slot);
                     }
                     if user_name(name).is_none() {
                         scope.bind(name, meaning.clone());
@@ -192,7 +189,7 @@ impl<'a> Expander<'a> {
         Ok(runs.into_iter().rfold(last, |rest, (mut run, is_recursive)| {
             match run.pop_if(|_| !is_recursive) {
                 Some((Some(variable), value)) => Code::Let(vec![(variable, value)], rest.into()),
-                Some((None, statement)) => sequence(statement, rest),
+                Some((None, statement)) => statement.then(rest),
                 None => Code::Letrec(run, rest.into()),
             }
         }))
@@ -220,8 +217,8 @@ impl<'a> Expander<'a> {
         match (name, parts) {
             ("quote", [datum]) => Ok(self.vm.constant(datum.datum())),
             ("if", [_, _] | [_, _, _]) => {
-                let parts = self.expressions(parts, scope)?;
-                Ok(Code::Form("if", parts.into_iter().chain([VOID]).take(3).collect()))
+                let mut parts = self.expressions(parts, scope)?.into_iter();
+                Ok(Code::If(std::array::from_fn(|_| parts.next().unwrap_or(VOID)).into()))
             }
             ("lambda", [parameters, body @ ..]) if !body.is_empty() => self.lambda(parameters, body, scope),
             ("begin", _) => self.body(parts, scope),
@@ -231,14 +228,15 @@ impl<'a> Expander<'a> {
                 if let Found::User(name) = scope.find(name) {
                     self.vm.declare(&name);
                 }
-                let value = self.expression(value, scope)?;
+                let value = self.expression(value, scope)?.into();
                 Ok(match (variable, scope.find(name)) {
                     (Code::Local(variable), _) => {
                         variable.is_assigned.set(true);
-                        sequence(Code::Assign(variable, value.into()), VOID)
+                        Code::SetLocal(variable, value)
                     }
-                    (_, Found::User(name)) => assignment(self.vm.declare(&name), value),
-                    (slot, _) => sequence(Code::Form("set!", vec![slot, value]), VOID),
+                    (_, Found::User(name)) => Code::SetGlobal(self.vm.declare(&name), value),
+                    (Code::Global(slot), _) => Code::SetGlobal(slot, value),
+                    _ => unreachable!("a name that isn't used as a value is a variable or a slot"),
                 })
             }
             ("let", [own, bindings, body @ ..])
@@ -246,11 +244,10 @@ impl<'a> Expander<'a> {
                     && !body.is_empty() =>
             {
                 let (function, inner, values) =
-                    (self.variable(), scope.inner(), self.expressions(&values, scope)?);
+                    (Rc::<Variable>::default(), scope.inner(), self.expressions(&values, scope)?);
                 inner.bind(own, Meaning::Local(function.clone()));
                 let lambda = self.lambda(&Syntax::list(&form.at, names, None), body, &inner)?;
-                let call =
-                    Code::Call(None, [Code::Local(function.clone())].into_iter().chain(values).collect());
+                let call = Code::call(None, Code::Local(function.clone()), values);
                 Ok(Code::Letrec(vec![(Some(function), lambda)], call.into()))
             }
             ("let", [bindings, body @ ..])
@@ -304,7 +301,7 @@ impl<'a> Expander<'a> {
             if scope.own(name).is_some() {
                 return Err(syntax.mistake(format!("{} is bound twice", name.text())));
             }
-            let variable = self.variable();
+            let variable = Rc::<Variable>::default();
             scope.bind(name, Meaning::Local(variable.clone()));
             Ok(variable)
         };
@@ -332,19 +329,20 @@ impl<'a> Expander<'a> {
                 self.expression(item, scope)
             }?);
         }
-        if let Some(instruction) = head.as_ref().and_then(|head| sandbox::instruction(head, items.len() - 1))
-        {
-            parts[0] = Code::Atom(instruction);
+        let (function, place) = (parts.remove(0), self.vm.number_place(&items[0].at));
+        if let Some(instruction) = head.as_ref().and_then(|head| sandbox::instruction(head, parts.len())) {
+            return Ok(Code::Call(place, Callee::Instruction(instruction), parts));
         }
-        // Steel would work such a call out as it compiles, and may drop the effects of its arguments.
-        if matches!(parts[0], Code::Lambda(_)) {
-            parts[0] = opaque(std::mem::replace(&mut parts[0], VOID));
-        }
-        let call = Code::Call(items[0].at.clone(), parts);
-        // An error inside the library is pointed at by the caller's frame, which a tail call would drop.
-        let keeps_frame =
-            |head: SmolStr| self.vm.is_written_in_scheme(&head) && !TAIL_CALLERS.contains(&&*head);
-        Ok(if self.is_whole_program && head.is_some_and(keeps_frame) { opaque(call) } else { call })
+        // The library's own code has no places, so a call that may lead there leaves its own behind.
+        let may_enter_library = match &head {
+            Some(head) => !self.vm.is_plain_native(head),
+            None => !matches!(function, Code::Global(_) | Code::Local(_)),
+        };
+        let function = match place.filter(|_| may_enter_library) {
+            Some(place) => self.vm.note_place(place).then(function),
+            None => function,
+        };
+        Ok(Code::call(place, function, parts))
     }
 
     fn reference(&mut self, form: &Syntax, scope: &Scope, is_value: bool) -> Expanded {
@@ -361,21 +359,21 @@ impl<'a> Expander<'a> {
                     && self.lambdas > 0
                     && let Some(view) = self.vm.view(scope.find(name), form) =>
             {
-                Ok(Code::Atom(view))
+                Ok(Code::Global(view))
             }
-            Some(Meaning::Global(slot)) if !self.vm.is_undefined(&slot) => Ok(Code::Atom(slot)),
+            Some(Meaning::Global(slot)) if !self.vm.is_undefined(slot) => Ok(Code::Global(slot)),
             Some(Meaning::Global(slot)) if self.defined.contains(&slot) => {
                 let may_be_early = is_value && self.lambdas == 0;
                 Ok(if may_be_early {
                     self.checked(slot, format!("{} is not defined yet", name.text()), form)
                 } else {
-                    Code::Atom(slot)
+                    Code::Global(slot)
                 })
             }
             Some(Meaning::Global(_)) | None => {
                 let awaited = self.awaited.as_mut().ok_or_else(|| form.mistake(unknown(self.vm)))?;
                 awaited.extend((!awaited.contains(name.text())).then(|| name.text().clone()));
-                Ok(Code::Atom(self.vm.declare(name.text())))
+                Ok(Code::Global(self.vm.declare(name.text())))
             }
             Some(_) => {
                 Err(form.mistake(format!("{0} is syntax, and not a value. Write ({0} …)", name.text())))
@@ -384,11 +382,9 @@ impl<'a> Expander<'a> {
     }
 
     /// The slot's value or, while it has none, this error.
-    fn checked(&mut self, slot: SmolStr, refusal: String, form: &Syntax) -> Code {
-        Code::Call(
-            form.at.clone(),
-            vec![Code::Atom("#%defined".into()), Code::Atom(slot), self.vm.constant(refusal.into())],
-        )
+    fn checked(&mut self, slot: Slot, refusal: String, form: &Syntax) -> Code {
+        let arguments = vec![Code::Global(slot), self.vm.constant(refusal.into())];
+        Code::call(self.vm.number_place(&form.at), self.vm.constant(sandbox::DEFINED), arguments)
     }
 
     fn expressions(&mut self, forms: &[Syntax], scope: &Scope) -> Result<Vec<Code>, Mistake> {
@@ -397,11 +393,6 @@ impl<'a> Expander<'a> {
 
     fn head(&mut self, form: &Syntax, scope: &Scope) -> Option<Meaning> {
         self.vm.meaning(scope.find(form.parts().0.first()?.name()?))
-    }
-
-    fn variable(&mut self) -> Rc<Variable> {
-        self.variables += 1;
-        Rc::new(Variable { number: self.variables, ..Variable::default() })
     }
 }
 
@@ -426,18 +417,4 @@ fn pairs(bindings: &Syntax) -> Option<(Vec<Syntax>, Vec<Syntax>)> {
 fn misused(special: &str, form: &Syntax) -> Mistake {
     let usage = SPECIAL_FORMS.iter().find(|(name, _)| *name == special).map_or("", |(_, usage)| usage);
     form.mistake(format!("write it as {usage}"))
-}
-
-fn sequence(first: Code, rest: Code) -> Code {
-    let rest = if let Code::Form("begin", rest) = rest { rest } else { vec![rest] };
-    Code::Form("begin", [first].into_iter().chain(rest).collect())
-}
-
-/// Steel's `set!` gives the old value.
-pub(super) fn assignment(slot: SmolStr, value: Code) -> Code {
-    sequence(Code::Form("set!", vec![Code::Atom(slot), value]), VOID)
-}
-
-fn opaque(code: Code) -> Code {
-    Code::Call(None, vec![Code::Atom("#%same".into()), code])
 }

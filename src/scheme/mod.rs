@@ -1,4 +1,4 @@
-//! Scheme: a reader, an expander and a standard library of our own, on Steel's virtual machine.
+//! Scheme: a reader, an expander, a compiler and a standard library of our own, on Steel's virtual machine.
 //! No other module names a Steel type.
 //!
 //! Every engine made here can only compute. What else Scheme can do is what its maker binds,
@@ -10,6 +10,7 @@ mod natives;
 mod arguments;
 mod brackets;
 mod code;
+mod compile;
 mod datum;
 mod equality;
 mod error;

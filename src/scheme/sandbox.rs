@@ -4,6 +4,7 @@
 
 use smol_str::{SmolStr, format_smolstr};
 use steel::SteelVal;
+use steel::core::opcode::OpCode;
 use steel::rerrs::SteelErr;
 use steel::steel_vm::engine::Engine;
 use steel::steel_vm::primitives::register_builtin_modules;
@@ -40,8 +41,14 @@ const WRAPPED: &str = "call/cc call-with-exception-handler hash-ref list-tail su
     make-string make-vector make-bytevector symbol->string utf8->string vector? #%stream-cdr";
 
 /// Steel has an instruction for each of these, which takes so many arguments without counting them.
-const INSTRUCTIONS: [(&str, usize); 4] = [("car", 1), ("cdr", 1), ("cons", 2), ("not", 1)];
-const CALLED_BY_STEEL: [&str; 7] = ["box", "unbox", "set-box!", "list", "list-ref", "apply", "#%const-list"];
+const INSTRUCTIONS: [(&str, usize, OpCode); 4] =
+    [("car", 1, OpCode::CAR), ("cdr", 1, OpCode::CDR), ("cons", 2, OpCode::CONS), ("not", 1, OpCode::NOT)];
+
+/// Gives its first argument or, while that has no value, raises the second.
+pub(super) const DEFINED: SteelVal = SteelVal::FuncV(|given| match Datum(given[0].clone()).downcast() {
+    Some(Undefined(_)) => Err(raise(Datum(given[1].clone()).displayed().into())),
+    None => Ok(given[0].clone()),
+});
 
 /// An engine in which nothing is compiled yet, and the native functions by name.
 pub(super) fn bare_engine() -> (Engine, Vec<(SmolStr, SteelVal)>) {
@@ -49,19 +56,6 @@ pub(super) fn bare_engine() -> (Engine, Vec<(SmolStr, SteelVal)>) {
     register_builtin_modules(&mut engine, true);
     let builtins = engine.builtin_modules().get("steel/base").expect("Steel has this module");
     let builtin = |name: &str| builtins.try_get_ref(name).unwrap_or_else(|| panic!("Steel has no {name}"));
-    for name in INSTRUCTIONS.map(|(name, _)| name).into_iter().chain(CALLED_BY_STEEL) {
-        engine.register_value(&format!("#%prim.{name}"), builtin(name));
-    }
-    engine.register_value("#%nothing", SteelVal::Void);
-    engine.register_value("#%unset", Datum::custom(Undefined("an inner definition".into())).0);
-    engine.register_value("#%same", SteelVal::FuncV(|given| Ok(given[0].clone())));
-    engine.register_value(
-        "#%defined",
-        SteelVal::FuncV(|given| match Datum(given[0].clone()).downcast() {
-            Some(Undefined(_)) => Err(raise(Datum(given[1].clone()).displayed().into())),
-            None => Ok(given[0].clone()),
-        }),
-    );
     let kept = KEPT.split_whitespace().map(|name| (name.into(), builtin(name)));
     let wrapped = WRAPPED
         .split_whitespace()
@@ -80,7 +74,6 @@ fn throw(given: &[SteelVal]) -> Result<SteelVal, SteelErr> {
     Err(problem.downcast().unwrap_or_else(|| raise(problem.as_text().into())))
 }
 
-/// The name under which Steel compiles a call of this function into one instruction.
-pub(super) fn instruction(name: &str, arguments: usize) -> Option<SmolStr> {
-    INSTRUCTIONS.contains(&(name, arguments)).then(|| format_smolstr!("#%prim.{name}"))
+pub(super) fn instruction(name: &str, arguments: usize) -> Option<OpCode> {
+    INSTRUCTIONS.iter().find(|known| (known.0, known.1) == (name, arguments)).map(|known| known.2)
 }

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use steel::SteelVal;
 use steel::rvals::SteelByteVector;
 
-use super::code::Variable;
+use super::code::{Slot, Variable};
 use super::datum::Function;
 use super::reader::{Form, Shape};
 use super::rules::Rules;
@@ -56,8 +56,7 @@ pub(super) struct Frame {
 #[derive(Clone)]
 pub(super) enum Meaning {
     Local(Rc<Variable>),
-    /// By the name of its slot in Steel.
-    Global(SmolStr),
+    Global(Slot),
     /// A form that the expander knows itself.
     Special(&'static str),
     Rules(Rc<Rules>),

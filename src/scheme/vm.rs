@@ -3,22 +3,23 @@
 //! The engine starts bare. A name of the library is compiled when code first mentions it.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use smol_str::{SmolStr, format_smolstr};
 use steel::SteelVal;
+use steel::core::opcode::OpCode;
 use steel::gc::Gc;
 use steel::rerrs::SteelErr;
 use steel::steel_vm::engine::Engine;
 
-use super::code::{Code, Text};
+use super::code::{Code, Slot};
 use super::datum::{Datum, Function, Undefined, check_no_key_written};
 use super::error::{Fault, Raise, failure_of, message_of, raise};
-use super::expand::{Expander, SPECIAL_FORMS, assignment, subject_and_value};
+use super::expand::{Expander, SPECIAL_FORMS, subject_and_value};
 use super::reader::{self, Form};
 use super::syntax::{Found, Meaning, Mistake, Place, Scope, Syntax};
-use super::{Placed, hints, sandbox};
+use super::{Placed, compile, hints, sandbox};
 use crate::call::Failure;
 
 const STANDARD_LIBRARY: [&str; 9] = [
@@ -38,16 +39,25 @@ pub struct Vm {
     user: HashMap<SmolStr, Meaning>,
     library: IndexMap<SmolStr, Entry>,
     /// The library's definitions that have been mentioned and are yet to be run, each with its number and its slot.
-    pending: Vec<(usize, SmolStr, Syntax)>,
-    /// The slot of each symbol and keyword that code has quoted.
-    symbols: HashMap<SmolStr, SmolStr>,
+    pending: Vec<(usize, Slot, Syntax)>,
+    /// The slot of each symbol, keyword and whole number that code has quoted.
+    constants: HashMap<Constant, Slot>,
     /// The slot through which a user's functions have each name of the library's. Their own function of that name takes it over.
-    pub(super) views: HashMap<SmolStr, SmolStr>,
-    slots: usize,
-    /// The places of the calls in each program that was loaded.
-    programs: Vec<Vec<(usize, Place)>>,
+    pub(super) views: HashMap<SmolStr, Slot>,
+    /// The places of the calls in the programs that were loaded.
+    places: Vec<Place>,
+    /// Holds the number of the place from which the library was last called.
+    last_place: Slot,
+    /// Holds what an inner definition is until it has been run.
+    unset: Slot,
     /// Names that exist elsewhere, each with why it isn't here.
     pub withheld: HashMap<String, String>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Constant {
+    Symbol(SmolStr),
+    Number(isize),
 }
 
 struct Entry {
@@ -67,12 +77,15 @@ pub type Outcome = Result<Datum, Raise>;
 
 impl Vm {
     pub fn new() -> Self {
-        let (engine, natives) = sandbox::bare_engine();
+        let (mut engine, natives) = sandbox::bare_engine();
         let natives = natives.into_iter().map(|(name, value)| (name, Source::Native(value)));
         let sources = natives.chain(SPECIAL_FORMS.map(|(name, _)| (name.into(), Source::Special(name))));
         let library = sources.map(|(name, source)| (name, Entry { source, meaning: None })).collect();
-        let (user, pending, symbols, views, slots, programs, withheld) = Default::default();
-        let mut vm = Self { engine, user, library, pending, symbols, views, slots, programs, withheld };
+        let last_place = new_slot(&mut engine, SteelVal::Void);
+        let unset = new_slot(&mut engine, Datum::custom(Undefined("an inner definition".into())).0);
+        let (user, pending, constants, views, places, withheld) = Default::default();
+        let mut vm =
+            Self { engine, user, library, pending, constants, views, places, last_place, unset, withheld };
         STANDARD_LIBRARY.into_iter().for_each(|source| vm.add_library(source));
         vm
     }
@@ -102,10 +115,10 @@ impl Vm {
         if let SteelVal::BoxedFunction(boxed) = &mut function {
             Gc::make_mut(boxed).name = Some(Arc::new(name.to_owned()));
         }
-        if let Some(Meaning::Global(slot)) = self.user.get(name)
+        if let Some(&Meaning::Global(slot)) = self.user.get(name)
             && self.is_undefined(slot)
         {
-            self.engine.update_value(slot, function.clone());
+            self.engine.update_value(&name_of(slot), function.clone());
         }
         self.library.insert(name.into(), Entry { source: Source::Native(function), meaning: None });
     }
@@ -126,6 +139,7 @@ impl Vm {
 
     pub fn call(&mut self, function: &Function, arguments: Vec<Datum>) -> Result<Datum, Fault> {
         let arguments = arguments.into_iter().map(|argument| argument.0).collect();
+        self.engine.update_value(&name_of(self.last_place), SteelVal::Void);
         let outcome = self.engine.call_function_with_args(function.0.value().clone(), arguments);
         self.checked(outcome)
     }
@@ -133,13 +147,13 @@ impl Vm {
     pub fn library_value(&mut self, name: &str) -> Option<Datum> {
         let Meaning::Global(slot) = self.meaning(Found::Library(name.into()))? else { return None };
         self.run_pending().ok()?;
-        self.engine.extract_value(&slot).ok().map(Datum)
+        self.engine.extract_value(&name_of(slot)).ok().map(Datum)
     }
 
     pub(super) fn run_syntax(&mut self, forms: &[Syntax], is_whole_program: bool) -> Result<Datum, Fault> {
         let code = Expander::new(self, is_whole_program).top_level(forms)?;
         self.run_pending()?;
-        self.run(&code, is_whole_program)
+        self.run(&code)
     }
 
     /// Has a `defmacro` rewrite a form.
@@ -155,28 +169,14 @@ impl Vm {
         let mut definitions = BTreeMap::new();
         while let Some((number, slot, form)) = self.pending.pop() {
             let code = Expander::new(self, false).expression(&form, &Scope::Library)?;
-            definitions.insert((!matches!(code, Code::Lambda(_)), number), assignment(slot, code));
+            definitions
+                .insert((!matches!(code, Code::Lambda(_)), number), Code::SetGlobal(slot, code.into()));
         }
-        if definitions.is_empty() {
-            Ok(())
-        } else {
-            self.run(&Vec::from_iter(definitions.into_values()), false).map(drop)
-        }
+        self.run(&Vec::from_iter(definitions.into_values())).map(drop)
     }
 
-    fn run(&mut self, code: &[Code], keeps_places: bool) -> Result<Datum, Fault> {
-        // Steel keeps number literals in one table for the whole process, where two threads can collide.
-        static COMPILING: Mutex<()> = Mutex::new(());
-        let mut text = Text::default();
-        if keeps_places {
-            text.text = format!(";{}\n", self.programs.len());
-        }
-        code.iter().try_for_each(|code| text.add(code)).expect("a string takes any text");
-        self.programs.extend(keeps_places.then_some(text.calls));
-        let turn = COMPILING.lock().unwrap_or_else(PoisonError::into_inner);
-        let program = self.engine.emit_raw_program_no_path(text.text);
-        drop(turn);
-        let values = program.and_then(|program| self.engine.run_raw_program(program));
+    fn run(&mut self, code: &[Code]) -> Result<Datum, Fault> {
+        let values = self.engine.run_raw_program(compile::program(code, self.unset));
         self.checked(values.map(|mut values| values.pop().unwrap_or(SteelVal::Void)))
     }
 
@@ -201,17 +201,11 @@ impl Vm {
         }
     }
 
-    /// The innermost call on the way to the error that is in a loaded program.
+    /// The call that failed or, if that is the library's own, the one that led there.
     fn place(&self, error: &SteelErr) -> Option<String> {
-        let frames = error.stack_trace().iter().flat_map(|trace| trace.trace().iter().rev());
-        error.span().into_iter().chain(frames.filter_map(|frame| *frame.span())).find_map(|span| {
-            let source = self.engine.get_source(&span.source_id?)?;
-            let calls =
-                self.programs.get(source.strip_prefix(';')?.lines().next()?.parse::<usize>().ok()?)?;
-            let (_, (file, offset)) =
-                calls[..calls.partition_point(|(start, _)| *start <= span.start as usize)].last()?;
-            Some(file.point_at(*offset))
-        })
+        let noted = || self.engine.extract_value(&name_of(self.last_place)).ok()?.as_usize();
+        let number = error.span().and_then(compile::place_in).map(|number| number as usize).or_else(noted)?;
+        self.places.get(number).map(|(file, offset)| file.point_at(*offset))
     }
 }
 
@@ -236,7 +230,7 @@ impl Vm {
                     None if is_macro => Expander::new(self, false).rules(&value, &Scope::Library).ok()?,
                     None => {
                         let slot = self.slot(SteelVal::Void);
-                        self.pending.push((self.library.get_index_of(&name)?, slot.clone(), value));
+                        self.pending.push((self.library.get_index_of(&name)?, slot, value));
                         Meaning::Global(slot)
                     }
                 }
@@ -254,7 +248,7 @@ impl Vm {
         }
     }
 
-    pub(super) fn view(&mut self, found: Found, mention: &Syntax) -> Option<SmolStr> {
+    pub(super) fn view(&mut self, found: Found, mention: &Syntax) -> Option<Slot> {
         let name = matches!(found, Found::User(_)).then(|| self.library_name(found))??;
         // A verb may be bound anew, and has a cell's name in its own.
         if name.contains(':') {
@@ -262,10 +256,10 @@ impl Vm {
         }
         if !self.views.contains_key(&name) {
             let slot = self.slot(SteelVal::Void);
-            self.pending.push((self.library.len() + self.slots, slot.clone(), mention.library(&name)));
+            self.pending.push((self.library.len() + slot.0, slot, mention.library(&name)));
             self.views.insert(name.clone(), slot);
         }
-        self.views.get(&name).cloned()
+        self.views.get(&name).copied()
     }
 
     /// `append` for `append!`, which is only another name for it.
@@ -275,19 +269,20 @@ impl Vm {
             .filter(|plain| *plain != "error" && form.items().get(2).and_then(Form::symbol) == Some(plain))
     }
 
-    pub(super) fn is_written_in_scheme(&self, name: &str) -> bool {
-        matches!(self.library[name].source, Source::Scheme(_))
+    /// Its errors are those of the instruction that calls it.
+    pub(super) fn is_plain_native(&self, name: &str) -> bool {
+        matches!(&self.library[name].source, Source::Native(function) if !matches!(function, SteelVal::BuiltIn(_)))
     }
 
     /// The slot of a user's name. One that hides a name of the library starts with that value.
-    pub(super) fn declare(&mut self, name: &SmolStr) -> SmolStr {
+    pub(super) fn declare(&mut self, name: &SmolStr) -> Slot {
         let hidden = match self.meaning(Found::User(name.clone())) {
             Some(Meaning::Global(slot)) if self.user.contains_key(name) => return slot,
             Some(Meaning::Global(_)) => self.library_value(name),
             _ => None,
         };
         let slot = self.slot(hidden.unwrap_or_else(|| Datum::custom(Undefined(name.to_string()))).0);
-        self.user.insert(name.clone(), Meaning::Global(slot.clone()));
+        self.user.insert(name.clone(), Meaning::Global(slot));
         slot
     }
 
@@ -295,28 +290,33 @@ impl Vm {
         self.user.insert(name, meaning);
     }
 
-    pub(super) fn is_undefined(&self, slot: &str) -> bool {
-        self.engine.extract_value(slot).is_ok_and(|value| Datum(value).downcast::<Undefined>().is_some())
+    pub(super) fn is_undefined(&self, slot: Slot) -> bool {
+        self.engine
+            .extract_value(&name_of(slot))
+            .is_ok_and(|value| Datum(value).downcast::<Undefined>().is_some())
     }
 
-    pub(super) fn slot(&mut self, value: SteelVal) -> SmolStr {
-        self.slots += 1;
-        let slot = format_smolstr!("g{}", self.slots);
-        self.engine.register_value(&slot, value);
-        slot
+    pub(super) fn slot(&mut self, value: SteelVal) -> Slot {
+        new_slot(&mut self.engine, value)
     }
 
     pub(super) fn constant(&mut self, value: SteelVal) -> Code {
-        Code::Atom(match &value {
-            SteelVal::BoolV(truth) => if *truth { "#t" } else { "#f" }.into(),
-            SteelVal::IntV(number @ 0..1000) => format_smolstr!("{number}"),
-            SteelVal::SymbolV(name) if let Some(slot) = self.symbols.get(name.as_str()) => slot.clone(),
-            SteelVal::SymbolV(name) => {
-                let slot = self.slot(value.clone());
-                self.symbols.entry(name.as_str().into()).or_insert(slot).clone()
-            }
-            _ => self.slot(value),
-        })
+        let shared = match &value {
+            SteelVal::BoolV(truth) => return Code::Push(if *truth { OpCode::TRUE } else { OpCode::FALSE }),
+            SteelVal::IntV(number) => Constant::Number(*number),
+            SteelVal::SymbolV(name) => Constant::Symbol(name.as_str().into()),
+            _ => return Code::Global(self.slot(value)),
+        };
+        Code::Global(*self.constants.entry(shared).or_insert_with(|| new_slot(&mut self.engine, value)))
+    }
+
+    pub(super) fn number_place(&mut self, place: &Option<Place>) -> Option<u32> {
+        self.places.push(place.clone()?);
+        u32::try_from(self.places.len() - 1).ok()
+    }
+
+    pub(super) fn note_place(&mut self, number: u32) -> Code {
+        Code::SetGlobal(self.last_place, self.constant(SteelVal::IntV(number as isize)).into())
     }
 
     /// What to say of a name that means nothing.
@@ -330,4 +330,15 @@ impl Vm {
         known.sort_unstable();
         self.withheld.get(name).cloned().unwrap_or_else(|| hints::for_unknown(name, known))
     }
+}
+
+/// No name is ever registered twice, so Steel gives each the next index.
+fn new_slot(engine: &mut Engine, value: SteelVal) -> Slot {
+    let slot = Slot(engine.globals().len());
+    engine.register_value(&name_of(slot), value);
+    slot
+}
+
+fn name_of(Slot(index): Slot) -> SmolStr {
+    format_smolstr!("g{index}")
 }
