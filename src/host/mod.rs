@@ -9,9 +9,8 @@ pub mod reserved;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
-
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::sync::{Arc, Mutex, Once, RwLock};
 use std::time::Duration;
 
@@ -76,7 +75,7 @@ pub struct Core {
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
     warming: Once,
-    was_used: Arc<AtomicBool>,
+
     room: Arc<Semaphore>,
     /// Each host has its own, so it needs none from the program around it. An ordinary drop panics inside async code.
     _runtime: ScopeGuard<Runtime, fn(Runtime)>,
@@ -127,7 +126,7 @@ impl Core {
         let core = Arc::new(Self {
             config_stamp: Mutex::new(Stamp::of(&dispatcher.home.config_file())),
             warming: Once::new(),
-            was_used: Arc::default(),
+
             room: Semaphore::new(CALLS_AT_ONCE).into(),
             options,
             dispatcher,
@@ -138,22 +137,15 @@ impl Core {
         Ok(Running { core, _temporary: temporary.into() })
     }
 
-    /// Loads the cells in the background, so that no first call waits for that. It begins at the first lull,
-    /// since calls that need no worker would only be slowed by it.
+    /// Reads the trust store and boots Scheme in the background, so that no first call waits for those.
     pub fn warm_up(&self) {
-        let (template, dispatcher, was_used) =
-            (self.template.clone(), self.dispatcher.clone(), self.was_used.clone());
+        let (template, transport) = (self.template.clone(), self.transport.clone());
         self.warming.call_once(|| {
             std::thread::spawn(move || {
-                dispatcher.transport.warm_up();
+                transport.warm_up();
+                // A call that comes at once and needs no worker would only be slowed by it.
                 std::thread::sleep(LULL);
-                while was_used.swap(false, Ordering::Relaxed) {
-                    std::thread::sleep(LULL);
-                }
-                let _ = template.worker(false);
-                for cell in dispatcher.catalog().started() {
-                    let _ = cell.pool.take(&cell.settings).map(|worker| cell.pool.give_back(worker, 0));
-                }
+                template.boot();
             });
         });
     }
@@ -167,7 +159,6 @@ impl Core {
     /// Where a call goes in. A change to the config applies from the next outermost call.
     pub fn dispatcher_for(&self, caller: &Caller) -> &Arc<Dispatcher> {
         if caller.is_outermost() {
-            self.was_used.store(true, Ordering::Relaxed);
             self.follow_config(caller);
         }
         &self.dispatcher

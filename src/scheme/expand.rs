@@ -2,9 +2,9 @@
 //!
 //! So code can name only what the library or its own scope has, and a name that is unknown is never a value.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 use steel::SteelVal;
 
@@ -35,8 +35,21 @@ pub(super) const SPECIAL_FORMS: [(&str, &str); 12] = [
 ];
 
 /// These call their first argument, and keep it nowhere.
-const ONLY_CALL: &str =
-    "apply map for-each filter fold foldl append-map filter-map any every find vector-map nlk:json-map";
+const ONLY_CALL: &[&str] = &[
+    "apply",
+    "map",
+    "for-each",
+    "filter",
+    "fold",
+    "foldl",
+    "append-map",
+    "filter-map",
+    "any",
+    "every",
+    "find",
+    "vector-map",
+    "nlk:json-map",
+];
 
 type Expanded = Result<Code, Mistake>;
 /// A form of a body, and what it is the value of.
@@ -47,7 +60,7 @@ pub(super) struct Expander<'a> {
     /// It is a cell's code, whose errors are pointed at, and which can mention no name that it doesn't define.
     is_whole_program: bool,
     /// The slots that this code defines.
-    defined: HashSet<Slot>,
+    defined: FxHashSet<Slot>,
     /// In the definition of a function that may wait for them, the names that aren't defined yet.
     awaited: Option<Vec<SmolStr>>,
     lambdas: usize,
@@ -55,7 +68,7 @@ pub(super) struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     pub fn new(vm: &'a mut Vm, is_whole_program: bool) -> Self {
-        Self { vm, is_whole_program, defined: HashSet::new(), awaited: None, lambdas: 0 }
+        Self { vm, is_whole_program, defined: FxHashSet::default(), awaited: None, lambdas: 0 }
     }
 
     /// A definition assigns to a slot, so older code sees a redefinition, and a failed one changes nothing.
@@ -310,7 +323,7 @@ impl<'a> Expander<'a> {
 
     fn call(&mut self, items: &[Syntax], scope: &Scope) -> Expanded {
         let head = items[0].name().and_then(|name| self.vm.library_name(scope.find(name)));
-        let only_calls = head.as_ref().is_some_and(|head| ONLY_CALL.split(' ').any(|name| name == head));
+        let only_calls = head.as_ref().is_some_and(|head| ONLY_CALL.contains(&head.as_str()));
         // Code that passes such a function a variable is likely to count on that being changed.
         let is_own =
             |item: &Syntax| item.name().is_some_and(|name| self.vm.library_name(scope.find(name)).is_none());

@@ -122,7 +122,8 @@ impl Form {
 
     pub fn defines_function(&self) -> bool {
         self.defined_name().is_some()
-            && (self.items()[1].symbol().is_none() || self.items()[2].head() == Some("lambda"))
+            && (self.items()[1].symbol().is_none()
+                || self.items().get(2).and_then(Self::head) == Some("lambda"))
     }
 
     /// The name that this form defines, if it is a plain definition.

@@ -37,7 +37,8 @@ pub(super) fn first(text: &str) -> Option<(Token, usize)> {
 }
 
 pub(super) fn ends_word(character: char) -> bool {
-    character.is_whitespace() || "()[]{}'\"`;,".contains(character)
+    character.is_whitespace()
+        || matches!(character, '(' | ')' | '[' | ']' | '{' | '}' | '\'' | '"' | '`' | ';' | ',')
 }
 
 /// Such comments nest.

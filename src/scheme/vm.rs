@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::{SmolStr, format_smolstr};
 use steel::SteelVal;
 use steel::core::opcode::OpCode;
@@ -36,14 +37,14 @@ const STANDARD_LIBRARY: [&str; 9] = [
 
 pub struct Vm {
     engine: Engine,
-    user: HashMap<SmolStr, Meaning>,
-    library: IndexMap<SmolStr, Entry>,
+    user: FxHashMap<SmolStr, Meaning>,
+    library: IndexMap<SmolStr, Entry, FxBuildHasher>,
     /// The library's definitions that have been mentioned and are yet to be run, each with its number and its slot.
     pending: Vec<(usize, Slot, Syntax)>,
     /// The slot of each symbol, keyword and whole number that code has quoted.
-    constants: HashMap<Constant, Slot>,
+    constants: FxHashMap<Constant, Slot>,
     /// The slot through which a user's functions have each name of the library's. Their own function of that name takes it over.
-    pub(super) views: HashMap<SmolStr, Slot>,
+    pub(super) views: FxHashMap<SmolStr, Slot>,
     /// The places of the calls in the programs that were loaded.
     places: Vec<Place>,
     /// Holds the number of the place from which the library was last called.

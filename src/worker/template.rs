@@ -44,11 +44,19 @@ impl Template {
                 Err(Death::Stillborn(refusal.into()))
             };
         };
-        let mut booted = self.booted.lock().unwrap();
-        let template =
-            booted.take().filter(Worker::is_alive).map_or_else(|| start(program), Ok).map_err(stillborn)?;
-        booted.insert(template).fork()
+        running(&mut self.booted.lock().unwrap(), program).map_err(stillborn)?.fork()
     }
+
+    /// Starts it now, and doesn't wait for it.
+    pub fn boot(&self) {
+        let _ =
+            self.program.as_ref().map(|program| running(&mut self.booted.lock().unwrap(), program).map(drop));
+    }
+}
+
+fn running<'a>(booted: &'a mut Option<Worker>, program: &PathBuf) -> io::Result<&'a mut Worker> {
+    let template = booted.take().filter(Worker::is_alive).map_or_else(|| start(program), Ok)?;
+    Ok(booted.insert(template))
 }
 
 fn start(program: &PathBuf) -> io::Result<Worker> {

@@ -36,6 +36,9 @@ const GRACE: Duration = Duration::from_secs(5);
 /// How long their answers then get to leave.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
+/// A quick answer's head and events leave in one write, which spares its client several waits.
+const GATHERING_TIME: Duration = Duration::from_millis(5);
+
 type Mcp = StreamableHttpService<Client, LocalSessionManager>;
 
 /// Serves until `stop` comes, and returns once every call has recorded its outcome.
@@ -53,7 +56,7 @@ pub async fn run(
         })
         .layer(DefaultBodyLimit::max(MESSAGE_BYTES))
         .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit));
-    // An answer leaves in several small writes, and none should wait for the last to be acknowledged.
+    // A slow answer leaves in several small writes, and none should wait for the last to be acknowledged.
     let listener = axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
     let serving =
         axum::serve(listener, routes).with_graceful_shutdown(server.closing.clone().cancelled_owned());
@@ -89,11 +92,13 @@ async fn answer_mcp(State(mcp): State<Mcp>, mut head: Parts, body: Bytes) -> Res
     if ends_session && response.status().is_success() {
         *response.status_mut() = StatusCode::NO_CONTENT;
     }
-    response.map(|body| {
-        Body::from_stream(Body::new(body).into_data_stream().inspect(move |_| {
-            let _kept_with_the_body = &ending;
-        }))
-    })
+    let (head, body) = response.into_parts();
+    let mut events = Body::new(body).into_data_stream().fuse();
+    let early: Vec<_> = events.by_ref().take_until(tokio::time::sleep(GATHERING_TIME)).collect().await;
+    let all = futures::stream::iter(early).chain(events).inspect(move |_| {
+        let _kept_with_the_body = &ending;
+    });
+    Response::from_parts(head, Body::from_stream(all))
 }
 
 /// A status, with the cause and the repair.
