@@ -5,11 +5,8 @@
 (define (claims-key)
   (nlk:text "claims at " (nlk:json-ref (freshdesk:account) "url")))
 
-(define (kept-claims)
-  (or (nlk:kept (claims-key)) '()))
-
-(define (keep-claims! claims)
-  (nlk:keep! (claims-key) claims))
+(define (kept-claims [key (claims-key)])
+  (or (nlk:kept key) '()))
 
 ;; A credit note copies its invoice's notes, and bills nothing.
 (define (all-invoices)
@@ -26,20 +23,20 @@
 (define (invoice-of claim invoices)
   (with-json claim (mark invoice)
     (let ([own (filter (lambda (row) (or (equal? (nlk:json-ref row "id") invoice) (string-contains? (notes-of row) mark))) (reverse invoices))])
-      (and (pair? own) (or (find (lambda (row) (not (cancelled? row))) own) (car own))))))
+      (nlk:json-ref (append (remove cancelled? own) own) 0))))
 
 ;; A request that got no answer may still be carried out for this long.
 (define doubt-seconds 600)
 
 ;; The claims whose invoices stand, or may yet turn up.
-(define (standing-claims invoices)
+(define (standing-claims kept invoices)
   (filter-map (lambda (claim)
                 (with-json claim (at invoice)
                   (with-json (or (invoice-of claim invoices) (and invoice (fetched invoice))) (id status)
                     (cond
                       [id (and (not (equal? status "cancelled")) (nlk:json-set claim "invoice" id))]
                       [else (and (not invoice) (string<? (nlk:now) (nlk:add-seconds at doubt-seconds)) claim)]))))
-              (kept-claims)))
+              kept))
 
 ;; That a list lacks it isn't proof: the list may have shifted.
 (define (fetched id)
@@ -56,13 +53,13 @@
   (nlk:text "Support for " company " from " from " to " to ". " mark))
 
 ;; The standing invoices for this company's days that no claim here knows of.
-(define (overlapping company from to invoices)
-  (let ([own (filter-map (lambda (claim) (nlk:json-ref claim "mark")) (kept-claims))])
+(define (overlapping company from to claims invoices)
+  (let ([own (map (nlk:field "mark") claims)])
     (filter (lambda (invoice)
               (let ([found (nlk:match "Support for (.*) from ([0-9-]{10}) to ([0-9-]{10})\\. (Ref\\. [0-9-]+\\.)" (notes-of invoice))])
                 (and found
                      (apply (lambda (whose start end mark)
-                              (and (equal? (plain whose) (plain company)) (string<=? start to) (string<=? from end) (not (member mark own))))
+                              (and (equal? (tidy whose) (tidy company)) (string<=? start to) (string<=? from end) (not (member mark own))))
                             (cdr found))
                      (not (cancelled? invoice)))))
             invoices)))
@@ -71,6 +68,6 @@
   (with-json invoice (id document-number)
     (nlk:text "The invoice " (or document-number id) " wasn't made from this home, and covers some of these days: " (notes-of invoice))))
 
-(define (warn-of-overlaps summary from to invoices)
+(define (warn-of-overlaps summary from to claims invoices)
   (for-each (lambda (invoice) (nlk:partial! (nlk:text (describe-overlap invoice) " Its entries aren't known here, and may be among these.")))
-            (overlapping (nlk:json-ref summary "company") from to invoices)))
+            (overlapping (nlk:json-ref summary "company") from to claims invoices)))

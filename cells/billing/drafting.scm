@@ -13,11 +13,11 @@
   :look-up (find-draft args sent-at)
   :undo (nlk:step "frihet_mcp" (nlk:json-object "operation" "delete_invoice" "arguments" (nlk:json-pick answer "id"))
                   :if (nlk:json-pick answer "updatedAt") :within "arguments")
-  (with-json (draft-of args) (invoice claim claims running)
-    (keep-claims! (cons claim claims))
-    (let ([made (guard (problem [(nlk:error-answer problem "retry_safe") (keep-claims! claims) (raise problem)])
+  (with-json (draft-of args) (invoice claim claims key running)
+    (nlk:keep! key (cons claim claims))
+    (let ([made (guard (problem [(nlk:error-answer problem "retry_safe") (nlk:keep! key claims) (raise problem)])
                   (nlk:json-ref (frihet:call-operation "create_invoice" invoice) "structured"))])
-      (keep-claims! (cons (nlk:json-set claim "invoice" (nlk:json-ref made "id")) claims))
+      (nlk:keep! key (cons (nlk:json-set claim "invoice" (nlk:json-ref made "id")) claims))
       (nlk:json-merge (in-brief made) running))))
 
 (define (in-brief invoice)
@@ -28,25 +28,26 @@
 
 (define (client-named name)
   (let* ([near (frihet:list-all "list_clients" (nlk:json-object "q" (car (split-whitespace name))))]
-         [exact (filter (lambda (client) (equal? (plain (nlk:json-ref client "name")) (plain name))) near)]
+         [exact (filter (lambda (client) (equal? (tidy (nlk:json-ref client "name")) (tidy name))) near)]
          [shown (lambda (client) (with-json client (id name) (nlk:text name " (" id ")")))])
     (unless (= (length exact) 1)
       (refuse "Frihet has " (if (null? exact) "no client" "several clients") " called " name ", so none was picked. Ask which is meant, and give client_id"
               (if (null? near) "" (nlk:text ". Those like it: " (nlk:join (map shown (take near 10)) ", ")))))
     (nlk:json-ref (car exact) "id")))
 
-;; {invoice, claim, claims, running}: what to send, its claim, the other claims that stand, and any timers left out.
+;; {invoice, claim, claims, key, running}: what to send, its claim, the others that stand, where they are kept, and any timers left out.
 (define (draft-of args)
   (with-json args (company from to client-id)
     (let* ([name (nlk:json-ref (freshdesk:company company) "name")]
            [client (nlk:json-ref (frihet:call-operation "get_client" (nlk:json-object "id" client-id)) "structured")]
            [entries (billable-entries args)]
            [invoices (all-invoices)]
-           [claims (standing-claims invoices)]
+           [key (claims-key)]
+           [claims (standing-claims (kept-claims key) invoices)]
            [free (filter (lambda (entry) (> (nlk:json-ref entry "seconds") 0)) (unclaimed (remove (nlk:field "running") entries) claims))]
            [mark (and (pair? free) (nlk:text "Ref. " (nlk:seconds (nlk:now)) "-" (nlk:json-ref (car free) "id") "."))])
       (for-each (lambda (invoice) (refuse (describe-overlap invoice) " Choose other days, or cancel that invoice first"))
-                (overlapping name from to invoices))
+                (overlapping name from to claims invoices))
       (when (null? free)
         (nlk:fail :rejected (nlk:text name " has no unbilled time from " from " to " to (why-not entries claims invoices))))
       (nlk:json-object
@@ -57,6 +58,7 @@
                                    "notes" (notes-for name from to mark))
        "claim" (nlk:json-object "mark" mark "at" (nlk:now) "for" (purpose args) "entries" (map (nlk:field "id") free))
        "claims" claims
+       "key" key
        "running" (running-timers entries)))))
 
 (define (purpose args)

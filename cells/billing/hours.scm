@@ -5,9 +5,10 @@
   :effect :read
   (let* ([entries (billable-entries args)]
          [invoices (if (null? entries) '() (all-invoices))]
-         [free (unclaimed (remove (nlk:field "running") entries) (standing-claims invoices))]
+         [claims (standing-claims (kept-claims) invoices)]
+         [free (unclaimed (remove (nlk:field "running") entries) claims)]
          [companies (nlk:json-map (lambda (id own) (company-summary own)) (nlk:group-by (nlk:field "company_id") free))])
-    (for-each (lambda (summary) (warn-of-overlaps summary (or from "") (or to "9") invoices)) companies)
+    (for-each (lambda (summary) (warn-of-overlaps summary (or from "") (or to "9") claims invoices)) companies)
     (nlk:json-merge (nlk:json-object "amount" (nlk:money (nlk:sum-by (nlk:field "amount") companies))
                                      "companies" (map (lambda (summary) (nlk:json-without summary "tickets")) companies)
                                      "tickets" (append-map (nlk:field "tickets") companies))
@@ -41,14 +42,14 @@
 
 ;;; Rates
 
-(define (plain name)
+(define (tidy name)
   (nlk:squeeze (nlk:fold (nlk:text name))))
 
 (define (rates)
   (or (setting :rates) (nlk:json-object)))
 
 (define (rate-for company id)
-  (let ([key (find (lambda (key) (member (plain key) (list (plain company) (plain id)))) (nlk:json-keys (rates)))])
+  (let ([key (find (lambda (key) (member (tidy key) (list (tidy company) (tidy id)))) (nlk:json-keys (rates)))])
     (if key (nlk:json-ref (rates) key) (setting :hourly-rate))))
 
 (define (check-rates settings)

@@ -62,8 +62,7 @@
 
 ;; Where the tickets stand, or #f.
 (define (ticket-column headings is-of-tickets)
-  (let ([headed (lambda (wanted)
-                  (find (lambda (index) (equal? (list-ref headings index) wanted)) (range 0 (length headings))))])
+  (let ([headed (lambda (wanted) (list-index (lambda (heading) (equal? heading wanted)) headings))])
     (find integer? (map headed (append ticket-headings (if is-of-tickets number-headings '()))))))
 
 (define (row-pieces cells table is-of-tickets)

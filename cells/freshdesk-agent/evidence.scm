@@ -10,7 +10,7 @@
 
 (define (note-freshdesk-call call data)
   (let* ([tickets (tickets-in data)]
-         [ids (append (map (nlk:field "id") tickets) (ticket-ids-in (member-of data "rows")))]
+         [ids (append (map (nlk:field "id") tickets) (ticket-ids-in data (text-of (nlk:json-ref call "arguments") "sql")))]
          ;; A thread, a note or a file that came back shows that its ticket is real.
          [about (and data (not (member-of data "partial")) (nlk:json-ref call "arguments" "ticket_id"))])
     (nlk:json-present "call" (nlk:excerpt (nlk:text (text-of call "tool") " " (text-of call "arguments")) 200)
@@ -20,7 +20,7 @@
                       "remark" (sentences (nlk:json-ref call "answer" "error") (remarks-in data)))))
 
 (define (of-freshdesk evidence)
-  (remove (lambda (call) (nlk:json-ref call "elsewhere")) evidence))
+  (remove (nlk:field "elsewhere") evidence))
 
 (define (remarks-in data)
   (let ([looked-at (member-of data "looked_at")])
@@ -38,9 +38,12 @@
     [(ticket? data) (list data)]
     [else (append-map tickets-in (filter list? (map (lambda (key) (member-of data key)) '("tickets" "results" "rows"))))]))
 
-;; A row of SQL may have a ticket's id and nothing else.
-(define (ticket-ids-in rows)
-  (filter integer? (map (lambda (row) (or (member-of row "ticket_id") (member-of row "id"))) (if (list? rows) rows '()))))
+;; A row names its ticket in ticket_id. A bare id is a ticket's only in a query of that table.
+(define (ticket-ids-in data sql)
+  (let* ([of-tickets (nlk:match "(?i)\\b(?:from|join)\\s+tickets\\b" sql)]
+         [id-in (lambda (row) (or (member-of row "ticket_id") (and of-tickets (member-of row "id"))))]
+         [lists (filter list? (map (lambda (key) (member-of data key)) '("rows" "entries" "tickets")))])
+    (filter integer? (map id-in (concatenate lists)))))
 
 (define (ticket? value)
   (and (integer? (member-of value "id")) (member-of value "status") (or (member-of value "subject") (member-of value "priority"))))

@@ -1,7 +1,7 @@
 ;; The account's custom fields, each as {name, label, type, choices}. Each level of a nested field is one.
 
 (define (custom-fields)
-  (append-map levels-of (filter (lambda (field) (not (nlk:json-ref field "default"))) (freshdesk:ticket-fields))))
+  (append-map levels-of (remove (nlk:field "default") (freshdesk:ticket-fields))))
 
 (define (levels-of field)
   (let* ([type (nlk:replace "^custom_|_field$" (text-of field "type") "")]

@@ -58,7 +58,7 @@
                                                    (nlk:json-pick filters "agent" "group")))])
       (append (filter-map (lambda (key) (and (nlk:json-has? codes key) (nlk:json-pick codes key))) (nlk:json-keys codes))
               (if created-after (list (nlk:json-object "created_after" (substring created-after 0 10))) '())
-              (map (lambda (tag) (nlk:json-object "tag" tag)) (or tags '()))))))
+              (map (lambda (tag) (nlk:json-object "tag" (trim tag))) (or tags '()))))))
 
 (define (time-of text)
   (cond

@@ -19,7 +19,7 @@
 
 ;; Text as its words alone, for comparing.
 (define (plain text)
-  (nlk:squeeze (nlk:replace "[^\\p{L}\\p{N}]+" (nlk:fold (nlk:text text)) " ")))
+  (nlk:squeeze (nlk:replace "[^\\p{L}\\p{M}\\p{N}]+" (nlk:fold (nlk:text text)) " ")))
 
 (define (alike? one other)
   (equal? (plain one) (plain other)))

@@ -6,7 +6,7 @@
   (let* ([search (lambda (table . columns) (nlk:mirror-search table query :columns columns :limit 3))]
          [articles (search "articles" "title" "status" "visibility" "text")]
          [canned (nlk:json-ref (search "canned_responses" "title" "text") "rows")]
-         [values (and ticket-id (pair? canned) (placeholder-values (in-words (ticket-by-id ticket-id "requester,company"))))])
+         [values (and ticket-id (placeholder-values (in-words (ticket-by-id ticket-id "requester,company"))))])
     (nlk:json-object "as_of" (nlk:json-ref articles "as_of")
                      "articles" (map article-found (nlk:json-ref articles "rows"))
                      "canned_responses" (map (lambda (response) (response-found response values)) canned))))

@@ -65,13 +65,14 @@
     (let* ([value (nlk:json-ref values name)]
            [choices (choices-of field values)]
            [what (describe-field (nlk:json-without field "choices"))]
-           [expect (lambda (words fitted) (if (pair? fitted) (car fitted) (refuse what " takes " words ", and not " (nlk:encode-json value))))]
-           [number (let ([read (string->number (nlk:text value))]) (if read (list read) '()))])
+           [as (lambda (type fits? words)
+                 (let ([fitted (nlk:schema-fit (nlk:json-object "type" type) value)])
+                   (if (fits? fitted) fitted (refuse what " takes " words ", and not " (nlk:encode-json value)))))])
       (cond
         [(list? choices) (if (list? value) (map (lambda (one) (chosen what one choices)) value) (chosen what value choices))]
-        [(equal? type "custom_checkbox") (expect "true or false" (cdr (or (assoc value '((#t #t) (#f #f) ("true" #t) ("false" #f))) '(#f))))]
-        [(equal? type "custom_number") (expect "a whole number" (filter exact-integer? number))]
-        [(equal? type "custom_decimal") (expect "a number" number)]
+        [(equal? type "custom_checkbox") (as "boolean" boolean? "true or false")]
+        [(equal? type "custom_number") (as "integer" exact-integer? "a whole number")]
+        [(equal? type "custom_decimal") (as "number" number? "a number")]
         [(equal? type "custom_date") (day what (nlk:text value))]
         [else (if (number? value) (nlk:text value) value)]))))
 

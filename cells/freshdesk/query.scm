@@ -24,7 +24,7 @@
                              [ids :array :of :integer]
                              [sort-by :text :default "priority" :options ("priority" "created_at" "updated_at" "due_by" "status")]
                              [sort-order :text :default "desc" :options ("asc" "desc")]
-                             [limit :integer :default 100000 :min 0])
+                             [limit :integer :default 100000 :min 1])
   "The tickets in the local copy that meet every filter, as {tickets, total, as_of}."
   :effect :read
   (let* ([choices (copied-choices)]
@@ -82,7 +82,7 @@
                       (map (lambda (view) (list (view-condition view))) (or views '())))))))
 
 (define (requester-id wanted)
-  (let* ([people (nlk:mirror-query "SELECT requester_id, max(requester) AS requester, requester_email FROM tickets GROUP BY requester_id")]
+  (let* ([people (select "SELECT requester_id, max(requester) AS requester, requester_email FROM tickets GROUP BY requester_id")]
          [as-choice (lambda (row)
                       (with-json row (requester-id requester requester-email) (list requester-id (or requester "") (or requester-email ""))))])
-    (person-code "requester" wanted (map as-choice (nlk:json-ref people "rows")))))
+    (person-code "requester" wanted (map as-choice people))))

@@ -1,4 +1,4 @@
-;; No write is a success until it has been read back. What was sent is compared as an object of
+;; No new or changed record is a success until it has been read back. What was sent is compared as an object of
 ;; the members that the stored record should have.
 
 ;; The stored record, with `differs` where it isn't as expected. (stored id) fetches it, or returns #f.
@@ -56,8 +56,7 @@
   (define (ours? row)
     (with-json row (id created-at)
       (and created-at (matches? row expected) (nlk:made-since? sent-at id created-at))))
-  (let ([found (find ours? rows)])
-    (and found (with-differences found expected))))
+  (find ours? rows))
 
 ;; Whose key this is, so that another agent's write isn't taken for ours.
 (define (own-agent-id)

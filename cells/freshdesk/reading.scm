@@ -54,7 +54,7 @@
 (define (kind-of entry)
   (with-json entry (source incoming private)
     (cond
-      [(equal? source 8) "Forward"]
+      [(equal? source forward-source) "Forward"]
       [(equal? source 6) "Survey Comment"]
       [private "Internal Note"]
       [(equal? source note-source) (if incoming "Customer Note" "Public Note")]

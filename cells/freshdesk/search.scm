@@ -29,7 +29,7 @@
       [bound (let ([field (cadr bound)] [side (caddr bound)])
                (nlk:text field "_at:" (if (equal? side "after") ">" "<") (quoted name (day name value))))]
       [(string? value) (nlk:text name ":" (quoted name value))]
-      [else (nlk:text name ":" value)])))
+      [else (nlk:text name ":" (nlk:encode-json value))])))
 
 (define (day name text)
   (unless (and (nlk:match "^[0-9]{4}-[0-9]{2}-[0-9]{2}$" text) (nlk:time text))

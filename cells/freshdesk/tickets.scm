@@ -26,6 +26,7 @@
   (or (nlk:time (trim text))
       (refuse name ": expected a day (2026-01-31) or a timestamp (2026-01-31T09:00:00Z), got " (nlk:encode-json text))))
 
+;; Its GET is written out, since a body that is one request needs no worker.
 (define-tool (get-ticket [ticket-id :integer :required #t :min 1])
   "Get one ticket, with its description and attachments."
   :effect :read

@@ -47,6 +47,7 @@
   (let* ([company-id (and company (nlk:json-ref (company-meant company) "id"))]
          [start (and from (day "from" from))]
          [end (and to (nlk:add-days (day "to" to) 1))]
+         [_ (when (and start end (string>=? start end)) (refuse "from: it is after to"))]
          [wanted? (lambda (row)
                     (let ([time (nlk:json-ref row "executed_at")])
                       (and (or (not start) (string>=? time start))
@@ -60,7 +61,6 @@
          [rows (filter (lambda (row) (or (not (and ticket-id company-id)) (equal? (nlk:json-ref row "company_id") company-id)))
                        (entry-rows (filter wanted? found)))]
          [total (lambda (rows) (nlk:sum-by (nlk:field "seconds") (remove (nlk:field "running") rows)))])
-    (when (and start end (string>=? start end)) (refuse "from: it is after to"))
     (nlk:json-object "seconds" (total rows)
                      "hours" (nlk:money (/ (total rows) 3600))
                      "billable_hours" (nlk:money (/ (total (filter (nlk:field "billable") rows)) 3600))

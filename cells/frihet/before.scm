@@ -2,24 +2,21 @@
 
 ;; Of a record that is deleted, the time of its last change is kept: an undo spares one that was edited since.
 (define (replaced-values call)
-  (let ([name (operation-of call)]
-        [arguments (arguments-of call)])
-    (or (and (removes? name) (read-by-id? name)
-             (with-handler (lambda (problem) #f) (last-change (subject-record name arguments))))
-        (values-replaced-by name arguments))))
+  (with-json call (operation arguments)
+    (cond
+      [(sets-values? operation) (values-replaced-by operation arguments)]
+      [(removes-by-id? operation) (or-on-error #f (last-change (subject-record operation arguments)))]
+      [else #f])))
 
 ;; An update that runs unasked isn't sent unless they can be read.
 (define (values-replaced-by name arguments)
-  (and (sets-values? name)
-       (with-handler (lambda (problem)
-                       (and (not (equal? (class-of name) "irreversible"))
-                            (not (found-in-a-list? name))
-                            (nlk:fail :failed (nlk:text name " wasn't sent, as the values that it would replace "
-                                                        "couldn't be read: " (error-object-message problem)))))
-         (old-values (if (subject-of name)
-                         (subject-record name arguments)
-                         (fetch "onboarding_status" (nlk:json-object)))
-                     (values-in arguments)))))
+  (with-handler (lambda (problem)
+                  (and (not (equal? (class-of name) "irreversible"))
+                       (not (found-in-a-list? name))
+                       (fail :failed name " wasn't sent, as the values that it would replace couldn't be read: "
+                             (error-object-message problem))))
+    (old-values (if (subject-of name) (subject-record name arguments) (fetch "onboarding_status" nothing))
+                (values-in arguments))))
 
 (define (old-values record changes)
   (let* ([old (lambda (key) (if (nlk:json-has? record key) (nlk:json-ref record key) nlk:null))]

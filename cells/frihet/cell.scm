@@ -2,6 +2,7 @@
 ;; checks each call, knows which can't be undone, and looks for a write whose answer was lost.
 
 (include "primer.scm")
+(include "helpers.scm")
 (include "endpoint.scm")      ; calls, and the advertised operations
 (include "refusals.scm")      ; which of Frihet's errors come before the work
 (include "operations.scm")    ; every known operation, by what it does
@@ -10,6 +11,7 @@
 (include "tool.scm")          ; frihet_mcp, frihet_read, and the two local operations
 (include "files.scm")
 (include "records.scm")       ; the record that a write is about
+(include "lists.scm")
 (include "references.scm")    ; an invoice by its number, and a client by name
 (include "unpaid.scm")
 (include "mail.scm")          ; where a document is mailed

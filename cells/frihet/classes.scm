@@ -11,8 +11,7 @@
 (define (issues-or-alters-issued reader)
   (lambda (arguments)
     (or (issues? arguments)
-        (with-handler (lambda (problem) #t)
-          (not (equal? (nlk:json-ref (fetch-record reader (nlk:json-ref arguments "id")) "status") "draft"))))))
+        (or-on-error #t (not (equal? (nlk:json-ref (fetch-record reader (id-in arguments)) "status") "draft"))))))
 
 (define (skips-the-draft? arguments)
   (and (nlk:json-has? arguments "draftOnly") (not (nlk:json-ref arguments "draftOnly"))))
@@ -53,29 +52,28 @@
   (nlk:match "send|markpaid|issue|delete|revoke|registerverifactu|applycreditnote"
              (nlk:replace "[^a-z]" (string-downcase name) "")))
 
+(define (read? name) (or (local-operation? name) (equal? (class-of name) "read")))
+
 (define (effect-named name arguments)
-  (let ([class (if (local-operation? name) "read" (class-of name))])
-    (cond
-      [(equal? class "read") :read]
-      [(equal? class "draft write") (if (loses-values? name arguments) :irreversible :write)]
-      [(equal? class "by arguments") (if ((cadr (assoc name by-arguments)) arguments) :irreversible :write)]
-      [(equal? class "irreversible") :irreversible]
-      [else :unclassified])))
+  (case (if (local-operation? name) "read" (class-of name))
+    [("read") :read]
+    [("draft write") (if (loses-values? name arguments) :irreversible :write)]
+    [("by arguments") (if ((cadr (assoc name by-arguments)) arguments) :irreversible :write)]
+    [("irreversible") :irreversible]
+    [else :unclassified]))
 
 ;; These only set values, so making one twice does no harm.
 (define (sets-values? name)
-  (and (member name known-operations)
-       (nlk:match "^(update_|categorize_|pause_|onboarding_persona_set)" name)
-       #t))
+  (and (member name known-operations) (nlk:match "^(update_|categorize_|pause_|onboarding_persona_set)" name) #t))
 
 (define (effect-of call)
-  (let* ([name (operation-of call)]
-         [effect (effect-named name (arguments-of call))])
-    (append (list effect :name (nlk:text "frihet_mcp:" name) :repeatable (sets-values? name))
-            (cond
-              [(or (setting :ask) (member effect (list :read :write))) '()]
-              [(nlk:json-ref call "confirm") (list :default :allow)]
-              [else (list :default :deny :because needs-confirm)]))))
+  (with-json call (operation arguments confirm)
+    (let ([effect (effect-named operation arguments)])
+      (append (list effect :name (nlk:text "frihet_mcp:" operation) :repeatable (sets-values? operation))
+              (cond
+                [(or (setting :ask) (member effect (list :read :write))) '()]
+                [confirm (list :default :allow)]
+                [else (list :default :deny :because needs-confirm)])))))
 
 (define needs-confirm
   (nlk:text "it may not be undone, and with \"ask\": false it runs only when the call "

@@ -4,19 +4,16 @@
 (define subcommands '("owed" "status" "doctor" "operations" "setup"))
 
 (define (frihet-command text)
-  (let* ([parts (nlk:match "(?s)^\\s*(\\S*)\\s*(.*)$" text)]
-         [word (string-downcase (cadr parts))]
-         [rest (caddr parts)])
-    (cond
-      [(equal? word "setup") (setup-steps (not (equal? rest "")))]
-      [(equal? word "operations") (show-operations rest)]
-      [(and (member word '("" "status")) (equal? rest "")) (show-status (status #f))]
-      [(and (equal? word "doctor") (equal? rest "")) (show-verdicts (examine))]
-      [(and (equal? word "owed") (equal? rest "")) (show-debts (frihet:unpaid))]
-      [(operation? word) (calls-of word rest)]
-      [else (nlk:fail :invalid-arguments
-                      (nlk:text "write /frihet owed, /frihet OPERATION key=value …, /frihet operations [WORD], "
-                                "/frihet status, /frihet doctor or /frihet setup"))])))
+  (let ([parts (nlk:match "(?s)^\\s*(\\S*)\\s*(.*)$" text)])
+    (match (list (string-downcase (cadr parts)) (caddr parts))
+      [(list "setup" more) (nlk:text (text-if (not (equal? more "")) not-kept) steps)]
+      [(list "operations" word) (show-operations word)]
+      [(list (or "" "status") "") (show-status (status #f))]
+      [(list "doctor" "") (show-verdicts (examine))]
+      [(list "owed" "") (show-debts (frihet:unpaid))]
+      [(list (? operation? name) values) (calls-of name values)]
+      [else (fail :invalid-arguments "write /frihet owed, /frihet OPERATION key=value …, /frihet operations [WORD], "
+                  "/frihet status, /frihet doctor or /frihet setup")])))
 
 (define (operation? word)
   (and (nlk:match "^[a-z]+(_[a-z0-9]+)+$" word) (not (starts-with? word "fri_")) (not (nlk:why-not-started)) (operation-named word)))
@@ -25,19 +22,19 @@
   (nlk:json-object "calls" (map (lambda (arguments) (frihet-step name arguments)) (nlk:key-values text (schema-of name)))))
 
 (define (show-debts found)
+  (define (counted client) (nlk:json-set client "invoices" (length (nlk:json-ref client "invoices"))))
   (with-json found (clients owed)
-    (let ([overdue (filter (nlk:field "overdue") (append-map (nlk:field "invoices") clients))])
+    (let ([overdue (map (nlk:field "number") (filter (nlk:field "overdue") (append-map (nlk:field "invoices") clients)))])
       (if (null? clients)
           "Nobody owes anything."
-          (nlk:json-present "clients" (map (lambda (client) (nlk:json-set client "invoices" (length (nlk:json-ref client "invoices")))) clients)
+          (nlk:json-present "clients" (map counted clients)
                             "in all" (nlk:join (nlk:json-map (lambda (currency amount) (nlk:text amount " " currency)) owed) ", ")
-                            "to resend the overdue" (and (pair? overdue)
-                                                         (nlk:text "/frihet send_invoice id=" (nlk:join (map (nlk:field "number") overdue) ","))))))))
+                            "to resend the overdue" (and (pair? overdue) (nlk:text "/frihet send_invoice id=" (nlk:join overdue ","))))))))
 
 ;; For Tab: the operations, then one's keys, then a key's values.
 (define (complete name key before)
   (let* ([operation (nlk:match "^\\s*(?:operation=)?(\\w+)\\s" before)]
-         [members (and operation (nlk:json-has? (advertised) (cadr operation))
+         [members (and operation (offered? (cadr operation))
                        (nlk:json-ref (callers-schema (schema-of (cadr operation))) "properties"))])
     (cond
       [(or (equal? key "operation") (not (or key operation))) (nlk:json-keys (advertised))]
@@ -58,40 +55,30 @@
                    "download_dir" (or (setting :download-dir) nlk:null)))
 
 (define (show-status found)
-  (let ([value (lambda (key) (nlk:json-ref found key))])
-    (nlk:text "cell       " (if (value "started")
-                                "started"
-                                (nlk:text "not started: " (value "problem") ". See /frihet setup"))
-              "\nurl        " (cond
-                                [(not (value "mcp_url")) "not usable"]
-                                [(value "is_frihets_own_url") (value "mcp_url")]
-                                [else (nlk:text (value "mcp_url") " (not Frihet's own; the key is sent there)")])
-              "\nkey        " (if (value "key_source") (nlk:text "from " (value "key_source")) "none")
-              "\ntime-out   " (if (value "timeout_seconds") (nlk:text (value "timeout_seconds") " s") "not usable")
-              "\nask        " (if (value "ask")
+  (with-json found (problem mcp-url is-frihets-own-url key-source timeout-seconds ask download-dir)
+    (nlk:text "cell       " (if problem (nlk:text "not started: " problem ". See /frihet setup") "started")
+              "\nurl        " (or mcp-url "not usable")
+              (text-if (and mcp-url (not is-frihets-own-url)) " (not Frihet's own; the key is sent there)")
+              "\nkey        " (if key-source (nlk:text "from " key-source) "none")
+              "\ntime-out   " (if timeout-seconds (nlk:text timeout-seconds " s") "not usable")
+              "\nask        " (if ask
                                   "a person approves what can't be undone"
                                   "off: what can't be undone runs when the call carries confirm")
-              "\ndownloads  " (or (value "download_dir") "not usable"))))
+              "\ndownloads  " (or download-dir "not usable"))))
 
 (define (show-verdicts found)
   (with-json found (evidence ok fix)
-    (let ([line (lambda (label key)
-                  (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ")
-                            (nlk:json-ref evidence key) "\n"))])
-      (nlk:text (line "endpoint reachable  " "endpoint_reachable")
-                (line "authenticated       " "authenticated")
-                (line "tools available     " "tools_available")
-                (if ok "Frihet is ready." (nlk:text "To fix: " fix "."))))))
+    (define (line label key) (nlk:text label (if (nlk:json-ref found key) "yes  " "no   ") (nlk:json-ref evidence key) "\n"))
+    (nlk:text (line "endpoint reachable  " "endpoint_reachable")
+              (line "authenticated       " "authenticated")
+              (line "tools available     " "tools_available")
+              (if ok "Frihet is ready." (nlk:text "To fix: " fix ".")))))
 
 (define (show-operations word)
   (when (nlk:why-not-started)
-    (nlk:fail :failed
-              (nlk:text "the frihet cell hasn't started: " (nlk:why-not-started) ". /frihet setup has the steps")))
+    (fail :failed "the frihet cell hasn't started: " (nlk:why-not-started) ". /frihet setup has the steps"))
   (let ([rows (list-operations (nlk:json-object "word" word))])
     (if (null? rows) "Frihet advertises no such operation." rows)))
-
-(define (setup-steps given-more?)
-  (nlk:text (if given-more? not-kept "") steps))
 
 (define not-kept
   "/frihet setup takes no argument. What you typed wasn't used or kept; a key never goes on this line.\n\n")

@@ -27,31 +27,24 @@
          [trouble (find (nlk:field "problem") (list route tools key))]
          [evidence (nlk:field "evidence")]
          [each (lambda (part)
-                 (nlk:json-object "endpoint_reachable" (part route)
-                                  "authenticated" (part key)
-                                  "tools_available" (part tools)))])
+                 (nlk:json-object "endpoint_reachable" (part route) "authenticated" (part key) "tools_available" (part tools)))]
+         [message (if trouble
+                      (nlk:text (evidence trouble) ". " (nlk:json-ref trouble "fix"))
+                      (nlk:text "ready: " (evidence tools) ", and the key works"))])
     (nlk:json-merge (each passed?)
-                    (nlk:json-object "evidence" (each evidence)
-                                     "ok" (not trouble)
-                                     "message" (if trouble
-                                                   (nlk:text (evidence trouble) ". " (nlk:json-ref trouble "fix"))
-                                                   (nlk:text "ready: " (evidence tools) ", and the key works")))
-                    (if trouble (nlk:json-pick trouble "problem" "fix") (nlk:json-object)))))
+                    (nlk:json-object "evidence" (each evidence) "ok" (not trouble) "message" message)
+                    (nlk:json-pick (or trouble nothing) "problem" "fix"))))
 
 (define (check-route)
   (if (nlk:why-not-started)
-      (failed "not_started"
-              (nlk:text "not tried, as the cell hasn't started: " (nlk:why-not-started))
-              "/frihet setup has the steps")
-      (with-handler (lambda (problem)
-                      (failed "no_route" (error-object-message problem) "Check that this machine can reach mcp_url"))
+      (failed "not_started" (nlk:text "not tried, as the cell hasn't started: " (nlk:why-not-started)) "/frihet setup has the steps")
+      (with-handler (lambda (problem) (failed "no_route" (error-object-message problem) "Check that this machine can reach mcp_url"))
         (judge-knock (knock)))))
 
 ;; An initialize without the key.
 (define (knock)
-  (let ([params (nlk:json-object "protocolVersion" "2025-11-25"
-                                 "capabilities" (nlk:json-object)
-                                 "clientInfo" (nlk:json-object "name" "cellsh" "version" "doctor"))])
+  (let* ([client (nlk:json-object "name" "cellsh" "version" "doctor")]
+         [params (nlk:json-object "protocolVersion" "2025-11-25" "capabilities" nothing "clientInfo" client)])
     (nlk:http :post (endpoint) :anonymous #t :timeout (setting :timeout-seconds)
               :headers (nlk:json-object "accept" "application/json, text/event-stream")
               :json (nlk:json-object "jsonrpc" "2.0" "id" 0 "method" "initialize" "params" params))))
@@ -77,8 +70,7 @@
       (if (> count 0)
           (passed (nlk:text count " operations are advertised"))
           (failed "no_tools" "the endpoint advertises no operations"
-                  (nlk:text "Check that mcp_url is the whole address and that the key's account has API access, "
-                            "or ask Frihet's support"))))))
+                  "Check that mcp_url is the whole address and that the key's account has API access, or ask Frihet's support")))))
 
 (define (check-key)
   (let ([name (small-read)])
@@ -86,23 +78,16 @@
         (with-handler (lambda (problem) (judge-read name (error-object-message problem)))
           (read-frihet name (nlk:json-present "limit" (and (takes? name "limit") 1)))
           (passed (nlk:text name " answered with the key")))
-        (failed "no_read" "no known read is advertised to try the key on"
-                "Check that mcp_url is Frihet or a mirror of it"))))
+        (failed "no_read" "no known read is advertised to try the key on" "Check that mcp_url is Frihet or a mirror of it"))))
 
 ;; The endpoint answers list_tool_groups and search_tools by itself, whatever the key.
 (define (small-read)
-  (find (lambda (name)
-          (and (nlk:json-has? (advertised) name)
-               (equal? (class-of name) "read")
-               (not (target-member name))
-               (not (member name '("list_tool_groups" "search_tools")))))
-        (cons "list_invoices" reads)))
+  (find (lambda (name) (and (offered? name) (read? name) (not (target-member name))))
+        (cons "list_invoices" (lset-difference equal? reads '("list_tool_groups" "search_tools")))))
 
 (define (judge-read name words)
   (cond
-    [(wrong-key? words)
-     (wrong-key (nlk:text "the door let the key in, but " name " answered that authentication failed"))]
+    [(wrong-key? words) (wrong-key (nlk:text "the door let the key in, but " name " answered that authentication failed"))]
     [(string-contains? words "Access denied")
-     (failed "no_access" (nlk:text "the key isn't allowed to run " name)
-             "Make a key that may read, in Frihet's settings")]
+     (failed "no_access" (nlk:text "the key isn't allowed to run " name) "Make a key that may read, in Frihet's settings")]
     [else (unavailable (nlk:text name " failed: " words))]))

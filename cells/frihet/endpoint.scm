@@ -2,28 +2,22 @@
 
 (define frihet-url "https://mcp.frihet.io/mcp")
 
-(define (api-key)
-  (or (setting :api-key) (setting :api-key-env)))
+(define (api-key) (or (setting :api-key) (setting :api-key-env)))
 
 ;; The address, or #f if the key mustn't be sent there.
 (define (endpoint)
-  (let* ([written (trim (or (setting :mcp-url) ""))]
-         [parts (nlk:parse-url written)])
-    (with-json parts (origin path)
-      (and parts
-           (not (nlk:match "[?#*{]" written))
-           (nlk:text origin path)))))
+  (let ([written (trim (or (setting :mcp-url) ""))])
+    (with-json (nlk:parse-url written) (origin path)
+      (and origin (not (nlk:match "[?#*{]" written)) (nlk:text origin path)))))
 
 (define (check-url settings)
   (unless (endpoint)
-    (nlk:text "mcp_url must be an https address, or http on loopback, with no user name, query or dot segment, "
-              "since the key is sent there")))
+    "mcp_url must be an https address, or http on loopback, with no user name, query or dot segment, since the key is sent there"))
 
 ;;; What it advertises
 
 ;; An object with each operation under its name.
-(define (advertised)
-  (or (nlk:state-ref "advertised") (freshly-advertised)))
+(define (advertised) (or (nlk:state-ref "advertised") (freshly-advertised)))
 
 ;; Each way in starts with this, so that the list is dropped every five minutes.
 (define (forget-old-list)
@@ -31,8 +25,7 @@
 
 (define (freshly-advertised)
   (let* ([tools (with-handler explain-door (nlk:mcp-tools (endpoint) :timeout (setting :timeout-seconds)))]
-         [entry (lambda (tool)
-                  (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
+         [entry (lambda (tool) (list (nlk:json-ref tool "name") (nlk:json-pick tool "description" "inputSchema" "annotations")))]
          [operations (nlk:pairs->json (map entry tools))])
     (nlk:state-set! "advertised" operations)
     operations))
@@ -41,16 +34,13 @@
   (or (nlk:json-ref (nlk:state-ref "advertised") name)
       (nlk:json-ref (freshly-advertised) name)
       (let ([near (take (nlk:nearest name (nlk:json-keys (advertised))) 5)])
-        (nlk:fail :invalid-arguments
-                  (nlk:text "Frihet has no operation " (nlk:excerpt name 80) ". "
-                            (if (null? near) "" (nlk:text "The nearest are " (nlk:join near ", ") ". "))
-                            "The operation `operations` lists them all")))))
+        (fail :invalid-arguments "Frihet has no operation " (nlk:excerpt name 80) ". "
+              (text-if (pair? near) "The nearest are " (nlk:join near ", ") ". ") "The operation `operations` lists them all"))))
 
-(define (takes? name member)
-  (nlk:json-has? (schema-of name) "properties" member))
-
-(define (schema-of name)
-  (or (nlk:json-ref (operation-named name) "inputSchema") (nlk:json-object)))
+(define (offered? name) (nlk:json-has? (advertised) name))
+(define (schema-of name) (or (nlk:json-ref (operation-named name) "inputSchema") nothing))
+(define (takes? name member) (nlk:json-has? (schema-of name) "properties" member))
+(define (required-by name) (or (nlk:json-ref (schema-of name) "required") '()))
 
 ;;; Calls
 
@@ -60,7 +50,7 @@
 ;; The host takes the cell's word that this only reads, so the class is checked here, for every caller.
 (define (read-frihet name arguments)
   (unless (equal? (class-of name) "read")
-    (nlk:fail :failed (nlk:text "Frihet no longer marks " name " as read-only")))
+    (fail :failed "Frihet no longer marks " name " as read-only"))
   (let ([result (call-frihet name arguments (setting :timeout-seconds) #t)])
     (when (nlk:json-ref result "is_error")
       (nlk:fail (if (refused? result) :rejected :failed) (own-words result)))

@@ -1,14 +1,9 @@
 ;; Amounts, worked out exactly: in floating point, 21% of 10.50 falls short of 2.205.
 
 ;; Anything but a number is 0.
-(define (decimal value)
-  (if (number? value) (nlk:decimal value) 0))
-
-(define (to-the-cent amount)
-  (nlk:decimal (nlk:money amount)))
-
-(define (money amount)
-  (if (number? amount) (nlk:money amount) amount))
+(define (decimal value) (if (number? value) (nlk:decimal value) 0))
+(define (to-the-cent amount) (nlk:decimal (nlk:money amount)))
+(define (money amount) (if (number? amount) (nlk:money amount) amount))
 
 ;; One unit may cost a fraction of a cent.
 (define (price amount)
@@ -16,11 +11,8 @@
 
 ;;; Documents
 
-(define (items-of document)
-  (or (first-of document '("items" "lineItems")) '()))
-
-(define (rate document key)
-  (/ (decimal (nlk:json-ref document key)) 100))
+(define (items-of document) (or (first-of document "items" "lineItems") '()))
+(define (rate document key) (/ (decimal (nlk:json-ref document key)) 100))
 
 (define (taxed-amount document)
   (let ([line (lambda (item) (with-json item (quantity unit-price) (* (decimal quantity) (decimal unit-price))))])
@@ -34,7 +26,8 @@
     (cond
       [(any has-own-rate? (items-of document)) "not known yet, as a line has a rate of its own"]
       [(nlk:json-has? document "taxRate")
-       (nlk:text (money (- (+ base (tax "taxRate") (tax "equivalenceSurchargeRate")) (tax "irpfRate"))) " (" (money base) " before tax)")]
+       (nlk:text (money (- (+ base (tax "taxRate") (tax "equivalenceSurchargeRate")) (tax "irpfRate")))
+                 " (" (money base) " before tax)")]
       [else (nlk:text (money base) " before tax")])))
 
 ;; Only a line that was made in Frihet's own app can.

@@ -1,7 +1,6 @@
 ;; What Frihet would turn down is refused here, before a person is asked about it.
 
-(define (refuse name . reason)
-  (nlk:fail :rejected (apply nlk:text name " wasn't sent, as " reason)))
+(define (refuse name . reason) (apply fail :rejected name " wasn't sent, as " reason))
 
 (define (refuse-as-absent name arguments)
   (refuse name "Frihet has no " (car (subject-of name)) " " (nlk:excerpt (id-in arguments) 80) ". Check the id"))
@@ -19,13 +18,12 @@
   (let ([row (assoc name barring-statuses)]
         [status (nlk:json-ref record "status")])
     (when (and row (member status (cdr row)))
-      (refuse name "the status of " (or (first-of record '("documentNumber" "id")) "the document") " is " status))))
+      (refuse name "the status of " (or (first-of record "documentNumber" "id") "the document") " is " status))))
 
 ;; The schemas take any text for these.
 (define (refuse-if-misdated name arguments)
-  (let ([key (find (lambda (key)
-                     (let ([date (nlk:json-ref arguments key)])
-                       (and (string? date) (not (equal? date "")) (not (nlk:time date)))))
-                   '("issueDate" "dueDate" "paidDate"))])
-    (when key
-      (refuse name key " isn't a date. Write it as YYYY-MM-DD"))))
+  (for-each (lambda (key)
+              (let ([date (nlk:json-ref arguments key)])
+                (when (and (string? date) (not (equal? date "")) (not (nlk:time date)))
+                  (refuse name key " isn't a date. Write it as YYYY-MM-DD"))))
+            '("issueDate" "dueDate" "paidDate")))

@@ -1,8 +1,6 @@
 ;; Every operation of Frihet's server 1.16.6, and some of 1.18, by what it does. The classes are model-labelled,
 ;; from each operation's description. Those whose class depends on their arguments are in classes.scm.
 
-(define (names symbols) (map symbol->string symbols))
-
 ;; These change nothing.
 (define reads
   (names

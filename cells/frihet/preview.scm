@@ -2,16 +2,21 @@
 ;; these words, and `last changed` is among them, so any edit of the record brings a new question.
 
 (define (describe-call call)
-  (let ([name (operation-of call)]
-        [arguments (arguments-of call)])
-    (refuse-if-misdated name arguments)
-    (refuse-if-unaddressed name arguments)
+  (with-json call (operation arguments)
+    (refuse-if-misdated operation arguments)
+    (refuse-if-unaddressed operation arguments)
     (cond
-      [(subject-of name) (describe-subject name arguments)]
-      [(member name '("create_invoice" "create_quote")) (describe-new-document arguments)]
-      [(equal? name "create_recurring_invoice") (describe-new-schedule arguments)]
-      [(local-operation? name) (nlk:json-object)]
-      [else (nlk:json-object "does" (nlk:json-ref (row-for name (operation-named name)) "description"))])))
+      [(subject-of operation) (describe-subject operation arguments)]
+      [(makes-document? operation)
+       (with-json arguments (client-name status) (describe-new arguments client-name "status" (or status "draft")))]
+      [(equal? operation "create_recurring_invoice")
+       (with-json arguments (client-id frequency)
+         (describe-new arguments (title-of client-id (or-on-error #f (fetch-record "get_client" client-id))) "billed" frequency))]
+      [(local-operation? operation) nothing]
+      [else (nlk:json-object "does" (nlk:json-ref (row-for operation (operation-named operation)) "description"))])))
+
+(define (describe-new arguments client label value)
+  (nlk:json-present "client" client label value "lines" (lines-of arguments) "total" (estimated-total arguments)))
 
 ;; A record that can't be read is no reason not to ask, but the person is told.
 (define (describe-subject name arguments)
@@ -42,27 +47,24 @@
                       "last changed" updated-at)))
 
 (define (title-of id record)
-  (let ([title (first-of record '("documentNumber" "name" "templateName" "description" "content" "email"))]
+  (let ([title (first-of record "documentNumber" "name" "templateName" "description" "content" "email")]
         [status (nlk:json-ref record "status")])
-    (nlk:text (if title (nlk:text (nlk:excerpt (nlk:text title) 120) " (" id ")") id)
-              (if status (nlk:text ", " status) ""))))
+    (nlk:text (if title (nlk:text (nlk:excerpt (nlk:text title) 120) " (" id ")") id) (text-if status ", " status))))
 
 (define (lines-of record)
-  (let ([items (items-of record)])
-    (and (pair? items) (nlk:join (map describe-line items) "; "))))
+  (and (pair? (items-of record)) (nlk:join (map describe-line (items-of record)) "; ")))
 
 (define (describe-line item)
   (with-json item (unit-price quantity)
-    (nlk:text quantity " × " (first-of item '("description" "name"))
-              (if unit-price (nlk:text " at " (price unit-price)) ""))))
+    (nlk:text quantity " × " (first-of item "description" "name") (text-if unit-price " at " (price unit-price)))))
 
 (define (total-of record)
   (with-json record (amount-cents)
-    (in-currency record (money (if amount-cents (rate record "amountCents") (first-of record '("total" "amount")))))))
+    (in-currency record (money (if amount-cents (rate record "amountCents") (first-of record "total" "amount"))))))
 
 (define (in-currency record amount)
-  (let ([currency (nlk:json-ref record "currency")])
-    (and amount (nlk:text amount (if currency (nlk:text " " currency) "")))))
+  (with-json record (currency)
+    (and amount (nlk:text amount (text-if currency " " currency)))))
 
 (define (paid-of record)
   (with-json record (amount-paid status)
@@ -75,19 +77,15 @@
   (with-json record (amount-paid total)
     (and (> (decimal amount-paid) 0) total (in-currency record (money (- (decimal total) (decimal amount-paid)))))))
 
-(define authorities
-  '(("verifactu_resubmit" "Spain's tax agency (VeriFactu)")
-    ("ticketbai_submit" "the Basque tax authority (TicketBAI)")
-    ("face_submit" "Spain's portal for invoices to public bodies (FACe)")
-    ("ksef_submit" "Poland's e-invoice system (KSeF)")))
-
 (define (recipient-of name document arguments)
-  (with-json arguments (to dispatch-mode)
-    (cond
-      [(assoc name authorities) => cadr]
-      [(mails? name) (describe-address document to)]
-      [(equal? name "send_einvoice") (nlk:text "the client, by " dispatch-mode)]
-      [else #f])))
+  (case name
+    [("send_invoice" "send_quote") (describe-address document (nlk:json-ref arguments "to"))]
+    [("send_einvoice") (nlk:text "the client, by " (nlk:json-ref arguments "dispatchMode"))]
+    [("verifactu_resubmit") "Spain's tax agency (VeriFactu)"]
+    [("ticketbai_submit") "the Basque tax authority (TicketBAI)"]
+    [("face_submit") "Spain's portal for invoices to public bodies (FACe)"]
+    [("ksef_submit") "Poland's e-invoice system (KSeF)"]
+    [else #f]))
 
 (define (changes-to record arguments)
   (let* ([shown (lambda (value) (if (string? value) value (nlk:encode-json value)))]
@@ -97,23 +95,8 @@
          [changed (differences record (values-in arguments))])
     (if (null? changed) "none" (nlk:join (map change changed) "; "))))
 
-(define (describe-new-document arguments)
-  (with-json arguments (client-name status)
-    (nlk:json-present "client" client-name
-                      "status" (or status "draft")
-                      "lines" (lines-of arguments)
-                      "total" (estimated-total arguments))))
-
-(define (describe-new-schedule arguments)
-  (let ([id (nlk:json-ref arguments "clientId")])
-    (nlk:json-present "client" (title-of id (with-handler (lambda (problem) #f) (fetch-record "get_client" id)))
-                      "billed" (nlk:json-ref arguments "frequency")
-                      "lines" (lines-of arguments)
-                      "total" (estimated-total arguments))))
-
-(define (priced? document)
-  (any (nlk:field "unitPrice") (items-of document)))
+(define (priced? document) (any (nlk:field "unitPrice") (items-of document)))
 
 (define (reprices? record arguments)
   (or (priced? arguments)
-      (and (priced? record) (first-of arguments '("taxRate" "irpfRate" "equivalenceSurchargeRate" "discountRate")))))
+      (and (priced? record) (first-of arguments "taxRate" "irpfRate" "equivalenceSurchargeRate" "discountRate"))))

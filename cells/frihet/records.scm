@@ -25,105 +25,73 @@
          ("member" list_team_members update_team_member_role remove_team_member)
          ("leave" leave_list leave_approve leave_reject leave_cancel))))
 
-(define (subject-of name)
-  (find (lambda (subject) (member name (caddr subject))) subjects))
+(define (subject-of name) (find (lambda (subject) (member name (caddr subject))) subjects))
+(define (read-by-id? name) (starts-with? (cadr (subject-of name)) "get_"))
+(define (removes? name) (and (subject-of name) (nlk:match "^(delete|remove)_" name)))
+(define (removes-by-id? name) (and (removes? name) (read-by-id? name)))
+(define (removes-document? name) (member name '("delete_invoice" "delete_quote")))
+(define (makes-document? name) (member name '("create_invoice" "create_quote")))
+
+;; (write, the list that shows what it made, the write that takes that back, the members that the list leaves out)
+(define creations
+  (map (lambda (row) (map (lambda (name) (and name (symbol->string name))) row))
+       '((create_invoice list_invoices delete_invoice)
+         (duplicate_invoice list_invoices delete_invoice)
+         (create_credit_note list_invoices delete_invoice)
+         (create_quote list_quotes delete_quote)
+         (create_expense list_expenses delete_expense)
+         (create_client list_clients delete_client)
+         (create_product list_products delete_product)
+         (create_vendor list_vendors delete_vendor)
+         (create_webhook list_webhooks delete_webhook)
+         (create_deposit list_deposits delete_deposit)
+         (create_time_entry list_time_entries delete_time_entry)
+         (create_recurring_invoice list_recurring_invoices delete_recurring_invoice clientId startDate)
+         (create_client_contact list_client_contacts delete_client_contact clientId)
+         (create_client_note list_client_notes delete_client_note clientId)
+         (leave_request_create leave_list leave_cancel)
+         (create_reservation list_reservations #f guest)
+         (log_client_activity list_client_activities #f clientId)
+         (invite_team_member list_team_members #f)
+         (gestoria_message_send gestoria_messages_list #f workspaceId)
+         (frihet_bank_rule_create frihet_bank_rules_list #f))))
+
+(define (lister-of name) (nlk:json-ref (assoc name creations) 1))
+(define (remover-of name) (nlk:json-ref (assoc name creations) 2))
+(define (unlisted-members name) (cdddr (assoc name creations)))
 
 (define id-members '("id" "invoiceId" "templateId" "transactionId" "memberId" "leaveId" "contactId" "noteId"))
 
-(define (first-of object keys)
-  (let ([key (find (lambda (key) (nlk:json-ref object key)) keys)])
-    (and key (nlk:json-ref object key))))
-
-(define (id-in arguments)
-  (first-of arguments id-members))
+(define (id-in arguments) (apply first-of arguments id-members))
 
 ;; What a second try would share with the first, however it was worded: the record, or whom a new one is for.
 (define (target-of call)
-  (let* ([name (operation-of call)]
-         [arguments (arguments-of call)]
-         [key (target-member name)])
-    (or (id-in arguments)
-        (and key (comparable (nlk:json-ref arguments key))))))
+  (with-json call (operation arguments)
+    (let ([key (target-member operation)])
+      (or (id-in arguments) (and key (comparable (nlk:json-ref arguments key)))))))
 
 (define (target-member name)
-  (if (equal? name "create_expense")
-      "amount"
-      (nlk:json-ref (schema-of name) "required" 0)))
+  (if (equal? name "create_expense") "amount" (nlk:json-ref (required-by name) 0)))
 
 (define (comparable value)
-  (cond
-    [(string? value) (nlk:squeeze (nlk:fold value))]
-    [(number? value) (money value)]
-    [else #f]))
+  (if (string? value) (nlk:squeeze (nlk:fold value)) (and (number? value) (money value))))
 
 ;;; Reading
 
 (define (fetch name arguments)
-  (let ([found (nlk:json-ref (read-frihet name arguments) "structured")])
-    (unless (nlk:json-object? found)
-      (nlk:fail :failed (nlk:text name " answered without structured content")))
-    found))
+  (with-json (read-frihet name arguments) (structured)
+    (if (nlk:json-object? structured) structured (fail :failed name " answered without structured content"))))
 
 ;; The record, or #f where Frihet says that there is none.
 (define (fetch-record reader id)
   (with-handler (lambda (problem)
-                  (if (string-contains? (error-object-message problem) "Error: Resource not found")
-                      #f
-                      (raise problem)))
+                  (if (string-contains? (error-object-message problem) "Error: Resource not found") #f (raise problem)))
     (fetch reader (nlk:json-object "id" id))))
 
 ;; The record that a write is about, or #f where there is none.
 (define (subject-record name arguments)
   (let ([reader (cadr (subject-of name))]
         [id (id-in arguments)])
-    (if (read-by-id? name)
-        (fetch-record reader id)
-        (scan reader arguments (lambda (rows) (find (lambda (row) (equal? (nlk:json-ref row "id") id)) rows))))))
+    (if (read-by-id? name) (fetch-record reader id) (scan reader arguments (lambda (row) (equal? (nlk:json-ref row "id") id))))))
 
-(define (unreadable? name arguments)
-  (with-handler (lambda (problem) #t) (subject-record name arguments) #f))
-
-(define (read-by-id? name)
-  (starts-with? (cadr (subject-of name)) "get_"))
-
-;; The members by which both a write and a list say where a record belongs.
-(define owner-members '("clientId" "projectId" "employeeId" "propertyId" "workspaceId" "parentType" "parentId"))
-
-(define most-pages 10)
-
-;; The first thing that (pick rows) finds on a page of the list, or #f once the list has ended.
-(define (scan lister arguments pick)
-  (scan-from (nlk:json-object) 0 1 lister arguments pick))
-
-;; A page may be short, or empty, and still have a cursor: Frihet searches only so many records at a time.
-(define (scan-from place passed pages lister arguments pick)
-  (let* ([page (fetch lister (page-request lister arguments place))]
-         [rows (or (rows-in page) (nlk:fail :failed (nlk:text lister " answered without rows")))]
-         [seen (+ passed (length rows))]
-         [next (next-page lister page seen)])
-    (cond
-      [(pick rows)]
-      [(not (more-rows? page seen)) #f]
-      [(and next (< pages most-pages)) (scan-from next seen (+ pages 1) lister arguments pick)]
-      [else (nlk:fail :failed (nlk:text "it isn't among the first " seen " rows of " lister))])))
-
-(define (page-request lister arguments place)
-  (let ([wanted (nlk:json-merge (apply nlk:json-pick arguments owner-members) (nlk:json-object "limit" 100) place)])
-    (apply nlk:json-pick wanted (filter (lambda (key) (takes? lister key)) (nlk:json-keys wanted)))))
-
-(define (rows-in page)
-  (let ([rows (first-of page '("data" "messages"))])
-    (and (list? rows) rows)))
-
-(define (more-rows? page seen)
-  (or (first-of page '("nextCursor" "hasMore" "truncated"))
-      (< seen (or (nlk:json-ref page "total") 0))))
-
-;; The arguments that go on from a page, or #f where the list takes none.
-(define (next-page lister page seen)
-  (with-json page (next-cursor)
-    (cond
-      [(and next-cursor (takes? lister "after"))
-       (nlk:json-object "after" next-cursor)]
-      [(and (takes? lister "offset") (pair? (rows-in page))) (nlk:json-object "offset" seen)]
-      [else #f])))
+(define (unreadable? name arguments) (or-on-error #t (begin (subject-record name arguments) #f)))

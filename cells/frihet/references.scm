@@ -1,7 +1,6 @@
 ;; What people call a record, in place of its id: an invoice's visible number, and a client's name.
 
-(define (with-references name arguments)
-  (with-client name (with-invoice-id name arguments)))
+(define (with-references name arguments) (with-client name (with-invoice-id name arguments)))
 
 (define (invoice-member name)
   (cond
@@ -20,20 +19,20 @@
     (cond
       [(null? found) arguments]
       [(null? (cdr found)) (nlk:json-set arguments key (nlk:json-ref (car found) "id"))]
-      [else (nlk:fail :invalid-arguments
-                      (nlk:text "several invoices have the number " given ". Give the id of one: " (nlk:join (map (nlk:field "id") found) ", ")))])))
+      [else (fail :invalid-arguments "several invoices have the number " given ". Give the id of one: "
+                  (nlk:join (map (nlk:field "id") found) ", "))])))
 
 ;; An invoice that is linked to no client has no address to be sent to.
 (define (with-client name arguments)
   (with-json arguments (client-name client-id)
-    (let ([found (if (and (member name '("create_invoice" "create_quote")) client-name (not client-id) (takes? name "clientId"))
+    (let ([found (if (and (makes-document? name) client-name (not client-id) (takes? name "clientId"))
                      (exactly "list_clients" "q" "name" client-name)
                      '())])
       (if (= (length found) 1) (nlk:json-set arguments "clientId" (nlk:json-ref (car found) "id")) arguments))))
 
 ;; The rows whose member is this text, but for case, accents and spacing.
 (define (exactly lister filter-name member text)
-  (if (nlk:json-has? (advertised) lister)
+  (if (offered? lister)
       (filter (lambda (row) (equal? (comparable (nlk:json-ref row member)) (comparable text)))
-              (all-rows lister (nlk:json-object filter-name (nlk:squeeze text))))
+              (all-rows lister (nlk:json-object filter-name (nlk:squeeze text)) fetch))
       '()))

@@ -20,15 +20,13 @@
             "The backend for \\S+ is not available|confirm=true is required|an? \\w+ (invoice|quote) cannot be sent|"
             "invalid recipient email|the linked client has no|this (invoice|quote) has no linked client)"))
 
-(define (wrong-key? words)
-  (string-contains? words "Error: Authentication failed"))
+(define (wrong-key? words) (string-contains? words "Error: Authentication failed"))
 
 (define (own-words result)
   (let ([words (nlk:excerpt (nlk:squeeze (nlk:json-ref result "text")) 2000)])
-    (nlk:text "Frihet answered: " words (if (wrong-key? words) (nlk:text " " (key-advice)) ""))))
+    (nlk:text "Frihet answered: " words (text-if (wrong-key? words) " " (key-advice)))))
 
-(define (status-of problem)
-  (nlk:error-answer problem "status"))
+(define (status-of problem) (nlk:error-answer problem "status"))
 
 (define (explain-door problem)
   (if (equal? (status-of problem) 401)

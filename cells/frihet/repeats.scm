@@ -21,31 +21,23 @@
     ("frihet_bank_rule_create" ("isActive" #t))))
 
 (define (plain-call call)
-  (let* ([name (operation-of call)]
-         [arguments (nlk:json-without (arguments-of call) "idempotencyKey")]
-         [stated (filter (lambda (default) (spelt-out? arguments (car default) (cadr default)))
-                         (cdr (or (assoc name stated-defaults) (list name))))])
-    (nlk:json-set call "arguments"
-                  (without-defaults (apply nlk:json-without arguments (map car stated))
-                                    (schema-of name)
-                                    (starts-with? name "create_")))))
+  (with-json call (operation arguments)
+    (let* ([stated (cdr (or (assoc operation stated-defaults) (list operation)))]
+           [spelt-out (map car (filter (lambda (default) (apply spelt-out? arguments default)) stated))]
+           [rest (apply nlk:json-without arguments "idempotencyKey" spelt-out)])
+      (nlk:json-set call "arguments" (without-defaults rest (schema-of operation) (starts-with? operation "create_"))))))
 
 (define (spelt-out? object key default)
-  (and (nlk:json-has? object key)
-       (same? (nlk:json-ref object key) (if (equal? default 'today) (nlk:today) default))))
+  (and (nlk:json-has? object key) (same? (nlk:json-ref object key) (if (equal? default 'today) (nlk:today) default))))
 
 ;; Without the defaults that the schema itself gives, at any depth. A blank says nothing in a new record.
 (define (without-defaults value schema new?)
-  (let* ([schema-for (lambda (key) (nlk:json-ref schema "properties" key))]
-         [default? (lambda (key)
-                     (let ([member (nlk:json-ref value key)])
-                       (or (and new? (string? member) (equal? (trim member) ""))
-                           (and (nlk:json-has? (schema-for key) "default")
-                                (nlk:json-has? value key)
-                                (alike? member (nlk:json-ref (schema-for key) "default"))))))])
-    (cond
-      [(nlk:json-object? value)
-       (nlk:pairs->json (nlk:json-map (lambda (key member) (list key (without-defaults member (schema-for key) new?)))
-                                      (apply nlk:json-without value (filter default? (nlk:json-keys value)))))]
-      [(list? value) (map (lambda (item) (without-defaults item (nlk:json-ref schema "items") new?)) value)]
-      [else value])))
+  (define (unless-default key member)
+    (let ([own (nlk:json-ref schema "properties" key)])
+      (and (not (and new? (string? member) (equal? (trim member) "")))
+           (not (and (nlk:json-has? own "default") (nlk:json-has? value key) (alike? member (nlk:json-ref own "default"))))
+           (list key (without-defaults member own new?)))))
+  (cond
+    [(nlk:json-object? value) (nlk:pairs->json (filter pair? (nlk:json-map unless-default value)))]
+    [(list? value) (map (lambda (item) (without-defaults item (nlk:json-ref schema "items") new?)) value)]
+    [else value]))

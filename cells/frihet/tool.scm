@@ -17,31 +17,16 @@
   :preview (describe-call args)
   :before (replaced-values args)
   :look-up (find-write args sent-at)
-  :undo (reverse-of operation (arguments-of args) before (nlk:json-ref answer "structured"))
-  (let ([name (operation-of args)]
-        [arguments (arguments-of args)])
-    (cond
-      [(local-operation? name) (browse name arguments)]
-      [(equal? (class-of name) "read") (with-files-saved name (marked name arguments (read-frihet name arguments)))]
-      [(and (removes? name) (not (unread? args)) (not (subject-record name arguments)))
-       (refuse-as-absent name arguments)]
-      [else (refuse-if-unaddressed name arguments)
-       (with-files-saved name (write-frihet name (confirmed name arguments)))])))
-
-;; A page that has more after it is marked as partial, with the way on.
-(define (marked name arguments result)
-  (let* ([page (nlk:json-ref result "structured")]
-         [rows (rows-in page)]
-         [seen (and rows (+ (length rows) (or (nlk:json-ref arguments "offset") 0)))])
-    ;; After a cursor there is no telling how many rows came before, so the total says nothing.
-    (when (and rows (more-rows? (if (nlk:json-has? arguments "after") (nlk:json-without page "total") page) seen))
-      (let ([next (next-page name page seen)]
-            [total (or (nlk:json-ref page "total") 0)]
-            [show (lambda (key value) (nlk:text "`" key "` " value))])
-        (nlk:partial! (nlk:text name " gave " (length rows) (if (> total seen) (nlk:text " of " total) "")
-                                " rows, and there are more"
-                                (if next (nlk:text ": go on with " (car (nlk:json-map show next))) "") "."))))
-    result))
+  :undo (reverse-of operation arguments before (nlk:json-ref answer "structured"))
+  (cond
+    [(local-operation? operation) (browse operation arguments)]
+    [(read? operation) (let ([result (read-frihet operation arguments)])
+                         (mark-if-partial operation arguments (nlk:json-ref result "structured"))
+                         (with-files-saved operation result))]
+    [(and (removes? operation) (not (nlk:json-ref args "unread")) (not (subject-record operation arguments)))
+     (refuse-as-absent operation arguments)]
+    [else (refuse-if-unaddressed operation arguments)
+          (with-files-saved operation (write-frihet operation (confirmed operation arguments)))]))
 
 ;; It goes by way of frihet_mcp, so that a permission which names that tool, or one operation, holds here too.
 (define-tool (run-read [operation :text :required #t] [arguments :object :doc "as the operation's schema says"])
@@ -50,13 +35,11 @@
   :name "frihet_read"
   :effect :read
   (forget-old-list)
-  (let ([name (operation-of args)])
-    (unless (or (local-operation? name) (equal? (class-of name) "read"))
-      (nlk:fail :invalid-arguments (nlk:text name " isn't a read, so it wasn't sent. frihet_mcp runs it")))
-    (frihet:call-operation args)))
+  (unless (read? operation)
+    (fail :invalid-arguments operation " isn't a read, so it wasn't sent. frihet_mcp runs it"))
+  (frihet:call-operation args))
 
-(define (answer text structured)
-  (nlk:json-object "text" text "structured" (or structured nlk:null)))
+(define (answer text structured) (nlk:json-object "text" text "structured" (or structured nlk:null)))
 
 ;; The text repeats the structured content, so a model is sent only one of them.
 (define (one-form data)
@@ -67,8 +50,7 @@
 
 ;;; Answered here
 
-(define (local-operation? name)
-  (member name '("operations" "describe")))
+(define (local-operation? name) (member name '("operations" "describe")))
 
 ;; An unknown name gets a fresh look at the list.
 (define (browse name arguments)

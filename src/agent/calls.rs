@@ -26,7 +26,7 @@ pub struct Calls<'a> {
 }
 
 impl Calls<'_> {
-    /// Returns the answers in order. Writes and evals keep the model's order; the rest go side by side.
+    /// Returns the answers in order. Evals, and tools that can only write, keep the model's order; the rest go side by side.
     pub fn run(&mut self, calls: &[Call]) -> Vec<String> {
         let mut lanes = vec![Vec::new(); 1 + WORKERS_PER_CELL];
         for (index, call) in calls.iter().enumerate() {

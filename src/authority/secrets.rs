@@ -21,7 +21,7 @@ use crate::base::json::Shared;
 use crate::base::limits::MIB;
 use crate::base::{files, text};
 
-pub const MASK: &str = "[masked]";
+const MASK: &str = "[masked]";
 
 /// Masking anything shorter would mangle ordinary words, and no real key is that short.
 const SHORTEST_MASKED: usize = 6;
@@ -153,6 +153,12 @@ impl Vault {
 
     pub fn mask_json(&self, value: &mut Value) {
         mask_json(value, self.masks.read().unwrap().pattern());
+    }
+
+    pub fn mask_failure(&self, mut failure: crate::call::Failure) -> crate::call::Failure {
+        failure.error = self.mask(&failure.error).into_owned();
+        failure.details.values_mut().for_each(|detail| self.mask_json(detail));
+        failure
     }
 
     pub fn mask_shared(&self, json: Shared) -> Shared {

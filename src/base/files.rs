@@ -10,15 +10,19 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::base::limits::{self, MIB};
 
-/// Reads text as editors save it: a byte-order mark and CRLF make no difference.
-pub fn read_text_from(reader: impl Read, limit: usize) -> io::Result<String> {
+pub fn read_bytes_from(reader: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
         return Err(io::Error::other(format!("it is {}", limits::over(limit))));
     }
-    let text =
-        String::from_utf8(bytes).map_err(|_| io::Error::other("it isn't UTF-8 text; save it as UTF-8"))?;
+    Ok(bytes)
+}
+
+/// Reads text as editors save it: a byte-order mark and CRLF make no difference.
+pub fn read_text_from(reader: impl Read, limit: usize) -> io::Result<String> {
+    let text = String::from_utf8(read_bytes_from(reader, limit)?)
+        .map_err(|_| io::Error::other("it isn't UTF-8 text; save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
@@ -54,6 +58,12 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     OpenOptions::new().mode(0o600).read(true).write(true).create(true).truncate(false).open(path)
 }
 
+/// Waits for the lock of a private file, which lasts until the result is dropped.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = open_private(path)?;
+    file.lock().map(|()| file)
+}
+
 /// Adds a line to a private file. At 1 MiB the file becomes `NAME.old`, and a new one is begun.
 pub fn log(path: &Path, line: &str) -> io::Result<()> {
     if path.metadata().is_ok_and(|file| file.len() >= MIB as u64) {
@@ -69,10 +79,11 @@ pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     NamedTempFile::new_in(folder)
 }
 
-/// Replaces a file in one step, so that a reader sees all of the old or all of the new.
+/// Replaces a file in one step, so that a reader sees all of the old or all of the new, even after a power cut.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut draft = draft_in(folder_of(path))?;
     draft.write_all(content)?;
+    draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
 }

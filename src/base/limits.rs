@@ -1,11 +1,12 @@
-//! Every stated limit. Input past one is refused, never cut.
+//! The limits that users meet. Input past one is refused, never cut.
 
 use std::time::Duration;
 
 pub const MIB: usize = 1024 * 1024;
 
 pub const API_ANSWER_BYTES: usize = 16 * MIB;
-pub const DOWNLOAD_BYTES: usize = 25 * MIB;
+/// For a download or an upload.
+pub const FILE_BYTES: usize = 25 * MIB;
 pub const ARGUMENT_BYTES: usize = MIB;
 /// One message from an MCP client. Escapes can make arguments six times as long as they are.
 pub const MESSAGE_BYTES: usize = 8 * MIB;
@@ -40,7 +41,7 @@ pub const MIRROR_WAIT: Duration = Duration::from_secs(20);
 pub const STEP_BYTES: usize = 256 * MIB;
 
 pub const WORKERS_PER_CELL: usize = 8;
-/// Any more wait their turn.
+/// Any more wait.
 pub const CALLS_AT_ONCE: usize = 256;
 /// For all the clients of one server.
 pub const EVALS_AT_ONCE: usize = 8;

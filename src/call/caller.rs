@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{Done, Failure, Ledger, Question};
-use crate::base::limits::LONGEST_RETRY_WAIT;
+use crate::base::limits::{IMAGE_BYTES, IMAGES_IN_AN_ANSWER, LONGEST_RETRY_WAIT, MIB};
 
 const LONGEST_WAIT_IN_A_SYNC: Duration = Duration::from_secs(3);
 
@@ -120,7 +120,7 @@ pub(crate) struct Chain {
     pub depth: usize,
     /// The cells whose hooks made a call on the way here. A hook doesn't see its own calls.
     pub inside_hooks: Vec<String>,
-    /// The cells whose turn to write is held further up.
+    /// The cells whose write lock is held further up.
     pub writing: Vec<String>,
     pub reads_only: bool,
     /// When the stored plan that makes this call was made.
@@ -135,7 +135,7 @@ pub(crate) struct Chain {
     pub sync_trouble: Arc<Mutex<Option<Failure>>>,
     /// When every wait ends. A call can bring its own forward, and that of the calls that it makes.
     deadline: Arc<Mutex<Option<Instant>>>,
-    writes_made: Arc<AtomicUsize>,
+    writes_in_call: Arc<AtomicUsize>,
 }
 
 impl Caller {
@@ -215,7 +215,7 @@ impl Caller {
     }
 
     /// How many writes this piece of work has made, or may have.
-    pub(crate) fn writes_so_far(&self) -> usize {
+    pub(crate) fn writes_in_work(&self) -> usize {
         self.entries.lock().unwrap().len()
     }
 
@@ -231,7 +231,7 @@ impl Caller {
     pub(crate) fn entering(&self) -> Self {
         let mut caller = Self { witness: None, ..self.clone() };
         if caller.chain.depth == 0 {
-            (caller.chain.writes_made, caller.chain.sync_trouble) = Default::default();
+            (caller.chain.writes_in_call, caller.chain.sync_trouble) = Default::default();
         }
         caller.chain.depth += 1;
         caller.chain.lacks = Arc::default();
@@ -244,11 +244,28 @@ impl Caller {
         caller
     }
 
-    pub(crate) fn writes_made(&self) -> usize {
-        self.chain.writes_made.load(Ordering::Relaxed)
+    /// Has the image follow the answer, or says why it can't.
+    pub(crate) fn add_image(
+        &self,
+        kind: &'static str,
+        bytes: usize,
+        base64: impl FnOnce() -> String,
+    ) -> Result<(), String> {
+        let mut images = self.images.lock().unwrap();
+        let images = images.as_mut().ok_or("it is an image, and only an MCP client's model is sent those")?;
+        if bytes > IMAGE_BYTES || images.len() >= IMAGES_IN_AN_ANSWER {
+            bail!("an answer has {IMAGES_IN_AN_ANSWER} images at most, of {} MiB each", IMAGE_BYTES / MIB);
+        }
+        images.push((kind, base64()));
+        Ok(())
+    }
+
+    /// How many writes the outermost call has made.
+    pub(crate) fn writes_in_call(&self) -> usize {
+        self.chain.writes_in_call.load(Ordering::Relaxed)
     }
 
     pub(crate) fn count_write(&self) {
-        self.chain.writes_made.fetch_add(1, Ordering::Relaxed);
+        self.chain.writes_in_call.fetch_add(1, Ordering::Relaxed);
     }
 }

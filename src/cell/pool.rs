@@ -15,7 +15,7 @@ pub struct Pool {
     effects: fn() -> Vec<String>,
     loaded: Mutex<Option<Worker>>,
     idle: Mutex<Vec<Worker>>,
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
     /// Each call under way holds a receiver.
     calls: watch::Sender<()>,
     /// The worker that ran `:start`, and so knows what to do at the stop.
@@ -30,7 +30,7 @@ impl Pool {
             effects,
             loaded: Mutex::default(),
             idle: Mutex::default(),
-            turns: Semaphore::new(WORKERS_PER_CELL).into(),
+            permits: Semaphore::new(WORKERS_PER_CELL).into(),
             calls: watch::Sender::new(()),
             started: Mutex::default(),
         }
@@ -46,8 +46,8 @@ impl Pool {
     }
 
     /// Waits until fewer than the limit of workers are at work.
-    pub async fn turn(&self) -> Option<OwnedSemaphorePermit> {
-        self.turns.clone().acquire_owned().await.ok()
+    pub async fn permit(&self) -> Option<OwnedSemaphorePermit> {
+        self.permits.clone().acquire_owned().await.ok()
     }
 
     pub fn take(&self, settings: &Arc<Settings>) -> Result<Worker, String> {

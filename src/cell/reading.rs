@@ -124,13 +124,17 @@ impl<'a> Reading<'a> {
     /// From the section, or else the environment, or else the default.
     fn value_for(&mut self, field: &Field) -> Option<Value> {
         let variable = field.from_env.clone().filter(|_| !self.names_account());
+        let text = || self.vault.variable(variable.as_deref()?);
         let from_env = match field.kind {
-            Kind::Env => variable.clone(),
-            _ => variable.as_deref().and_then(|variable| self.vault.variable(variable)),
+            Kind::Env => variable.clone().map(Value::from),
+            Kind::Boolean | Kind::Object | Kind::List => {
+                text().map(|text| crate::base::json::parse(text.as_bytes()).unwrap_or(text.into()))
+            }
+            _ => text().map(Value::from),
         };
         let has_rival = self.declared.rivals(&field.name).any(|rival| self.is_given(rival));
         let default = field.default.clone().filter(|_| !has_rival);
-        let value = given(self.written, &field.name).cloned().or(from_env.map(Value::from)).or(default);
+        let value = given(self.written, &field.name).cloned().or(from_env).or(default);
         if let (None, Some(variable)) = (&value, variable) {
             self.unset.insert(field.name.clone(), variable);
         }

@@ -36,15 +36,7 @@ impl Completion {
     fn candidates(&self, before: &str, word: &str) -> Vec<String> {
         let topics = || self.catalog.topics();
         match Input::of(before) {
-            Input::Nothing => {
-                let tools = self.catalog.listed(self.core.read_only).map(|tool| tool.name.as_str());
-                slash::all(&self.catalog)
-                    .into_iter()
-                    .map(|(name, _)| name)
-                    .chain(tools)
-                    .map(|name| format!("/{name}"))
-                    .collect()
-            }
+            Input::Nothing => slash::names(&self.catalog, self.core.read_only),
             Input::Command { name: "help", .. } => topics(),
             Input::Command { name: "add", .. } => {
                 Source::shipped_names().into_iter().map(str::to_owned).collect()

@@ -124,6 +124,9 @@ fn update(shell: &Shell, name: &str, yes: bool) -> Result<(), Failure> {
     let installed = Installed::read(&shell.core().home, name)?;
     let has_pins = shell.core().catalog().known(name)?.cell.source.files.contains_key(PINNED_FILE);
     if installed.as_ref().map_or(has_pins, |installed| installed.from == manage::served::FROM_A_SERVER) {
+        if revision.is_some() {
+            return Err(invalid!("the {name} cell came from an MCP server, which has no commits"));
+        }
         return servers::update(shell, name, yes);
     }
     let installed = installed.ok_or_else(|| {
@@ -254,22 +257,4 @@ pub fn doctor(shell: &Shell, as_json: bool) -> Result<(), Failure> {
     print(&shell.core().vault.mask(&report));
     let problems = findings.iter().filter(|finding| !finding.ok).count();
     if problems == 0 { Ok(()) } else { Err(failed!("the doctor found {}", text::count(problems, "problem"))) }
-}
-
-pub fn revert(shell: &Shell) -> Result<(), Failure> {
-    let catalog = shell.core().catalog();
-    for cell in
-        catalog.entries.iter().map(|entry| &entry.cell).filter(|cell| cell.source.typed_layers().count() > 0)
-    {
-        shell.work("repl", |caller| shell.core().drop_typed_layers(cell.name(), caller))?;
-        print(&format!("The {} cell is as its files have it.", cell.name()));
-    }
-    Ok(())
-}
-
-pub fn keep(shell: &Shell) -> Result<(), Failure> {
-    let caller = crate::call::Caller::new("repl", shell.terminal.clone());
-    let report = shell.evaluator.lock().unwrap().keep(&caller)?;
-    print(&if report.is_empty() { "There is nothing new to keep.".to_owned() } else { report.join("\n") });
-    Ok(())
 }

@@ -8,7 +8,8 @@ mod chat;
 mod completion;
 mod hosting;
 mod input;
-mod keeping;
+mod last_table;
+mod layer;
 mod listings;
 mod manage;
 mod pager;
@@ -27,6 +28,7 @@ mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::Parser;
 
@@ -37,8 +39,14 @@ use crate::scheme::SourceFile;
 use args::{Arguments, Command, Listing};
 use shell::Shell;
 
+/// Why a result was first lost, such as to a full disk.
+static OUTPUT_ERROR: OnceLock<std::io::Error> = OnceLock::new();
+
 pub fn main() -> ExitCode {
-    ExitCode::from(run(Arguments::parse()).unwrap_or_else(|failure| report(&failure)))
+    let code = run(Arguments::parse()).unwrap_or_else(|failure| report(&failure));
+    let lost =
+        OUTPUT_ERROR.get().map_or(0, |error| report(&failed!("the output couldn't be written: {error}")));
+    ExitCode::from(code.max(lost))
 }
 
 /// Returns the exit code.
@@ -133,7 +141,11 @@ fn say_what_lacks(incomplete: &[String]) {
 
 /// Prints a result, and returns whether anyone was there to take it. A closed pipe is no error.
 fn print(text: &str) -> bool {
-    writeln!(std::io::stdout().lock(), "{}", text::visible(text)).is_ok()
+    let Err(error) = writeln!(std::io::stdout().lock(), "{}", text::visible(text)) else { return true };
+    if error.kind() != std::io::ErrorKind::BrokenPipe {
+        let _ = OUTPUT_ERROR.set(error);
+    }
+    false
 }
 
 /// Prints anything that isn't a result.

@@ -25,8 +25,6 @@ pub fn json(value: &Value) -> String {
 
 /// None for no value at all. Its last table becomes the one that `/chart` and `/save` take.
 pub fn value(value: &Value, shell: &Shell) -> Option<String> {
-    // After an answer with no rows, an earlier one's mustn't be saved in its name.
-    shell.last_table.lock().unwrap().take();
     match content(value) {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),
@@ -47,10 +45,12 @@ fn content(value: &Value) -> &Value {
     }
 }
 
-/// The rows of a list, or of the last list in an object.
+/// The rows of a list, or of the last list in an object that has any.
 pub fn main_rows(value: &Value) -> Option<&[Value]> {
     let lists = || content(value).as_object().into_iter().flat_map(Map::values).filter_map(Value::as_array);
-    let found = content(value).as_array().or_else(|| lists().rfind(|rows| rows.iter().all(Value::is_object)));
+    let found = content(value).as_array().or_else(|| {
+        lists().filter(|rows| rows.iter().all(Value::is_object)).max_by_key(|rows| !rows.is_empty())
+    });
     found.map(Vec::as_slice)
 }
 

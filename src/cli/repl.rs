@@ -135,6 +135,10 @@ fn act(shell: &Shell, typed: &str) -> Option<u8> {
         }
         input => input,
     };
+    // An earlier answer's rows mustn't be saved in this one's name.
+    if !matches!(input, Input::Nothing | Input::Command { name: "chart" | "save", .. }) {
+        shell.last_table.lock().unwrap().take();
+    }
     let code = match input {
         Input::Nothing => 0,
         Input::Command { name: "quit" | "exit", .. } | Input::Scheme("(exit)" | "(quit)") => return None,

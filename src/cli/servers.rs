@@ -148,7 +148,7 @@ fn log_in_to(shell: &Shell, cell: &Arc<Cell>) -> Result<(), Failure> {
         print(login.url.as_str());
         shell
             .work("login", |caller| core.block_on(caller.unless_cancelled(login.finish(&core.transport))))
-            .map_err(|failure| Failure { error: core.vault.mask(&failure.error).into_owned(), ..failure })?;
+            .map_err(|failure| core.vault.mask_failure(failure))?;
     }
     Ok(())
 }

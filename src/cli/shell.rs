@@ -140,7 +140,9 @@ impl Shell {
             let value = value.json?.to_value();
             let rows = render::main_rows(&value)
                 .ok_or_else(|| Failure::invalid("--csv needs a list of rows, or an object that holds one"))?;
-            return Ok(Some(spreadsheet::csv(rows)?.replace("\r\n", "\n").trim_end_matches('\n').to_owned()));
+            return Ok(Some(
+                spreadsheet::csv(rows, csv::Terminator::Any(b'\n'))?.trim_end_matches('\n').to_owned(),
+            ));
         }
         if output.json {
             return Ok(Some(render::json(&value.json?.to_value())));

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::shell::Shell;
 use super::{
-    approvals, chat, keeping, listings, manage, pager, plans, print, render, say_what_lacks, settings,
+    approvals, chat, last_table, layer, listings, manage, pager, plans, print, render, say_what_lacks,
+    settings,
 };
 use crate::agent::Ask;
 use crate::base::{key_values, text};
@@ -17,6 +18,12 @@ use crate::host::reserved;
 pub fn all(catalog: &Catalog) -> Vec<(&str, &str)> {
     let cells = catalog.commands().map(|command| (command.name.as_str(), command.description.as_str()));
     reserved::COMMANDS.into_iter().chain(cells).collect()
+}
+
+/// All that can follow a slash, with the slash.
+pub fn names(catalog: &Catalog, read_only: bool) -> Vec<String> {
+    let tools = catalog.listed(read_only).map(|tool| tool.name.as_str());
+    all(catalog).into_iter().map(|(name, _)| name).chain(tools).map(|name| format!("/{name}")).collect()
 }
 
 pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
@@ -32,13 +39,13 @@ pub fn run(shell: &Shell, name: &str, argument: &str) -> Result<(), Failure> {
         "undo" => plans::undo(shell, Some(argument).filter(|id| !id.is_empty()))?,
         "settings" => settings::run(shell, argument)?,
         "doctor" => manage::doctor(shell, false)?,
-        "keep" => manage::keep(shell)?,
-        "revert" => manage::revert(shell)?,
+        "keep" => layer::keep(shell)?,
+        "revert" => layer::revert(shell)?,
         "model" => chat::model(shell, argument)?,
         "clear" => chat::clear(shell),
         "usage" => chat::usage(shell),
-        "chart" => keeping::chart(shell, argument)?,
-        "save" => keeping::save(shell, argument)?,
+        "chart" => last_table::chart(shell, argument)?,
+        "save" => last_table::save(shell, argument)?,
         "add" if argument.is_empty() => {
             bail!("name a cell: /add {}", crate::manifest::Source::shipped_names().join(", /add "))
         }
@@ -56,41 +63,29 @@ fn run_cells(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Re
     let done = shell.work("repl", |caller| {
         dispatch::command(shell.core().dispatcher_for(caller), caller, name, argument)
     });
-    let data = done.as_ref().map(|done| done.data.to_value()).unwrap_or_default();
-    match (&data, data["calls"].as_array()) {
-        _ if command.asks_model => chat::turn(shell, "agent", &Ask::of_command(name, done?.data.to_value())?),
-        (_, Some(calls)) if command.makes_calls => {
-            let own = catalog.find_command(name)?;
-            let call = |call: &Value| {
-                let tool = own.declaration.tools.iter().find(|tool| call["tool"] == *tool.name);
-                Ok((
-                    tool.ok_or_else(|| failed!("/{name} can call only its own cell's tools"))?.name.as_str(),
-                    call["arguments"].clone(),
-                ))
-            };
-            make_calls(
-                shell,
-                &format!("/{name} {argument}"),
-                calls.iter().map(call).collect::<Result<_, Failure>>()?,
-            )
-        }
-        (Value::String(text), _) if command.is_paged => {
-            pager::show(shell, text);
-            Ok(())
-        }
-        _ => show(shell, done),
+    if command.asks_model {
+        return chat::turn(shell, "agent", &Ask::of_command(name, done?.data.to_value())?);
     }
+    let calls = done
+        .as_ref()
+        .ok()
+        .filter(|_| command.makes_calls)
+        .and_then(|done| done.data.as_object()?.get("calls"));
+    let Some(Value::Array(calls)) = calls.map(|calls| calls.to_value()) else {
+        return show(shell, done, command.is_paged);
+    };
+    let own = catalog.find_command(name)?;
+    let call = |call: &Value| {
+        let tool = own.declaration.tools.iter().find(|tool| call["tool"] == *tool.name);
+        let tool = tool.ok_or_else(|| failed!("/{name} can call only its own cell's tools"))?;
+        Ok((tool.name.as_str(), call["arguments"].clone()))
+    };
+    make_calls(shell, &format!("/{name} {argument}"), calls.iter().map(call).collect::<Result<_, Failure>>()?)
 }
 
 fn run_tool(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Result<(), Failure> {
     let Some(tool) = catalog.declared().find(|tool| tool.is_named(name)) else {
-        let tools = catalog.listed(false).map(|tool| tool.name.as_str());
-        let known: Vec<String> = all(catalog)
-            .into_iter()
-            .map(|(name, _)| name)
-            .chain(tools)
-            .map(|name| format!("/{name}"))
-            .collect();
+        let known = names(catalog, shell.core().read_only);
         let near = text::did_you_mean(&format!("/{name}"), known.iter().map(String::as_str));
         bail!("there is no such command.{near} /help lists them");
     };
@@ -106,12 +101,9 @@ fn run_tool(shell: &Shell, catalog: &Catalog, name: &str, argument: &str) -> Res
 /// Several are one plan, so there is one question, and one undo.
 fn make_calls(shell: &Shell, typed: &str, calls: Vec<(&str, Value)>) -> Result<(), Failure> {
     if let [(tool, arguments)] = &calls[..] {
-        return show(
-            shell,
-            shell.work("repl", |caller| {
-                dispatch::call(shell.core().dispatcher_for(caller), caller, tool, arguments.clone())
-            }),
-        );
+        let call =
+            |caller: &_| dispatch::call(shell.core().dispatcher_for(caller), caller, tool, arguments.clone());
+        return show(shell, shell.work("repl", call), false);
     }
     let steps = Value::from_iter(
         calls.iter().map(|(tool, arguments)| json!({ "tool": tool, "arguments": arguments })),
@@ -122,24 +114,26 @@ fn make_calls(shell: &Shell, typed: &str, calls: Vec<(&str, Value)>) -> Result<(
     })
 }
 
-fn show(shell: &Shell, answer: Result<Done, Failure>) -> Result<(), Failure> {
+fn show(shell: &Shell, answer: Result<Done, Failure>, is_paged: bool) -> Result<(), Failure> {
     if let Ok(done) = &answer {
-        let data = done.data.to_value();
-        match done.write_id {
-            Some(id) => Some(written(id, &data)),
-            None => render::value(&data, shell),
+        match (done.write_id, done.data.to_value()) {
+            (Some(id), data) => _ = print(&written(id, &data, &shell.core().catalog())),
+            (None, Value::String(text)) if is_paged => pager::show(shell, &text),
+            (None, data) => _ = render::value(&data, shell).map(|text| print(&text)),
         }
-        .map(|text| print(&text));
         say_what_lacks(&done.incomplete);
     }
     shell.answers_delivered();
     answer.map(drop)
 }
 
-/// A write's whole record would bury the news.
-fn written(id: i64, data: &Value) -> String {
+/// A write's whole record would bury the news. The first column of its cell's table says which it is.
+fn written(id: i64, data: &Value, catalog: &Catalog) -> String {
     let record = data.get("structured").filter(|it| it.is_object()).unwrap_or(data);
-    let telling = ["id", "documentNumber", "total", "left_out", "differs"].into_iter();
+    let table = catalog.tables().find(|table| table.fits(|column| record.get(column).is_some()));
+    let title =
+        table.and_then(|table| table.columns.iter().map(String::as_str).find(|column| *column != "id"));
+    let telling = ["id"].into_iter().chain(title).chain(["total", "left_out", "differs"]);
     let telling =
         telling.filter_map(|key| Some(format!("\n{key}: {}", crate::base::json::plain(record.get(key)?))));
     format!("Done, as write {id}.{}", telling.collect::<String>())

@@ -1,7 +1,5 @@
 //! Rows as a table that fits the terminal.
 
-use std::io::IsTerminal;
-
 use comfy_table::{ColumnConstraint, ContentArrangement, Width, presets};
 use serde_json::{Map, Value};
 use unicode_width::UnicodeWidthStr;
@@ -42,7 +40,7 @@ pub fn draw(rows: &[Value], columns: &[&str], labels: &Map<String, Value>) -> (S
     let cells: Vec<Vec<String>> =
         rows.iter().map(|row| columns.iter().map(|column| cell(row, column)).collect()).collect();
     let names = Vec::from_iter(columns.iter().map(|column| tidy(column)));
-    let width = terminal_size().filter(|_| std::io::stdout().is_terminal()).map(|(width, _)| width);
+    let width = terminal_size().map(|(width, _)| width);
     let fitting = (FEWEST_COLUMNS.min(names.len())..=names.len()).rev().find_map(|count| {
         let drawn = lay_out(&names[..count], &cells, width);
         width.is_none_or(|width| drawn.lines().all(|line| line.width() <= width)).then_some((drawn, count))

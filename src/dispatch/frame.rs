@@ -47,7 +47,7 @@ pub struct Frame {
     /// A request that the host made for the body, and what came of it. The body gets that, and doesn't ask twice.
     made: Option<(String, Outcome)>,
     printed: usize,
-    turn: RefCell<Option<OwnedSemaphorePermit>>,
+    permit: RefCell<Option<OwnedSemaphorePermit>>,
     /// The cell's queues at whose head this call stands until it ends.
     queues: RefCell<Vec<OwnedMutexGuard<()>>>,
 }
@@ -62,7 +62,7 @@ impl Frame {
             caller: caller.within(None),
             ledger: None,
         };
-        let (claimed_records, departure, reads, omitted, step, ruled_on, next, made, printed, turn, queues) =
+        let (claimed_records, departure, reads, omitted, step, ruled_on, next, made, printed, permit, queues) =
             Default::default();
         let (dispatcher, cell) = (dispatcher.clone(), cell.clone());
         Self {
@@ -78,7 +78,7 @@ impl Frame {
             next,
             made,
             printed,
-            turn,
+            permit,
             queues,
         }
     }
@@ -87,7 +87,8 @@ impl Frame {
         let (cell, caller) = (self.cell.clone(), self.link.caller.clone());
         // A nested call never waits for the pool, whose workers may all be waiting for it.
         if caller.is_outermost() {
-            self.turn.replace(self.block_on(caller.unless_cancelled(async { Ok(cell.pool.turn().await) }))?);
+            self.permit
+                .replace(self.block_on(caller.unless_cancelled(async { Ok(cell.pool.permit().await) }))?);
         }
         let mut worker = cell.pool.take(&cell.settings)?;
         let mut allowance = Allowance { time: RUNNING_TIME, cancel: caller.cancel };
@@ -175,7 +176,7 @@ impl Frame {
         let mut queues = self.cell.queues.lock().unwrap();
         queues.retain(|_, queue| Arc::strong_count(queue) > 1);
         let queue = queues.entry(key.to_owned()).or_default().clone();
-        drop((queues, self.turn.take()));
+        drop((queues, self.permit.take()));
         let head =
             self.block_on(self.link.caller.unless_cancelled(async { Ok(queue.lock_owned().await) }))?;
         self.queues.borrow_mut().push(head);
@@ -195,8 +196,8 @@ impl Effects for Frame {
         if let Some(outcome) = effects::perform(self, name, arguments) {
             return outcome;
         }
-        // Going back into dispatch may mean an open question, so this frame's turn is given up.
-        self.turn.take();
+        // Going back into dispatch may mean an open question, so this frame's permit is given up.
+        self.permit.take();
         match (name, &self.next) {
             ("next", Some(next)) => next(arguments),
             ("next", None) => Err("next works only in the hook that was given it".into()),

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::authorise::Authoriser;
 use super::prepare::{self, Step};
 use super::role::{self, Role};
-use super::{Call, commit, look_up, turn};
+use super::{Call, commit, locks, look_up};
 use crate::call::{Done, Failure};
 
 pub(super) fn pass(call: &Call, given: Value) -> Result<Done, Failure> {
@@ -21,13 +21,13 @@ fn pass_with(authoriser: &mut Authoriser, call: &Call, given: Value) -> Result<D
     let called_at = Timestamp::now();
     let mut arguments = prepare::arguments(call, &given)?;
     // A plan's step has its consent already.
-    let mut turn = matches!(call.role, Role::Applied(_)).then(|| turn::take(call)).transpose()?;
+    let mut write_lock = matches!(call.role, Role::Applied(_)).then(|| locks::for_write(call)).transpose()?;
     loop {
         call.reads.lock().unwrap().clear();
         let step = Step::prepare(call, &given, arguments, called_at)?;
         let write = match (&step.write, &call.role) {
             (None, Role::Alone | Role::Sorted(_)) => {
-                drop(turn);
+                drop(write_lock);
                 return commit::read(&step, &authoriser.authorise(&step, || {})?);
             }
             (None, _) => {
@@ -50,9 +50,9 @@ fn pass_with(authoriser: &mut Authoriser, call: &Call, given: Value) -> Result<D
         if let Some(found) = look_up::earlier(&step, write)? {
             return Ok(found);
         }
-        let permit = authoriser.authorise(&step, || turn = None)?;
-        if turn.is_none() {
-            turn = Some(turn::take(call)?);
+        let permit = authoriser.authorise(&step, || write_lock = None)?;
+        if write_lock.is_none() {
+            write_lock = Some(locks::for_write(call)?);
             call.reads.lock().unwrap().clear();
             if authoriser.has_consent() || step.may_be_outdated()? {
                 arguments = permit.arguments;

@@ -59,7 +59,7 @@ impl Sought<'_> {
         match looked {
             Ok(Some(record)) => Ok(self.reconciled(record)),
             Ok(None) => Err(unknown(cause, "It wasn't found, but may still arrive.")),
-            Err(_) if !self.step.call.tool().has(Part::LookUp) => {
+            Err(why) if !self.step.call.tool().has(Part::LookUp) => {
                 let advice = format!(
                     "Check at the service. A person then runs `cellsh settle {} sent`, or `not-sent`",
                     self.id
@@ -67,7 +67,7 @@ impl Sought<'_> {
                 Err(in_doubt(
                     cause,
                     &format!(
-                        "It couldn't be looked for: this tool has no way to. Don't send it again in other words. {advice}"
+                        "It couldn't be looked for: {why}. Don't send it again in other words. {advice}"
                     ),
                 ))
             }

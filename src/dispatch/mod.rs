@@ -10,6 +10,7 @@ pub mod effects;
 mod frame;
 mod gate;
 mod hooks;
+mod locks;
 mod look_up;
 pub mod plan;
 mod prepare;
@@ -19,7 +20,6 @@ mod role;
 mod ruling;
 pub mod served;
 pub mod sync;
-mod turn;
 mod verb;
 
 use std::collections::HashMap;
@@ -185,7 +185,7 @@ fn guarded(
     if caller.chain.depth > NESTED_CALLS {
         bail!("cells have called each other {NESTED_CALLS} deep, which is the limit");
     }
-    let writes_before = caller.writes_made();
+    let writes_before = caller.writes_in_call();
     match work(&caller) {
         Ok(done) => {
             let lacks = caller.chain.lacks.lock().unwrap();
@@ -193,16 +193,14 @@ fn guarded(
             Ok(Done { data: dispatcher.vault.mask_shared(done.data), incomplete, ..done })
         }
         Err(mut failure) => {
-            if caller.writes_made() > writes_before && failure.retry_safe() {
+            if caller.writes_in_call() > writes_before && failure.retry_safe() {
                 failure.state = State::WriteMayHaveSucceeded;
                 failure.error = format!(
                     "this call made a write and then failed: {}. `cellsh journal` shows the write",
                     failure.error
                 );
             }
-            failure.error = dispatcher.vault.mask(&failure.error).into_owned();
-            failure.details.values_mut().for_each(|detail| dispatcher.vault.mask_json(detail));
-            Err(failure)
+            Err(dispatcher.vault.mask_failure(failure))
         }
     }
 }

@@ -15,7 +15,7 @@ pub(super) enum Role {
     Sorted(Arc<Mutex<bool>>),
     /// It is prepared, and goes no further.
     Staged(Arc<Mutex<Option<Staged>>>),
-    /// It is a step whose turn has come.
+    /// It is a step that is now to be sent.
     Applied(Arc<Mandate>),
     /// It was sent as this journal entry, and is only looked for.
     Sought(i64),

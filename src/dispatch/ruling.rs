@@ -23,11 +23,22 @@ pub(super) struct Ruling {
 }
 
 pub(super) fn refuse_if_barred(call: &Call, name: &str, writes: bool) -> Result<(), Failure> {
-    let reason = if let Some((Permission::Deny, _)) = call.dispatcher.permission(&call.tool().name, name) {
+    refuse_barred_name(&call.dispatcher, &call.caller, &call.tool().name, name, writes)
+}
+
+/// The same for any tool, a cell's or not.
+pub(super) fn refuse_barred_name(
+    dispatcher: &super::Dispatcher,
+    caller: &crate::call::Caller,
+    tool: &str,
+    name: &str,
+    writes: bool,
+) -> Result<(), Failure> {
+    let reason = if let Some((Permission::Deny, _)) = dispatcher.permission(tool, name) {
         "the config's permissions deny it"
-    } else if writes && call.dispatcher.read_only {
+    } else if writes && dispatcher.read_only {
         "it isn't a read, and cellsh was started with --read-only"
-    } else if writes && call.caller.chain.reads_only {
+    } else if writes && caller.chain.reads_only {
         "it isn't a read, and was called from a :read tool, eval_read, a preview or other code that may only read"
     } else {
         return Ok(());
@@ -65,7 +76,7 @@ pub(super) fn rule(call: &Call, arguments: &Value) -> Result<Ruling, Failure> {
 /// Reads an effect, alone or as `(effect :name text :default permission :because text :repeatable #t)`.
 /// Returns the cell's own default for the call, and its reason.
 fn read_effect(said: &Datum, ruling: &mut Ruling) -> Result<Option<(Permission, String)>, String> {
-    let parts = said.as_items().unwrap_or_else(|| vec![said.clone()]);
+    let parts = said.one_or_many();
     let effect = parts.first().and_then(Datum::as_variant);
     ruling.effect = effect.ok_or_else(|| format!("returned {}, which isn't an effect", said.describe()))?;
     let options = Options::read(&parts[1..], &["name", "default", "because", "repeatable"])?;

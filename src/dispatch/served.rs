@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::effects::{add_headers, answer_of};
 use super::{Call, Dispatcher, Frame};
 use crate::authority::net::{self, Request, Server};
-use crate::base::limits::{IMAGE_BYTES, IMAGES_IN_AN_ANSWER};
+
 use crate::base::{json, schema_check, text};
 use crate::call::{Caller, Effect, Failure, State};
 use crate::cell::Cell;
@@ -71,10 +71,7 @@ pub fn listed(
 ) -> Result<Vec<Value>, Failure> {
     let frame = Frame::new(dispatcher, cell, caller.reading_only());
     let tools = frame.block_on(frame.link.mcp_tools(&frame.server()?));
-    let tools = tools.map_err(|failure| Failure {
-        error: dispatcher.vault.mask(&failure.error).into_owned(),
-        ..failure
-    })?;
+    let tools = tools.map_err(|failure| dispatcher.vault.mask_failure(failure))?;
     let by_name = indexmap::IndexMap::<_, _>::from_iter(
         tools.iter().map(|tool| (&tool["name"], net::pinned_part(tool))),
     );
@@ -168,11 +165,10 @@ impl Frame {
         self.vault.mask_json(&mut block);
         let kind =
             IMAGE_TYPES.into_iter().find(|kind| block["type"] == "image" && block["mimeType"] == *kind);
-        match (kind, block["data"].as_str(), self.link.caller.images.lock().unwrap().as_mut()) {
-            (Some(kind), Some(data), Some(images))
-                if data.len() / 4 * 3 <= IMAGE_BYTES && images.len() < IMAGES_IN_AN_ANSWER =>
+        match (kind, block["data"].as_str()) {
+            (Some(kind), Some(data))
+                if self.link.caller.add_image(kind, data.len() / 4 * 3, || data.into()).is_ok() =>
             {
-                images.push((kind, data.to_owned()));
                 json!({ "type": "image", "mimeType": kind, "image": "it follows this answer" })
             }
             _ => block,

@@ -86,9 +86,7 @@ impl Definitions {
 }
 
 fn defines(name: &str) -> bool {
-    ["def", "require", "begin-for"].iter().any(|start| name.starts_with(start))
-        || name.ends_with("define")
-        || name == "struct"
+    name.starts_with("def") || name.ends_with("define") || name == "struct"
 }
 
 fn makes_macro(name: &str) -> bool {

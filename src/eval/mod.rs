@@ -101,7 +101,7 @@ impl Evaluator {
                 json: json.map(|json| vault.mask_shared(json)),
                 written: written.as_deref().map(mask),
             }),
-            Err(failure) => Err(Failure { error: mask(&failure.error), ..failure }),
+            Err(failure) => Err(vault.mask_failure(failure)),
         };
         let (printed, verbs) = (mask(&run.printed), run.verbs());
         Evaluation { result, printed, verbs, incomplete: run.incomplete.into_iter().collect() }
@@ -156,6 +156,13 @@ impl Evaluator {
         Ok(Sorted::Read(match call.verb.as_str() {
             "#%gather" | "nlk:apply" | "nlk:undo" if gathering.is_on => {
                 return Err(Failure::invalid("a plan can't hold a plan or an undo. Nothing was sent"));
+            }
+            // Without its id, it would act on the last write.
+            "nlk:apply" | "nlk:undo" if !call.keywords.is_empty() || call.positional.len() > 1 => {
+                return Err(invalid!(
+                    "{0} takes one id and no keywords: ({0} ID). Nothing was sent",
+                    call.verb
+                ));
             }
             _ if gathering.is_on && call.is_a_cells() => return plan::sort(dispatcher(), caller, call),
             "#%gather" => {

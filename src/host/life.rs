@@ -1,11 +1,11 @@
-//! Starting, restarting and stopping cells. Each change plans a new catalog and swaps it in whole.
+//! Starting, restarting and stopping cells. Each change makes a new catalog and swaps it in whole.
 //!
 //! No cell can stop the host from starting, and an edit that breaks a running cell isn't taken.
 
 use std::sync::Arc;
 
 use super::Core;
-use super::plan::{Reread, hold_back_dependents, not_taken};
+use super::next_catalog::{Reread, hold_back_dependents, not_taken};
 use crate::authority::config::Stamp;
 use crate::call::{Caller, Event, Failure, unheard};
 use crate::cell::{Catalog, Cell, Entry, Status};
@@ -15,7 +15,7 @@ use crate::scheme::SourceFile;
 
 impl Core {
     pub(super) fn start_cells(&self) -> Result<(), String> {
-        let (catalog, caller) = (self.plan(Reread::All)?, Caller::new("start", unheard()));
+        let (catalog, caller) = (self.next_catalog(Reread::All)?, Caller::new("start", unheard()));
         self.switch_to(catalog, &caller).map(drop).map_err(|failure| failure.error)
     }
 
@@ -89,7 +89,7 @@ impl Core {
 
     /// Returns the cells that were replaced.
     fn reload(&self, reread: Reread, caller: &Caller) -> Result<Vec<Arc<Cell>>, Failure> {
-        match self.plan(reread) {
+        match self.next_catalog(reread) {
             Ok(catalog) => self.switch_to(catalog, caller),
             Err(problem) => {
                 let warning = format!("The config wasn't taken, and the working one goes on: {problem}");

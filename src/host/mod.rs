@@ -3,7 +3,7 @@
 mod claims;
 mod help;
 mod life;
-mod plan;
+mod next_catalog;
 mod reference;
 pub mod reserved;
 

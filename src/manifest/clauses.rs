@@ -159,10 +159,10 @@ impl<'a> Clauses<'a> {
                 parts.push(part);
             }
         }
-        let own_name = name.strip_prefix(&format!("{}_", self.cell.replace('-', "_"))).unwrap_or(&name);
+        let own_name = name.strip_prefix(&Tool::prefix(&self.cell)).unwrap_or(&name);
         let verbs = [own_name.to_owned()].into_iter().chain(options.text("alias")?);
         let tool = Tool {
-            verbs: verbs.map(|verb| format!("{}:{}", self.cell, verb.replace('_', "-"))).collect(),
+            verbs: verbs.map(|verb| Tool::verb(&self.cell, &verb)).collect(),
             is_listed,
             contract: Contract::from_datum(contract).ok_or_else(|| {
                 format!("expected a contract from define-contract, and got {}", contract.describe())
@@ -214,7 +214,7 @@ impl<'a> Clauses<'a> {
     fn reword(&mut self, name: &Datum, words: &[Datum]) -> Result<(), String> {
         let (name, tools) = (name.displayed(), &mut self.declaration.tools);
         let near = text::did_you_mean(&name, tools.iter().map(|tool| tool.name.as_str()));
-        let unprefixed = name.strip_prefix(&format!("{}_", self.cell.replace('-', "_")));
+        let unprefixed = name.strip_prefix(&Tool::prefix(&self.cell));
         let tool = tools.iter_mut().find(|tool| tool.name == name || Some(&*tool.name) == unprefixed);
         tool.ok_or_else(|| format!("there is no tool {name} to reword.{near}"))?.contract.doc =
             Datum::names(words).unwrap_or_default().join(" ");
@@ -291,7 +291,11 @@ impl<'a> Clauses<'a> {
         let characters =
             |limit: &Datum| usize::try_from(limit.as_integer()?).ok().filter(|limit| *limit >= 4000);
         let limit = options.get("limit", "4000 characters or more", characters)?;
-        self.declaration.for_model = ForModel { limit, untrusted: options.text("untrusted")? };
+        let earlier = std::mem::take(&mut self.declaration.for_model);
+        self.declaration.for_model = ForModel {
+            limit: limit.or(earlier.limit),
+            untrusted: options.text("untrusted")?.or(earlier.untrusted),
+        };
         options.any("view").map_or(Ok(()), |view| self.keep(Slot::ModelView, view))
     }
 

@@ -157,6 +157,15 @@ impl Declaration {
 }
 
 impl Tool {
+    /// What the names of a cell's tools usually open with.
+    pub fn prefix(cell: &str) -> String {
+        format!("{}_", cell.replace('-', "_"))
+    }
+
+    pub fn verb(cell: &str, own_name: &str) -> String {
+        format!("{cell}:{}", own_name.replace('_', "-"))
+    }
+
     /// By its own name, or by one of its verbs.
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name || self.verbs.iter().any(|verb| verb == name)

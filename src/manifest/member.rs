@@ -99,7 +99,7 @@ impl Member {
         }
         let known = ":any, :string, :text, :integer, :number, :boolean, :object, :array, :file or :null";
         let read = |kind| read_type(kind, known);
-        let kinds = kind.as_items().unwrap_or_else(|| vec![kind.clone()]);
+        let kinds = kind.one_or_many();
         Ok(Self { types: kinds.iter().map(read).collect::<Result<_, _>>()?, ..Self::default() })
     }
 

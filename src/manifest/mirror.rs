@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::declaration::Slot;
 use crate::scheme::{Datum, Options};
 
-pub const MOST_WEIGHT: u8 = 4;
+const MOST_WEIGHT: u8 = 4;
 /// A job that runs at least this often, in seconds, is how a question catches up.
 pub const CATCH_UP: u64 = 60;
 
@@ -146,7 +146,7 @@ impl Records {
 
 impl Column {
     fn read(entry: &Datum) -> Result<Self, String> {
-        let parts = entry.as_items().unwrap_or_else(|| vec![entry.clone()]);
+        let parts = entry.one_or_many();
         let (name, rest) = parts.split_first().ok_or("a column has a name")?;
         let kind = rest.first().and_then(Datum::as_variant);
         let options = Options::read(&rest[usize::from(kind.is_some())..], &["search", "index", "of"])?;

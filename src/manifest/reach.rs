@@ -26,9 +26,7 @@ pub fn add_reach_entry(reach: &mut Reach, entry: &Datum) -> Result<(), String> {
     let parts = entry.as_items().unwrap_or_default();
     let (first, rest) = parts.split_first().ok_or("an entry of :reach is empty")?;
     let names = |parts: &[Datum]| {
-        let flat = Vec::from_iter(
-            parts.iter().flat_map(|part| part.as_items().unwrap_or_else(|| vec![part.clone()])),
-        );
+        let flat = Vec::from_iter(parts.iter().flat_map(|part| part.one_or_many()));
         Datum::names(&flat).ok_or_else(|| format!("{} needs strings", first.describe()))
     };
     match first.as_keyword() {
@@ -118,9 +116,7 @@ fn paging(options: &[Datum]) -> Result<Paging, String> {
 
 /// A member's name, or a list of them that leads to one.
 fn path(options: &Options, keyword: &str) -> Result<Option<Vec<String>>, String> {
-    options.get(keyword, "a member's name, or a list of them", |path| {
-        Datum::names(&path.as_items().unwrap_or_else(|| vec![path.clone()]))
-    })
+    options.get(keyword, "a member's name, or a list of them", |path| Datum::names(&path.one_or_many()))
 }
 
 fn setting_of(value: &Datum) -> Option<String> {
@@ -133,7 +129,7 @@ fn program(parts: &[Datum]) -> Result<Program, String> {
     let (words, options) =
         parts.split_at(parts.iter().take_while(|part| part.as_keyword().is_none()).count());
     let options = Options::read(options, &["env", "in", "timeout"])?;
-    let words = words.iter().flat_map(|word| word.as_items().unwrap_or_else(|| vec![word.clone()]));
+    let words = words.iter().flat_map(|word| word.one_or_many());
     let command = words.map(|word| word.as_str().map(str::to_owned)).collect::<Option<Vec<_>>>();
     let variable = |pair: &[Datum]| {
         let (name, value) = (pair[0].as_str().filter(|name| !name.contains('='))?, pair.get(1)?);

@@ -89,8 +89,8 @@ pub(super) fn read(cell: &str, pinned: &str, options: &[Datum]) -> Result<(Vec<T
 
 fn tool(cell: &str, name: &str, contract: Contract, served: Served) -> Tool {
     Tool {
-        name: format!("{}_{name}", cell.replace('-', "_")),
-        verbs: vec![format!("{cell}:{}", name.replace('_', "-"))],
+        name: Tool::prefix(cell) + name,
+        verbs: vec![Tool::verb(cell, name)],
         is_listed: true,
         contract,
         served: Some(served),

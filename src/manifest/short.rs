@@ -6,7 +6,6 @@ use std::collections::HashSet;
 
 use super::clauses::{TOOL_OPTIONS, TOOL_PARTS};
 use super::request::REQUEST_FORMS;
-use crate::base::text;
 use crate::scheme::reader::{Form, Shape};
 use crate::scheme::{Placed, SourceFile};
 
@@ -98,17 +97,9 @@ impl<'a> Tool<'a> {
         }
         for (index, (option, value)) in self.options.iter().enumerate() {
             let word = option.keyword().unwrap_or_default();
+            crate::scheme::Options::check_known(word, &[&TOOL_OPTIONS[..], &["name"]].concat())
+                .map_err(|problem| (*option, problem))?;
             match value.symbol() {
-                _ if !TOOL_OPTIONS.contains(&word) && word != "name" => {
-                    let known = TOOL_OPTIONS.map(|known| format!(":{known}"));
-                    return Err((
-                        option,
-                        format!(
-                            ":{word} isn't an option here.{}",
-                            text::suggest(word, known.iter().map(String::as_str))
-                        ),
-                    ));
-                }
                 _ if self.options[..index].iter().any(|(earlier, _)| earlier.keyword() == Some(word)) => {
                     return Err((option, format!(":{word} is given twice")));
                 }

@@ -40,7 +40,7 @@ pub struct Mirror {
     /// None where it is kept in memory.
     pub path: Option<PathBuf>,
     /// Held for each step of a job.
-    pub turn: tokio::sync::Mutex<()>,
+    pub step_lock: tokio::sync::Mutex<()>,
     pub syncs_in_background: AtomicBool,
     /// A question has waited as long as it may, so later ones leave the filling to the background.
     pub fills_slowly: AtomicBool,
@@ -74,9 +74,9 @@ impl Mirror {
     /// Touches no file yet.
     pub fn new(declared: Mirrored, folder: Option<PathBuf>, grant: &Grant) -> Self {
         let name = format!("{}.sqlite", &text::digest([&grant.account])[..16]);
-        let (turn, syncs_in_background, fills_slowly, rests_until, open) = Default::default();
+        let (step_lock, syncs_in_background, fills_slowly, rests_until, open) = Default::default();
         let (path, key) = (folder.map(|folder| folder.join(name)), grant.keys_fingerprint.clone());
-        Self { declared, path, turn, syncs_in_background, fills_slowly, rests_until, key, open }
+        Self { declared, path, step_lock, syncs_in_background, fills_slowly, rests_until, key, open }
     }
 
     /// Whether the work failed because the copy is gone, so that trying again makes a new one.

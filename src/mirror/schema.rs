@@ -43,8 +43,8 @@ pub(super) fn prepare(connection: &Connection, declared: &Mirrored) -> Result<()
             .execute("REPLACE INTO _about VALUES ('tables', ?), ('searched', ?)", [tables, searched])?;
         transaction.commit()?;
     }
-    for Records { name, .. } in &declared.tables {
-        if let Some((column, owner)) = declared.table(name)?.owner() {
+    for table @ Records { name, .. } in &declared.tables {
+        if let Some((column, owner)) = table.owner() {
             connection.execute_batch(&format!(
                 r#"CREATE TEMP TRIGGER "_erase {name}" AFTER DELETE ON "{owner}"
                    BEGIN DELETE FROM "{name}" WHERE "{column}" = old.id; END"#

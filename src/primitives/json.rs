@@ -24,10 +24,10 @@ pub const GROUP: Group = Group {
             Ok(if is_pretty { format!("{value:#}") } else { value.to_string() }.into())
         }),
         pure("(nlk:json-object key value …)", "An object with these members, in this order.", |args| {
-            Ok(object_of(args.rest(0), |_| true)?.into())
+            Ok(Object::from_iter(members_of(args.rest(0), |_| true)?).into())
         }),
         pure("(nlk:json-present key value …)", "An object without the members whose value is #f.", |args| {
-            Ok(object_of(args.rest(0), |value| !value.is_false())?.into())
+            Ok(Object::from_iter(members_of(args.rest(0), |value| !value.is_false())?).into())
         }),
         pure(
             "(nlk:json-ref value key-or-index …)",
@@ -45,14 +45,18 @@ pub const GROUP: Group = Group {
         pure(
             "(nlk:json-set object key value …)",
             "A copy of the object with these members added or replaced.",
-            |args| Ok(merged(&[args.object(0)?, object_of(args.rest(1), |_| true)?])),
+            |args| Ok(args.object(0)?.with(members_of(args.rest(1), |_| true)?.into_iter()).into()),
         ),
         pure(
             "(nlk:json-merge object …)",
             "One object with the members of all. The last to have a key wins.",
             |args| {
-                let objects = (0..args.rest(0).len()).map(|index| args.object(index));
-                Ok(merged(&objects.collect::<Result<Vec<_>, _>>()?))
+                let objects =
+                    (0..args.rest(0).len()).map(|index| args.object(index)).collect::<Result<Vec<_>, _>>()?;
+                let Some((first, others)) = objects.split_first() else {
+                    return Ok(Object::default().into());
+                };
+                Ok(first.with(others.iter().flat_map(Object::members)).into())
             },
         ),
         pure("(nlk:json-pick object key …)", "A copy with only these members, in this order.", |args| {
@@ -65,9 +69,12 @@ pub const GROUP: Group = Group {
             "The same, with each member under the name that stands before its own.",
             |args| {
                 let (object, keys) = (args.object(0)?, keys(args)?);
-                Ok(keys
-                    .chunks(2)
-                    .filter_map(|pair| Some((pair[0], object.get(pair.get(1)?)?)))
+                let (pairs, []) = keys.as_chunks() else {
+                    bail!("each new key needs the key that it stands for")
+                };
+                Ok(pairs
+                    .iter()
+                    .filter_map(|[new, old]| Some((*new, object.get(old)?)))
                     .collect::<Object>()
                     .into())
             },
@@ -78,7 +85,7 @@ pub const GROUP: Group = Group {
         }),
         elsewhere(
             "(nlk:json-map function object)",
-            "A list of `(function key value)` for each member, in order.",
+            "A list of `(function key value)` for each member, in order. A null comes as #f, as it does from nlk:json-ref.",
         ),
         elsewhere("(nlk:pairs->json pairs)", "An object with a member for each `(key value)` in the list."),
         pure("(nlk:json-object? value)", "Whether the value is a JSON object.", |args| {
@@ -126,15 +133,11 @@ fn member_named(args: &Args) -> Outcome {
     Ok(member.filter(|member| *member != Shared::Null).into())
 }
 
-fn merged(objects: &[Object]) -> Datum {
-    objects.iter().flat_map(Object::members).collect::<Object>().into()
-}
-
 fn keys<'a>(args: &Args<'a>) -> Result<Vec<&'a str>, String> {
     (1..=args.rest(1).len()).map(|index| args.name(index)).collect()
 }
 
-fn object_of(pairs: &[Datum], is_kept: fn(&Datum) -> bool) -> Result<Object, String> {
+fn members_of(pairs: &[Datum], is_kept: fn(&Datum) -> bool) -> Result<Vec<(&str, Shared)>, String> {
     let mut members = Vec::new();
     for pair in pairs.chunks(2) {
         let key = pair[0]
@@ -145,7 +148,7 @@ fn object_of(pairs: &[Datum], is_kept: fn(&Datum) -> bool) -> Result<Object, Str
             members.push((key, value.to_shared_within(JSON_DEPTH - 1)?));
         }
     }
-    Ok(members.into_iter().collect())
+    Ok(members)
 }
 
 enum Step<'a> {

@@ -56,7 +56,7 @@ pub const GROUP: Group = Group {
             "The rows as CSV. Each is a list or, with a line of column names first, an object. Text that a spreadsheet would run as a formula gets a `'` before it.",
             |args| {
                 let rows = args.list(0)?.iter().map(Datum::to_json).collect::<Result<Vec<_>, _>>()?;
-                Ok(spreadsheet::csv(&rows)?.into())
+                Ok(spreadsheet::csv(&rows, csv::Terminator::CRLF)?.into())
             },
         ),
         pure("(#%sort-by-keys keys rows)", "", |args| {

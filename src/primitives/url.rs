@@ -60,7 +60,10 @@ fn build(args: &Args) -> Outcome {
 
 pub fn url_of(base: &str, segments: &[Datum], query: &Map<String, Value>) -> Result<String, Raise> {
     let escape = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
-    let mut url = base.to_owned();
+    if (base.contains('#') && !query.is_empty()) || (base.contains(['?', '#']) && !segments.is_empty()) {
+        bail!("nothing can be added to a URL after its #, and no path after its ?");
+    }
+    let (mut url, mut separator) = (base.to_owned(), if base.contains('?') { '&' } else { '?' });
     for part in segments {
         let segment = part.displayed();
         if part.as_str().is_none() && part.as_integer().is_none() {
@@ -69,13 +72,14 @@ pub fn url_of(base: &str, segments: &[Datum], query: &Map<String, Value>) -> Res
         if matches!(segment.as_str(), "" | "." | "..") {
             return Err(invalid!("{segment:?} can't be part of a URL's path").into());
         }
-        url = format!("{}/{}", url.trim_end_matches('/'), escape(&segment));
+        url.truncate(url.trim_end_matches('/').len());
+        url += &format!("/{}", escape(&segment));
     }
     for (key, value) in query {
         let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         for value in values.iter().filter(|value| **value != Value::Null) {
-            let separator = if url.contains('?') { '&' } else { '?' };
-            url = format!("{url}{separator}{}={}", escape(key), escape(&crate::base::json::plain(value)));
+            url += &format!("{separator}{}={}", escape(key), escape(&crate::base::json::plain(value)));
+            separator = '&';
         }
     }
     Ok(url)

@@ -78,23 +78,28 @@ impl<'a> Args<'a> {
     }
 }
 
-/// Keywords and their values. Steel would ignore a misspelt keyword; this refuses it.
+/// Keywords and their values. A misspelt or repeated one is refused.
 pub struct Options<'a>(Vec<(&'a str, &'a Datum)>);
 
 impl<'a> Options<'a> {
+    pub fn check_known(keyword: &str, known: &[&str]) -> Result<(), String> {
+        if !known.contains(&keyword) {
+            let known: Vec<String> = known.iter().map(|known| format!(":{known}")).collect();
+            bail!(
+                ":{keyword} isn't an option here.{}",
+                text::suggest(keyword, known.iter().map(String::as_str))
+            );
+        }
+        Ok(())
+    }
+
     pub fn read(values: &'a [Datum], known: &[&str]) -> Result<Self, String> {
         let mut options = Self(Vec::new());
         for pair in values.chunks(2) {
             let keyword = pair[0]
                 .as_keyword()
                 .ok_or_else(|| format!("expected a keyword, and got {}", pair[0].describe()))?;
-            if !known.contains(&keyword) {
-                let known: Vec<String> = known.iter().map(|known| format!(":{known}")).collect();
-                bail!(
-                    ":{keyword} isn't an option here.{}",
-                    text::suggest(keyword, known.iter().map(String::as_str))
-                );
-            }
+            Self::check_known(keyword, known)?;
             if options.any(keyword).is_some() {
                 bail!(":{keyword} is given twice");
             }

@@ -164,6 +164,11 @@ impl Datum {
         numbers::is_number(&self.0).then(|| numbers::float(&self.0).ok())?
     }
 
+    /// The items of a list, or else just this.
+    pub fn one_or_many(&self) -> Vec<Self> {
+        self.as_items().unwrap_or_else(|| vec![self.clone()])
+    }
+
     pub fn as_object(&self) -> Option<Object> {
         self.downcast()
     }
@@ -278,7 +283,10 @@ impl Datum {
             let inner = inner()?;
             let mut sorted = BTreeMap::new();
             for (key, value) in map.iter() {
-                sorted.insert(Self(key.clone()).as_text(), Self(value.clone()).to_shared_within(inner)?);
+                let key = Self(key.clone()).as_text();
+                if sorted.insert(key.clone(), Self(value.clone()).to_shared_within(inner)?).is_some() {
+                    bail!("two keys of the table are both written as {key:?}");
+                }
             }
             return Ok(Shared::Object(sorted.into_iter().collect()));
         }

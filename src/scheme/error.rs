@@ -7,6 +7,9 @@ use super::syntax::Mistake;
 use crate::base::text;
 use crate::call::Failure;
 
+/// No JSON opens with it, so a service's answer that a cell raises can't pass for a failure of ours.
+const FAILURE_MARK: char = '\u{1}';
+
 /// Why Scheme stopped.
 #[derive(Debug)]
 pub struct Fault {
@@ -44,15 +47,19 @@ pub enum Raise {
 pub(super) fn raise(raised: Raise) -> SteelErr {
     let message = match raised {
         Raise::Mistake(message) => message,
-        Raise::Failure(failure) => failure.into_json().to_string(),
+        Raise::Failure(failure) => format!("{FAILURE_MARK}{}", failure.into_json()),
     };
     SteelErr::new(ErrorKind::Generic, message)
+}
+
+pub(super) fn failure_in(message: &str) -> Option<Failure> {
+    Failure::from_json(message.strip_prefix(FAILURE_MARK)?)
 }
 
 pub(super) fn failure_of(error: &SteelErr) -> Failure {
     let message = message_of(error);
     let is_wrong_type = matches!(error.kind(), ErrorKind::TypeMismatch | ErrorKind::ConversionError);
-    Failure::from_json(&message).unwrap_or_else(|| match message.split_once(": {\"") {
+    failure_in(&message).unwrap_or_else(|| match message.split_once(": {\"") {
         Some((problem, object)) if is_wrong_type => failed!(
             "{problem}: {{\"{}. That is a JSON object: read a member with nlk:json-ref, or list them with nlk:json-keys",
             text::excerpt(object, 60)

@@ -28,7 +28,7 @@ pub enum Shape {
     Literal(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug)]
 pub struct ReadError {
     pub offset: usize,
     pub message: String,

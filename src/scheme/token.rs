@@ -1,6 +1,5 @@
 //! One token of Scheme, other than a string.
 
-#[derive(Debug, PartialEq)]
 pub(super) enum Token {
     Open,
     Close,

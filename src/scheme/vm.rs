@@ -16,7 +16,7 @@ use steel::steel_vm::engine::Engine;
 
 use super::code::{Code, Slot};
 use super::datum::{Datum, Function, Undefined, check_no_key_written};
-use super::error::{Fault, Raise, failure_of, message_of, raise};
+use super::error::{Fault, Raise, failure_in, failure_of, message_of, raise};
 use super::expand::{Expander, SPECIAL_FORMS, subject_and_value};
 use super::reader::{self, Form};
 use super::syntax::{Found, Meaning, Mistake, Place, Scope, Syntax};
@@ -191,7 +191,7 @@ impl Vm {
     fn fault(&self, error: &SteelErr) -> Fault {
         let message = message_of(error);
         let undefined = message.split_once("#<undefined ").and_then(|(_, rest)| rest.split_once('>'));
-        match (Failure::from_json(&message), undefined) {
+        match (failure_in(&message), undefined) {
             (Some(failure), _) => {
                 Fault { place: self.place(error).filter(|_| failure.is_the_cells_mistake()), failure }
             }
@@ -323,7 +323,7 @@ impl Vm {
     /// What to say of a name that means nothing.
     pub(super) fn unknown(&self, name: &str) -> String {
         // It stands for a value that is awaited, and says so itself.
-        if name.ends_with('.') {
+        if name.ends_with('.') && name.contains(' ') {
             return name.to_owned();
         }
         let known = self.user.keys().chain(self.library.keys()).map(SmolStr::as_str);

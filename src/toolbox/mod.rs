@@ -8,7 +8,7 @@ mod asked;
 mod fit;
 mod own_tools;
 mod reply;
-mod turns;
+mod shared_eval;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -29,13 +29,13 @@ use crate::host::reserved::{self, ADD_CELL_TOOL, EVAL_READ_TOOL, EVAL_TOOL, HELP
 use crate::manifest::{Slot, Tool};
 use crate::scheme::SourceFile;
 use reply::Draft;
-use turns::Turns;
+use shared_eval::SharedEval;
 
 const NEAREST_NAMES: usize = 3;
 
 pub struct Toolbox {
     core: Arc<Core>,
-    evaluator: Turns,
+    evaluator: SharedEval,
     /// The name that it goes by, where nothing else ties one call to the next.
     pub session: Option<String>,
     pub results: Arc<Results>,
@@ -49,7 +49,7 @@ impl Toolbox {
         Self {
             core: core.clone(),
             results: evaluator.results.clone(),
-            evaluator: Turns::new(evaluator),
+            evaluator: SharedEval::new(evaluator),
             session: None,
             untrusted: Mutex::default(),
         }
@@ -102,7 +102,7 @@ impl Toolbox {
         Err(invalid!("there is no tool {name}. {advice}"))
     }
 
-    /// Blocks until the call has ended. Calls may run side by side; evals take turns.
+    /// Blocks until the call has ended. Calls may run side by side; evals run one at a time.
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
         let draft = self.run(&Caller { is_model: true, ..caller.clone() }, name, arguments.clone());
         self.reply(draft.unwrap_or_else(|failure| Draft::of(Err(failure))), &arguments)

@@ -103,7 +103,10 @@
         (let ([left (append (if more (list (nlk:json-set (car to-read) "page" (+ (or page 1) 1))) '())
                             (if folder '() (append-map (if (equal? path '("categories")) in-category in-folder) rows))
                             (cdr to-read))])
-          (nlk:json-present "more" (pair? left) "cursor" (and (pair? left) left)))))))
+          (step-to left))))))
+
+(define (step-to left)
+  (nlk:json-present "more" (pair? left) "cursor" (and (pair? left) left)))
 
 (define (in-category category)
   (list (nlk:json-object "path" (list "categories" (nlk:json-ref category "id") "folders"))))
@@ -129,4 +132,4 @@
       (nlk:mirror-put! "canned_responses"
                        (map (lambda (response) (with-json response (content content-html) (nlk:json-set response "text" (if content-html (nlk:html->text content-html) content))))
                             (all-records "canned_response_folders" (car cursor) "responses"))))
-    (nlk:json-present "more" (pair? left) "cursor" (and (pair? left) left))))
+    (step-to left)))

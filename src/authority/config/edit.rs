@@ -23,9 +23,7 @@ pub fn set_all(home: &Home, parents: &[&str], members: Map<String, Value>) -> Re
     // A config that is a link, into a folder of dotfiles say, stays one.
     let file = home.config_file().canonicalize().unwrap_or_else(|_| home.config_file());
     let describe = |problem: String| format!("{} wasn't changed: {problem}", file.display());
-    let _alone = files::open_private(&home.write_lock(".config"))
-        .and_then(|lock| lock.lock().map(|()| lock))
-        .map_err(|error| describe(error.to_string()))?;
+    let _alone = files::lock(&home.write_lock(".config")).map_err(|error| describe(error.to_string()))?;
     let old = match std::fs::read_to_string(&file) {
         Err(error) if error.kind() == ErrorKind::NotFound => "{\n}\n".to_owned(),
         read => read.map_err(|error| describe(error.to_string()))?,

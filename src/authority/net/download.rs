@@ -9,7 +9,7 @@ use super::grant::{Grant, without_query};
 use super::link::{Link, Request, body_of};
 use super::response::{BodyError, drain};
 use crate::base::files;
-use crate::base::limits::DOWNLOAD_BYTES;
+use crate::base::limits::FILE_BYTES;
 use crate::call::Failure;
 
 /// Short enough for any file system, with room for a number that sets two files apart.
@@ -24,7 +24,7 @@ impl Link {
                 return Ok((body_of(response).await?, None));
             }
             let mut draft = files::draft_in(folder).map_err(BodyError::Unstored)?;
-            drain(response, DOWNLOAD_BYTES, &mut draft).await?;
+            drain(response, FILE_BYTES, &mut draft).await?;
             Ok((Vec::new(), Some(draft)))
         };
         let request = Request { is_download: true, ..request };

@@ -118,7 +118,7 @@ impl Link {
         ledger: &Ledger,
         mut receive: impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
     ) -> Result<(Response, T), Failure> {
-        self.wait_for_turn(&request).await?;
+        self.keep_pace(&request).await?;
         if let Some(header) = self.grant.idempotency_header(&request.url) {
             request.headers.insert(header, ledger.next_key().parse().expect("a key is digits and letters"));
         }
@@ -157,7 +157,7 @@ impl Link {
         let (mut backoff, mut redirects) = (BACKOFF.into_iter().filter(|_| may_repeat), 0);
         let mut refused = None;
         loop {
-            self.wait_for_turn(&request).await?;
+            self.keep_pace(&request).await?;
             let (outgoing, token) = self.authorize(&request, refused.clone()).await?;
             let (response, made) = match self.exchange(&request, outgoing, &mut receive).await {
                 Ok(received) => received,
@@ -184,7 +184,7 @@ impl Link {
             let may_pass = matches!(response.status.as_u16(), 408 | 429 | 500 | 502 | 503 | 504);
             let Some(pause) = backoff.next().filter(|_| may_pass) else { return Ok((response, made)) };
             match pacing::retry_after(&response.headers) {
-                // The wait after a 429 is for other requests too, and comes with its turn.
+                // The wait after a 429 is for other requests too, and comes with the pacing.
                 _ if response.status == StatusCode::TOO_MANY_REQUESTS => {}
                 Some(wait) => self.caller.wait_as_asked(request.host(), wait).await?,
                 None => tokio::time::sleep(pause).await,
@@ -231,8 +231,8 @@ impl Link {
         Ok((outgoing, token))
     }
 
-    async fn wait_for_turn(&self, request: &Request) -> Result<(), Failure> {
-        match self.transport.pacing.turn(&Endpoint::of(&request.method, &request.url)) {
+    async fn keep_pace(&self, request: &Request) -> Result<(), Failure> {
+        match self.transport.pacing.wait_for(&Endpoint::of(&request.method, &request.url)) {
             Some(Wait::Blocked(wait)) => self.caller.wait_as_asked(request.host(), wait).await?,
             Some(Wait::Slowed { gap, calls_left }) => {
                 let reason = format!(

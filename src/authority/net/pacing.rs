@@ -80,7 +80,7 @@ impl Pacing {
     }
 
     /// How long the next request should wait. Its place in the queue is taken.
-    pub fn turn(&self, endpoint: &Endpoint) -> Option<Wait> {
+    pub fn wait_for(&self, endpoint: &Endpoint) -> Option<Wait> {
         let now = Instant::now();
         let mut origins = self.0.lock().unwrap();
         let origin = origins.get_mut(&endpoint.origin)?;

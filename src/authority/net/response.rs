@@ -83,10 +83,18 @@ impl Response {
     }
 
     fn next_page(&self) -> Option<&str> {
-        let links = self.headers.get_all(header::LINK).into_iter().filter_map(|value| value.to_str().ok());
+        let links = self
+            .headers
+            .get_all(header::LINK)
+            .into_iter()
+            .filter_map(|value| str::from_utf8(value.as_bytes()).ok());
+        let is_next = |(name, kinds): (&str, &str)| {
+            name.trim().eq_ignore_ascii_case("rel")
+                && kinds.split(['"', ' ']).any(|kind| kind.eq_ignore_ascii_case("next"))
+        };
         links.flat_map(|value| value.split('<')).find_map(|link| {
             let (url, parameters) = link.split_once('>')?;
-            parameters.split([';', ',']).any(|part| part.trim().replace('"', "") == "rel=next").then_some(url)
+            parameters.split([';', ',']).filter_map(|part| part.split_once('=')).any(is_next).then_some(url)
         })
     }
 }

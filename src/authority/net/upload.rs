@@ -1,6 +1,5 @@
 //! Files that a cell sends: from a granted folder, and only with the bytes that the gate saw.
 
-use std::io::Read;
 use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
@@ -9,7 +8,7 @@ use serde_json::Value;
 use super::grant::Grant;
 use crate::authority::home::Home;
 use crate::authority::secrets::Vault;
-use crate::base::limits::{self, DOWNLOAD_BYTES};
+use crate::base::limits::FILE_BYTES;
 use crate::base::text;
 use crate::call::Failure;
 
@@ -59,13 +58,10 @@ impl Grant {
                 text::excerpt(name, 200)
             ));
         };
-        let mut content = Vec::new();
-        let read = std::fs::File::open(&path)
-            .and_then(|file| file.take(DOWNLOAD_BYTES as u64 + 1).read_to_end(&mut content));
-        let bytes = read.map_err(|error| invalid!("{name:?} can't be read: {error}"))?;
-        if bytes > DOWNLOAD_BYTES {
-            return Err(invalid!("{name:?} is {}", limits::over(DOWNLOAD_BYTES)));
-        }
+        let content =
+            std::fs::File::open(&path).and_then(|file| crate::base::files::read_bytes_from(file, FILE_BYTES));
+        let content = content.map_err(|error| invalid!("{name:?} can't be read: {error}"))?;
+        let bytes = content.len();
         let as_text = String::from_utf8_lossy(&content);
         if vault.mask(&as_text) != as_text {
             return Err(invalid!("{name:?} holds one of your keys, so it can't be sent"));

@@ -37,7 +37,12 @@ struct Members {
     depth: usize,
     size: usize,
     by_key: IndexMap<SmolStr, Shared>,
+    /// A larger object that these members were added to, and that wasn't copied for that.
+    beneath: Option<Object>,
 }
+
+/// An object of so few members is quicker to copy than to look through.
+const ALWAYS_COPIED: usize = 32;
 
 impl Shared {
     pub fn depth(&self) -> usize {
@@ -101,14 +106,19 @@ impl Object {
     pub fn get(&self, key: &str) -> Option<Shared> {
         match &self.0 {
             Layout::Packed(bytes) => Packed(bytes).get(key).map(Packed::unpack),
-            Layout::Indexed(members) => members.by_key.get(key).cloned(),
+            Layout::Indexed(members) => {
+                members.by_key.get(key).cloned().or_else(|| members.beneath.as_ref()?.get(key))
+            }
         }
     }
 
     pub fn keys(&self) -> Box<dyn Iterator<Item = &str> + '_> {
         match &self.0 {
             Layout::Packed(bytes) => Box::new(Packed(bytes).members().map(|(key, _)| key)),
-            Layout::Indexed(members) => Box::new(members.by_key.keys().map(SmolStr::as_str)),
+            Layout::Indexed(members) if members.beneath.is_none() => {
+                Box::new(members.by_key.keys().map(SmolStr::as_str))
+            }
+            Layout::Indexed(_) => Box::new(self.members().map(|(key, _)| key)),
         }
     }
 
@@ -118,9 +128,43 @@ impl Object {
                 Box::new(Packed(bytes).members().map(|(key, member)| (key, member.unpack())))
             }
             Layout::Indexed(members) => {
-                Box::new(members.by_key.iter().map(|(key, member)| (&**key, member.clone())))
+                let Members { by_key, beneath, .. } = &**members;
+                let own = by_key.iter().map(|(key, member)| (&**key, member.clone()));
+                let Some(beneath) = beneath else { return Box::new(own) };
+                let older =
+                    beneath.members().map(|(key, member)| (key, by_key.get(key).cloned().unwrap_or(member)));
+                Box::new(older.chain(own.filter(|(key, _)| beneath.get(key).is_none())))
             }
         }
+    }
+
+    /// A copy with these members added or replaced. Each layer of it has at most half as many as the one
+    /// beneath, so building an object key by key doesn't copy it each time.
+    pub fn with<'a>(&self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
+        self.under(changes.map(|(key, member)| (key.into(), member)).collect())
+    }
+
+    fn under(&self, top: IndexMap<SmolStr, Shared>) -> Self {
+        let Layout::Indexed(layer) = &self.0 else {
+            return self.members().map(|(key, member)| (key.into(), member)).chain(top).collect();
+        };
+        if layer.by_key.len() > ALWAYS_COPIED.max(2 * top.len()) {
+            return Self::indexed(top, Some(self.clone()));
+        }
+        let mut merged = layer.by_key.clone();
+        merged.extend(top);
+        match &layer.beneath {
+            Some(beneath) => beneath.under(merged),
+            None => Self::indexed(merged, None),
+        }
+    }
+
+    fn indexed(by_key: IndexMap<SmolStr, Shared>, beneath: Option<Self>) -> Self {
+        let older = beneath.clone().map(Shared::Object);
+        let sizes = by_key.iter().flat_map(|(key, member)| [key.len(), member.size()]);
+        let size = sizes.fold(older.as_ref().map_or(0, Shared::size), usize::saturating_add);
+        let depth = depth_around(by_key.values()).max(older.as_ref().map_or(0, Shared::depth));
+        Self(Layout::Indexed(Arc::new(Members { depth, size, by_key, beneath })))
     }
 
     pub fn to_map(&self) -> serde_json::Map<String, Value> {
@@ -138,10 +182,7 @@ impl PartialEq for Object {
 /// A key that comes again keeps its place, and takes the later value.
 impl<K: Into<SmolStr>> FromIterator<(K, Shared)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Shared)>>(members: I) -> Self {
-        let by_key: IndexMap<_, _> = members.into_iter().map(|(key, member)| (key.into(), member)).collect();
-        let sizes = by_key.iter().flat_map(|(key, member)| [key.len(), member.size()]);
-        let size = sizes.fold(0, usize::saturating_add);
-        Self(Layout::Indexed(Arc::new(Members { depth: depth_around(by_key.values()), size, by_key })))
+        Self::indexed(members.into_iter().map(|(key, member)| (key.into(), member)).collect(), None)
     }
 }
 
@@ -167,7 +208,8 @@ impl Serialize for Object {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match &self.0 {
             Layout::Packed(bytes) => Packed(bytes).serialize(serializer),
-            Layout::Indexed(members) => members.by_key.serialize(serializer),
+            Layout::Indexed(members) if members.beneath.is_none() => members.by_key.serialize(serializer),
+            Layout::Indexed(_) => serializer.collect_map(self.members()),
         }
     }
 }
@@ -176,5 +218,11 @@ impl Serialize for Object {
 impl std::hash::Hash for Object {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         super::canonical(&self.to_map().into()).hash(state);
+    }
+}
+
+impl Default for Object {
+    fn default() -> Self {
+        Self::indexed(IndexMap::new(), None)
     }
 }

@@ -9,7 +9,7 @@ use super::catalog::Operation;
 use super::operations::operations;
 use super::outcome::{Failure, Outcome, record, tool_result};
 use super::{Call, Version};
-use crate::demo::allowance::Allowance;
+
 use crate::demo::{Answer, FRIHET_KEY, Request};
 
 /// Newest first.
@@ -21,7 +21,7 @@ pub(super) struct Endpoint {
     pub books: Books,
     pub sessions: HashSet<String>,
     pub calls: VecDeque<Call>,
-    pub allowance: Allowance,
+
     pub plain_json: bool,
     pub tools_per_page: usize,
     pub advertised: Vec<Value>,
@@ -34,7 +34,7 @@ impl Endpoint {
             books,
             sessions: HashSet::new(),
             calls: VecDeque::new(),
-            allowance: Allowance::ample(),
+
             plain_json: false,
             tools_per_page: usize::MAX,
         }
@@ -158,7 +158,7 @@ impl Endpoint {
         if !matches!(key(request), Some(FRIHET_KEY | crate::demo::FRIHET_SPARE_KEY)) {
             return Err(Failure::Api(401));
         }
-        self.allowance.spend(1).map_err(|_| Failure::Api(429))?;
+
         match operation.zip(admitted) {
             Some((operation, arguments)) => (operation.run)(&mut self.books, &arguments),
             None => record("Done", json!({"success": true})),

@@ -1,13 +1,11 @@
 //! A test's way into the ERP from behind: what has happened there, and how the endpoint behaves.
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
-use std::time::Duration;
 
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
 use super::{invoices, seed};
-use crate::demo::allowance::Allowance;
 use crate::demo::{Answer, Request, lock};
 
 /// The demo ERP.
@@ -122,10 +120,5 @@ impl Frihet {
     /// doesn't implement answer `{"success": true}`.
     pub fn advertise(&self, tools: Vec<Value>) {
         self.endpoint().advertised = tools;
-    }
-
-    /// Allows so many operations in each window. The real limit is 100 a minute.
-    pub fn set_allowance(&self, calls: u64, window: Duration) {
-        self.endpoint().allowance = Allowance::new(calls, window);
     }
 }

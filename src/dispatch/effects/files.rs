@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::http::timed_request;
 use crate::base::files;
-use crate::base::limits::{IMAGE_BYTES, IMAGES_IN_AN_ANSWER, MIB};
+use crate::base::limits::MIB;
 use crate::call::Failure;
 use crate::dispatch::frame::Frame;
 use crate::primitives::{Group, in_call};
@@ -65,23 +65,11 @@ fn show(frame: &Frame, content: &[u8]) -> (&'static str, String) {
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
         _ => None,
     };
-    let (text, mut images) =
-        (files::read_text_from(content, MIB).ok(), frame.link.caller.images.lock().unwrap());
-    match (image, images.as_mut(), text.filter(|text| !text.contains('\0'))) {
-        (Some(kind), Some(images), _)
-            if content.len() <= IMAGE_BYTES && images.len() < IMAGES_IN_AN_ANSWER =>
-        {
-            images.push((kind, STANDARD.encode(content)));
-            ("image", "it follows this answer".into())
-        }
-        (Some(_), Some(_), _) => (
-            "not_shown",
-            format!("an answer has {IMAGES_IN_AN_ANSWER} images at most, of {} MiB each", IMAGE_BYTES / MIB),
-        ),
-        (Some(_), None, _) => {
-            ("not_shown", "it is an image, and only an MCP client's model is sent those".into())
-        }
-        (None, _, Some(text)) => ("text", frame.vault.mask(&text).into_owned()),
-        (None, ..) => ("not_shown", "it is neither an image nor UTF-8 text of up to 1 MiB".into()),
+    let text = || files::read_text_from(content, MIB).ok().filter(|text| !text.contains('\0'));
+    match image.map(|kind| frame.link.caller.add_image(kind, content.len(), || STANDARD.encode(content))) {
+        Some(Ok(())) => ("image", "it follows this answer".into()),
+        Some(Err(why)) => ("not_shown", why),
+        None if let Some(text) = text() => ("text", frame.vault.mask(&text).into_owned()),
+        None => ("not_shown", "it is neither an image nor UTF-8 text of up to 1 MiB".into()),
     }
 }

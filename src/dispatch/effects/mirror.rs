@@ -65,9 +65,7 @@ fn search(frame: &Frame, args: &Args) -> Outcome {
         words: args.text(1)?,
         limit: options.get("limit", "a count up to 1000", count)?.unwrap_or(10),
         columns: ["id".to_owned()].into_iter().chain(options.names("columns")?).collect(),
-        lift: options
-            .get("lift", "a JSON object", Datum::as_object)?
-            .unwrap_or_else(|| std::iter::empty::<(&str, _)>().collect()),
+        lift: options.get("lift", "a JSON object", Datum::as_object)?.unwrap_or_default(),
         like: options.any("like").map(Datum::to_shared).transpose()?,
     };
     let parts =

@@ -15,7 +15,7 @@ use crate::scheme::{Outcome, Raise};
 
 pub(super) fn all(frame: &Frame, mut target: Target) -> Outcome {
     let paging = &target.service.pages;
-    let most = target.members.shift_remove("PAGES").map(|most| most.as_u64().filter(|most| *most > 0));
+    let most = target.options.pages.take().map(|most| most.as_u64().filter(|most| *most > 0));
     let most = most.unwrap_or(Some(paging.most as u64)).ok_or(":PAGES needs a count")?;
     if let Some((name, size)) = &paging.size {
         target.members.entry(name).or_insert((*size).into());

@@ -20,8 +20,11 @@ pub(super) fn json_of(frame: &Frame, response: &Object) -> Result<Shared, Failur
         return Ok(response.get("json").unwrap_or_default());
     }
     let url = url::Url::parse(&json::plain(&member("url"))).map_err(|error| error.to_string())?;
-    let service =
-        frame.cell.grant.service().filter(|own| own.url.starts_with(&url.origin().ascii_serialization()));
+    let service = frame
+        .cell
+        .grant
+        .service()
+        .filter(|own| url::Url::parse(&own.url).is_ok_and(|own| own.origin() == url.origin()));
     let name = service.and_then(|service| service.name.as_deref()).or(url.host_str()).unwrap_or_default();
     if is_success {
         let (why, start) = (json::plain(&member("not_json")), text::excerpt(&text::one_line(page), 80));

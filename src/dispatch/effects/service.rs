@@ -67,13 +67,14 @@ pub(super) struct Target<'a> {
     pub service: &'a Service,
     segments: Vec<Datum>,
     pub members: Map<String, Value>,
-    options: RequestOptions,
+    pub options: RequestOptions,
 }
 
 /// Keywords in capitals say how the request is made. Only a keyword is one, and never an object's member.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "UPPERCASE")]
-struct RequestOptions {
+pub(super) struct RequestOptions {
+    pub pages: Option<Value>,
     query: Map<String, Value>,
     headers: Map<String, Value>,
     body: Option<Value>,
@@ -83,7 +84,7 @@ struct RequestOptions {
     repeat: bool,
 }
 
-const REQUEST_OPTIONS: [&str; 7] = ["REPEAT", "QUERY", "HEADERS", "BODY", "ENCODING", "END", "TEXT"];
+const REQUEST_OPTIONS: [&str; 8] = ["PAGES", "REPEAT", "QUERY", "HEADERS", "BODY", "ENCODING", "END", "TEXT"];
 
 impl<'a> Target<'a> {
     fn read(frame: &'a Frame, args: &Args) -> Result<Self, String> {
@@ -98,7 +99,7 @@ impl<'a> Target<'a> {
             } else if let Some(object) = part.as_object() {
                 members.extend(object.to_map());
             } else {
-                segments.extend(part.as_items().unwrap_or_else(|| vec![part.clone()]));
+                segments.extend(part.one_or_many());
             }
         }
         leave_out(&mut members, &frame.omitted);
@@ -135,6 +136,12 @@ fn one(frame: &Frame, method: Method, args: &Args) -> Outcome {
     let (is_read, no_query) = (method == Method::GET, Map::new());
     let send = || {
         let target = Target::read(frame, args)?;
+        if target.options.pages.is_some() {
+            bail!(":PAGES is for GET-ALL");
+        }
+        if target.options.body.is_some() && (is_read || !target.members.is_empty()) {
+            bail!(":BODY is the whole body of a write, so it takes no members beside it");
+        }
         let mut request =
             target.request(method, &target.url_with(if is_read { &target.members } else { &no_query })?)?;
         let RequestOptions { body, encoding, text, repeat, .. } = target.options;

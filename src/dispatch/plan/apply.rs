@@ -11,7 +11,7 @@ use crate::authority::store::{Plan, PlanStep, Progress, Shown, Wanted};
 use crate::base::text;
 use crate::call::{Caller, Done, Event, Failure};
 use crate::dispatch::role::{self, Mandate, Role};
-use crate::dispatch::{Dispatcher, turn};
+use crate::dispatch::{Dispatcher, locks};
 
 const MOST_FAILURES_IN_A_ROW: usize = 3;
 
@@ -43,7 +43,7 @@ pub fn abandon(dispatcher: &Dispatcher, caller: &Caller, id: &str) -> Result<boo
     if dispatcher.store.plan(id)?.is_none() {
         return Ok(false);
     }
-    let _alone = turn::lock(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
+    let _alone = locks::take(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
     Ok(dispatcher
         .store
         .close_steps(id, None, Progress::Skipped, "a person denied the rest of the plan")
@@ -72,7 +72,7 @@ fn expired(id: &str) -> Failure {
 
 /// For a plan that may run.
 pub(super) fn go_on(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> Result<Done, Failure> {
-    let _alone = turn::lock(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
+    let _alone = locks::take(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
     let plan = stored(dispatcher, id)?;
     let by = plan.approved_by.clone().ok_or_else(|| failed!("plan {id} hasn't been approved"))?;
     if plan.is_held && caller.is_model {

@@ -104,15 +104,8 @@ pub fn sort(dispatcher: &Arc<Dispatcher>, caller: &Caller, call: VerbCall) -> Re
 
 /// Refuses what is denied as a whole. Returns whether the owner wants to be asked about each use.
 fn admit(dispatcher: &Dispatcher, caller: &Caller, tool: &str) -> Result<bool, Failure> {
-    let why = match dispatcher.permission(tool, tool).map(|(permission, _)| permission) {
-        Some(Permission::Deny) => "the config's permissions deny it",
-        _ if dispatcher.read_only => "it isn't a read, and cellsh was started with --read-only",
-        _ if caller.chain.reads_only => {
-            "it isn't a read, and was called from eval_read or other code that may only read"
-        }
-        permission => return Ok(permission == Some(Permission::Ask)),
-    };
-    Err(Failure::not_run(tool, why))
+    super::ruling::refuse_barred_name(dispatcher, caller, tool, tool, true)?;
+    Ok(matches!(dispatcher.permission(tool, tool), Some((Permission::Ask, _))))
 }
 
 /// One of a plan's calls, in a role.

@@ -58,10 +58,13 @@ pub fn undo(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: Option<&str>) -> 
     };
     let remarks = Vec::from_iter(staying.into_iter().map(remark));
     if staged.is_empty() {
-        return match refusal {
-None if undone > 0 || remarks.is_empty() => Ok(Shared::from(json!({ "note": "Nothing was sent: it changed nothing, or has had its one undo. If that was undone in turn, undo the latest write.", "not_undone": remarks })).into()),
-refusal => Err(Failure { error: format!("nothing was undone: {}", text::excerpt(&remarks.join("\n  "), 4000)), ..refusal.unwrap_or_else(|| Failure::failed("")) }),
-};
+        if refusal.is_none() && (undone > 0 || remarks.is_empty()) {
+            let note = "Nothing was sent: it changed nothing, or has had its one undo. \
+                        If that undo was itself undone, undo the latest write.";
+            return Ok(Shared::from(json!({ "note": note, "not_undone": remarks })).into());
+        }
+        let error = format!("nothing was undone: {}", text::excerpt(&remarks.join("\n  "), 4000));
+        return Err(Failure { error, ..refusal.unwrap_or_else(|| Failure::failed("")) });
     }
     let mut draft = Draft::of(
         dispatcher,
@@ -79,9 +82,10 @@ fn what_is_left(entry: Undoable, write: i64) -> Vec<Reverse> {
     let parts = match (entry.outcome.as_str(), entry.reverse) {
         ("rejected" | "failed", _) => Vec::new(),
         ("succeeded" | "reconciled", Some(parts)) => parts,
-        ("succeeded" | "reconciled", None) => vec![Reverse::Remark(
-            "it can't be taken back: its tool has no way to, or it is over 30 days old".into(),
-        )],
+        ("succeeded" | "reconciled", None) => vec![Reverse::Remark(format!(
+            "it can't be taken back: its tool has no way to, or it is over {} days old",
+            crate::base::limits::UNDO_LIFE.as_secs() / 86_400
+        ))],
         _ => vec![Reverse::Remark("its outcome is unknown, so check at the service".into())],
     };
     let aimed = |(place, part)| match part {

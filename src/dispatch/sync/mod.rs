@@ -18,7 +18,7 @@ pub(super) use question::ask;
 pub use schedule::state_of;
 pub use whole::sync;
 
-use super::{Dispatcher, Frame, turn};
+use super::{Dispatcher, Frame, locks};
 use crate::base::json::{self, Shared};
 use crate::base::limits::{self, KEPT_BYTES};
 use crate::base::text;
@@ -63,7 +63,7 @@ pub fn forget(dispatcher: &Dispatcher, caller: &Caller, cell: &str) -> Result<bo
     if !folder.exists() {
         return Ok(false);
     }
-    let _lock = turn::lock(dispatcher, caller, &dispatcher.home.sync_lock(cell), "sync")?;
+    let _lock = locks::take(dispatcher, caller, &dispatcher.home.sync_lock(cell), "sync")?;
     std::fs::remove_dir_all(&folder)
         .map_err(|error| failed!("{} can't be deleted: {error}", folder.display()))?;
     Ok(true)
@@ -84,11 +84,11 @@ impl<'a> Syncer<'a> {
         self.wait(async { tokio::time::sleep(time).await })
     }
 
-    fn take_turn(&self) -> Result<(Option<File>, impl Sized), Failure> {
+    fn lock_step(&self) -> Result<(Option<File>, impl Sized), Failure> {
         let (own, path) =
-            (self.wait(self.mirror.turn.lock())?, self.dispatcher.home.sync_lock(self.cell.name()));
+            (self.wait(self.mirror.step_lock.lock())?, self.dispatcher.home.sync_lock(self.cell.name()));
         let lock =
-            self.mirror.path.as_ref().map(|_| turn::lock(self.dispatcher, &self.caller, &path, "sync"));
+            self.mirror.path.as_ref().map(|_| locks::take(self.dispatcher, &self.caller, &path, "sync"));
         Ok((lock.transpose()?, own))
     }
 
@@ -108,10 +108,7 @@ impl<'a> Syncer<'a> {
         let (mut frame, changes) =
             (Frame::new(self.dispatcher, self.cell, self.caller.entering()), std::rc::Rc::default());
         frame.step = Some(std::rc::Rc::clone(&changes));
-        let mask = |failure: Failure| Failure {
-            error: self.dispatcher.vault.mask(&failure.error).into(),
-            ..failure
-        };
+        let mask = |failure| self.dispatcher.vault.mask_failure(failure);
         Ok((super::json_of(frame.run(slot, arguments).map_err(mask)?)?, changes.take().0))
     }
 
@@ -131,7 +128,7 @@ impl<'a> Syncer<'a> {
             true => json::canonical(&self.run(&Slot::Viewer, Vec::new())?.0.to_value()),
             false => self.cell.grant.keys_fingerprint.clone() + &self.settings(),
         };
-        let _turn = self.take_turn()?;
+        let _alone = self.lock_step()?;
         let is_new = self.mirror.admit(&text::digest([viewer]), &self.settings())?;
         if let Some(path) = self.mirror.path.as_ref().filter(|_| is_new && !self.dispatcher.is_demo) {
             self.caller.tell(Event::Note(format!(
@@ -145,7 +142,7 @@ impl<'a> Syncer<'a> {
 
     /// Takes one step of a job, unless someone else has taken it meanwhile.
     fn step(&self, index: usize, seen: &Progress) -> Result<(), Failure> {
-        let _turn = self.take_turn()?;
+        let _alone = self.lock_step()?;
         let (job, old) = (&self.mirror.declared.jobs[index], self.mirror.standing()?.jobs.swap_remove(index));
         if (old.began_at, &old.cursor, old.more) != (seen.began_at, &seen.cursor, seen.more) {
             return Ok(());
@@ -192,4 +189,15 @@ fn read(job: &str, stepped: &Shared) -> Result<Stepped, Failure> {
 
 fn status_of(failure: &Failure) -> Option<u64> {
     failure.details.get("status")?.as_u64()
+}
+
+/// A damaged copy is begun again, and the work with it.
+fn again_if_afresh<T>(caller: &Caller, attempt: impl Fn() -> Result<T, Failure>) -> Result<T, Failure> {
+    match attempt() {
+        Err(failure) if Mirror::starts_afresh(&failure) => {
+            caller.tell(Event::Note(failure.error));
+            attempt()
+        }
+        outcome => outcome,
+    }
 }

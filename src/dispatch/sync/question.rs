@@ -10,7 +10,7 @@ use super::schedule::{self, Urgency, is_due, is_refresh, state_of};
 use super::{Syncer, status_of};
 use crate::base::json::{Object, Shared};
 use crate::base::limits::MIRROR_WAIT;
-use crate::call::{Event, Failure};
+use crate::call::Failure;
 use crate::dispatch::Frame;
 use crate::manifest::mirror::Job;
 use crate::mirror::{Mirror, Progress, Standing};
@@ -49,13 +49,7 @@ pub fn ask(
         syncer.go_on_in_background(&standing);
         Ok(found.members().chain([as_of]).chain(partial).collect())
     };
-    attempt().or_else(|failure| {
-        if !Mirror::starts_afresh(&failure) {
-            return Err(failure);
-        }
-        caller.tell(Event::Note(failure.error));
-        attempt()
-    })
+    super::again_if_afresh(caller, attempt)
 }
 
 struct Question<'a> {

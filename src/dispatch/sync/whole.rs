@@ -34,13 +34,7 @@ pub fn sync(dispatcher: &Arc<Dispatcher>, cell: &Arc<Cell>, caller: &Caller) -> 
         let is_long = schedule::is_older(began, Duration::from_secs(CATCH_UP));
         if is_long { syncer.finish(Urgency::Ending(Timestamp::now())) } else { Ok(()) }
     };
-    attempt().or_else(|failure| {
-        if !Mirror::starts_afresh(&failure) {
-            return Err(failure);
-        }
-        caller.tell(Event::Note(failure.error));
-        attempt()
-    })
+    super::again_if_afresh(caller, attempt)
 }
 
 impl Syncer<'_> {

@@ -1,5 +1,7 @@
 //! Reads `style` attributes and style sheets, as far as they bear on what a reader sees.
 
+use std::rc::Rc;
+
 use cssparser::color::{parse_hash_color, parse_named_color};
 use cssparser::{Delimiter, ParseError, Parser, Token};
 use scraper::{ElementRef, Html, Selector};
@@ -33,7 +35,7 @@ pub enum Term {
 struct Rule {
     selector: Selector,
     weight: [usize; 2],
-    declarations: Vec<Declaration>,
+    declarations: Rc<[Declaration]>,
 }
 
 /// The rules that hold on any screen, the weakest first.
@@ -57,7 +59,7 @@ impl Sheet {
     }
 
     pub fn declarations_for(&self, element: ElementRef) -> impl Iterator<Item = &Declaration> {
-        self.0.iter().filter(move |rule| rule.selector.matches(&element)).flat_map(|rule| &rule.declarations)
+        self.0.iter().filter(move |rule| rule.selector.matches(&element)).flat_map(|rule| &*rule.declarations)
     }
 }
 
@@ -93,10 +95,10 @@ fn read_rule(head: &str, block: &mut Parser, rules: &mut Vec<Rule>) {
     if head.strip_prefix("@media").is_some_and(is_any_screen) {
         return read_rules(block, rules);
     }
-    let declarations = read_declarations(block);
+    let declarations = Rc::<[_]>::from(read_declarations(block));
     // Mail programs drop the other selectors, some of which search the whole document for each element.
     let is_plain = |text: &&str| text.len() <= LONGEST_SELECTOR && !text.contains([':', '~']);
-    for text in head.split(',').filter(is_plain).take(LONGEST_SELECTOR) {
+    for text in head.split(',').filter(is_plain) {
         if let Ok(selector) = Selector::parse(text) {
             let weight = [text.matches('#').count(), text.matches(['.', '[']).count()];
             rules.push(Rule { selector, weight, declarations: declarations.clone() });

@@ -17,7 +17,7 @@ pub fn html(markdown: &str) -> String {
                 Tag::Link { link_type, dest_url, title, id } | Tag::Image { link_type, dest_url, title, id },
             ) => {
                 let is_link = link_type == pulldown_cmark::LinkType::Email
-                    || LINK_SCHEMES.iter().any(|scheme| dest_url.starts_with(scheme));
+                    || LINK_SCHEMES.iter().any(|scheme| dest_url.to_ascii_lowercase().starts_with(scheme));
                 are_links.push(is_link);
                 is_link.then_some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
             }

@@ -209,9 +209,10 @@
       (let loop ([items items] [last #t]) (if (or (not last) (null? items)) last (loop (cdr items) (test (car items)))))
       (every (#%spread test) (apply zip items others))))
 
-(define (list-index wanted? . lists)
-  (let loop ([rows (apply zip lists)] [index 0])
-    (cond [(null? rows) #f] [(apply wanted? (car rows)) index] [else (loop (cdr rows) (+ index 1))])))
+(define (list-index wanted? items . others)
+  (if (null? others)
+      (let loop ([items items] [index 0]) (cond [(null? items) #f] [(wanted? (car items)) index] [else (loop (cdr items) (+ index 1))]))
+      (list-index (#%spread wanted?) (apply zip items others))))
 
 (define (member wanted items [same? #f])
   (if same? (find-tail (lambda (item) (same? wanted item)) items) (#%member wanted items)))

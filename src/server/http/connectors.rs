@@ -13,7 +13,6 @@ use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::Refusal;
-use crate::authority::config;
 use crate::base::json;
 use crate::call::Caller;
 use crate::cell::{Catalog, Entry, Status};
@@ -89,7 +88,7 @@ fn switch(core: &Arc<Core>, caller: &Caller, name: &str, cell: &str, body: &[u8]
         return Err(Refusal(StatusCode::FORBIDDEN, problem.into()));
     }
     let conflict = |problem: &str| Refusal(StatusCode::CONFLICT, core.vault.mask(problem).into_owned());
-    config::set(&core.home, &[cell, "enabled"], enabled.into()).map_err(|problem| conflict(&problem))?;
+    crate::manage::switch(core, cell, enabled).map_err(|failure| conflict(&failure.error))?;
     let catalog = core.catalog_for(caller);
     if is_enabled(find(&catalog, cell)?) != enabled {
         return Err(conflict(&format!(

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::work::{Turn, Work};
+use super::work::{Ending, Work};
 use super::{Server, elicitation, offers};
 use crate::base::limits::EVALS_AT_ONCE;
 use crate::base::{json, text};
@@ -72,7 +72,7 @@ impl Client {
         context: &Context,
         asked: Asked,
         job: impl FnOnce(&Server, &Caller, Arc<Toolbox>, Map<String, Value>) -> Reply + Send + 'static,
-    ) -> Result<Turn, ErrorData> {
+    ) -> Result<Ending, ErrorData> {
         let Asked { name, arguments, state, responses } = asked;
         let call = text::digest([name, json::canonical(&json!(arguments))]);
         let work = if state.is_some() || responses.is_some() {
@@ -154,12 +154,12 @@ impl ServerHandler for Client {
         };
         // rmcp moves a request's future several times, so it is kept small.
         Ok(match Box::pin(self.run(&context, asked, job)).await? {
-            Turn::Asked(question) => question.into(),
-            Turn::Answered(Reply { text, failure: None }, images) => {
+            Ending::Asked(question) => question.into(),
+            Ending::Answered(Reply { text, failure: None }, images) => {
                 let images = images.into_iter().map(|(kind, content)| ContentBlock::image(content, kind));
                 CallToolResult::success([ContentBlock::text(text)].into_iter().chain(images).collect()).into()
             }
-            Turn::Answered(Reply { text, .. }, _) => {
+            Ending::Answered(Reply { text, .. }, _) => {
                 CallToolResult::error(vec![ContentBlock::text(text)]).into()
             }
         })
@@ -182,8 +182,7 @@ impl ServerHandler for Client {
             let problem = format!("a prompt takes one argument, the string \"{}\"", offers::PROMPT_ARGUMENT);
             return Err(ErrorData::invalid_params(problem, None));
         }
-        let asks_model =
-            self.server.core.catalog().commands().any(|known| known.name == name && known.asks_model);
+
         let (asked, command) =
             (Asked { name: format!("/{name}"), arguments, state, responses }, name.clone());
         let job =
@@ -192,8 +191,10 @@ impl ServerHandler for Client {
                 server.remembering(&toolbox, toolbox.command(caller, &command, text.trim()))
             };
         Ok(match Box::pin(self.run(&context, asked, job)).await? {
-            Turn::Asked(question) => question.into(),
-            Turn::Answered(reply, _) => offers::prompt_from(&name, asks_model, reply)?.into(),
+            Ending::Asked(question) => question.into(),
+            Ending::Answered(reply, _) => {
+                offers::prompt_from(&self.server.core.catalog(), &name, reply)?.into()
+            }
         })
     }
 

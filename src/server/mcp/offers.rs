@@ -94,12 +94,20 @@ pub fn prompts(catalog: &Catalog) -> Vec<Prompt> {
 }
 
 /// The message that a command's answer makes.
-pub fn prompt_from(command: &str, asks_model: bool, reply: Reply) -> Result<GetPromptResult, ErrorData> {
+pub fn prompt_from(catalog: &Catalog, command: &str, reply: Reply) -> Result<GetPromptResult, ErrorData> {
+    let declared = catalog.commands().find(|known| known.name == command);
+    let (asks_model, makes_calls) = declared.map(|it| (it.asks_model, it.makes_calls)).unwrap_or_default();
     let mut answer: Value = serde_json::from_str(&reply.text).unwrap_or_default();
     let error = json::plain(&answer["error"]);
     let message = match reply.failure {
         Some(State::InvalidArguments) => return Err(ErrorData::invalid_params(error, Some(answer))),
         Some(_) => return Err(ErrorData::internal_error(error, Some(answer))),
+        None if asks_model && answer.get("shortened").is_some() => {
+            return Err(ErrorData::invalid_params("the question is too long for a prompt", None));
+        }
+        None if makes_calls && answer["data"]["calls"].is_array() => {
+            format!("cellsh's command /{command} has sent nothing yet. Make these calls:\n{}", reply.text)
+        }
         // The client's own model takes the turn.
         None if asks_model => Ask::of_command(command, answer["data"].take())
             .map_err(|failure| ErrorData::internal_error(failure.error, None))?

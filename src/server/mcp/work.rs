@@ -40,7 +40,7 @@ enum News {
 }
 
 /// How a request ends.
-pub enum Turn {
+pub enum Ending {
     Answered(Reply, Vec<Image>),
     Asked(InputRequiredResult),
 }
@@ -74,7 +74,7 @@ impl Work {
         server: &Arc<Server>,
         context: &RequestContext<RoleServer>,
         call: String,
-    ) -> Result<Turn, ErrorData> {
+    ) -> Result<Ending, ErrorData> {
         let mut steps = 0.0;
         loop {
             let news = tokio::select! {
@@ -91,7 +91,7 @@ impl Work {
                 }
                 News::Question(form, answer) if Asking::of(context) == Asking::ByRetry => {
                     let state = Parking::park(server, Parked { work: self, call, answer });
-                    return Ok(Turn::Asked(elicitation::input_required(*form, state)));
+                    return Ok(Ending::Asked(elicitation::input_required(*form, state)));
                 }
                 News::Question(form, mut answer) => {
                     let closed = async { _ = context.ct.run_until_cancelled(answer.closed()).await };
@@ -102,7 +102,7 @@ impl Work {
                     if let Some(receipt) = receipt {
                         Outbox::for_request(server, context).hold(context.id.clone(), receipt);
                     }
-                    return Ok(Turn::Answered(reply, images));
+                    return Ok(Ending::Answered(reply, images));
                 }
             }
         }

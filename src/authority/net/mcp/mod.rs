@@ -60,7 +60,7 @@ pub fn pin_of(tool: &Value) -> String {
     text::digest([json::canonical(&pinned_part(tool))])
 }
 
-/// Calls take turns, so that only one opens the session.
+/// One call at a time holds it, so that only one opens the session.
 type KeptLock = tokio::sync::Mutex<Kept>;
 
 #[derive(Default)]

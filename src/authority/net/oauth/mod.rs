@@ -183,9 +183,8 @@ impl Tokens {
     }
 
     fn lock(&self) -> Result<std::fs::File, Failure> {
-        let file = files::open_private(&self.file.with_extension("lock"))
-            .and_then(|file| file.lock().map(|()| file));
-        file.map_err(|error| failed!("{} can't be locked: {error}", self.file.display()))
+        files::lock(&self.file.with_extension("lock"))
+            .map_err(|error| failed!("{} can't be locked: {error}", self.file.display()))
     }
 
     fn store(

@@ -39,7 +39,7 @@ impl Reread<'_> {
 }
 
 impl Core {
-    pub(super) fn plan(&self, reread: Reread) -> Result<Catalog, String> {
+    pub(super) fn next_catalog(&self, reread: Reread) -> Result<Catalog, String> {
         let (config, running) = (Config::read(&self.home.config_file())?, self.catalog());
         let sources = self.sources();
         let kept = running.entries.iter().map(|entry| entry.cell.name()).filter(|name| !reread.covers(name));
@@ -177,7 +177,7 @@ impl Core {
             .entries
             .iter()
             .filter(|entry| !entry.is_started() && entry.cell.declaration.tools.is_empty());
-        let unread = unread.map(|entry| format!("{}_*", entry.cell.name().replace('-', "_")));
+        let unread = unread.map(|entry| crate::manifest::Tool::prefix(entry.cell.name()) + "*");
         let computed = catalog.declared().filter(|tool| tool.effect.is_none() && tool.operations.is_empty());
         let open: Vec<String> = unread.chain(computed.map(|tool| format!("{}:*", tool.name))).collect();
         let in_config = catalog.config.permissions.check(&known, &open, "\"permissions\"");

@@ -11,19 +11,19 @@ use crate::call::{Caller, Event, Failure};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
-/// Takes the cell's turn to write, unless the caller has it. It is a lock on a file, so the system ends it
+/// Takes the cell's write lock, unless the caller has it. It is a lock on a file, so the system ends it
 /// if the process dies.
-pub(super) fn take(call: &Call) -> Result<Option<File>, Failure> {
+pub(super) fn for_write(call: &Call) -> Result<Option<File>, Failure> {
     let cell = call.cell.name();
     if call.caller.chain.writing.iter().any(|writing| writing == cell) {
         return Ok(None);
     }
-    lock(&call.dispatcher, &call.caller, &call.dispatcher.home.write_lock(cell), &format!("write of {cell}"))
+    take(&call.dispatcher, &call.caller, &call.dispatcher.home.write_lock(cell), &format!("write of {cell}"))
         .map(Some)
 }
 
 /// `holder` says what holds the lock while this has to wait.
-pub(super) fn lock(
+pub(super) fn take(
     dispatcher: &Dispatcher,
     caller: &Caller,
     path: &Path,

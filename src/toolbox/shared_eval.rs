@@ -1,4 +1,4 @@
-//! One model's evals take turns, since each sees what the last defined. None waits for a person, though.
+//! One model's evals run one at a time, since each sees what the last defined. None waits for a person, though.
 
 use std::sync::Arc;
 
@@ -9,20 +9,20 @@ use crate::eval::{Evaluation, Evaluator};
 use crate::host::Core;
 use crate::scheme::SourceFile;
 
-pub struct Turns {
+pub struct SharedEval {
     evaluator: Mutex<Evaluator>,
     /// Whether the running eval has a question open.
     is_asking: watch::Sender<bool>,
 }
 
-impl Turns {
+impl SharedEval {
     pub fn new(evaluator: Evaluator) -> Self {
         Self { evaluator: evaluator.into(), is_asking: watch::Sender::new(false) }
     }
 
     pub fn eval(&self, core: &Core, caller: &Caller, source: &SourceFile) -> Evaluation {
         let mut is_asking = self.is_asking.subscribe();
-        let turn = async {
+        let free = async {
             tokio::select! {
                 biased;
                 evaluator = self.evaluator.lock() => Ok(evaluator),
@@ -34,7 +34,7 @@ impl Turns {
         };
         let mut watched = caller.clone();
         watched.operator = Arc::new(Watched(caller.operator.clone(), self.is_asking.clone()));
-        match core.block_on(caller.unless_cancelled(turn)) {
+        match core.block_on(caller.unless_cancelled(free)) {
             Ok(mut evaluator) => evaluator.eval(&watched, source),
             Err(refusal) => {
                 let (printed, incomplete, verbs) = Default::default();
