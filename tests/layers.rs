@@ -8,9 +8,11 @@ use crate::support::{in_project, read};
 
 /// The top-level modules that a file names, by `crate::` or by climbing out of its own with `super::`.
 fn modules_named(text: &str, depth: usize) -> Vec<String> {
-    let code = Regex::new(r"(?m)^\s*//.*").unwrap().replace_all(text, "");
-    let from_root = Regex::new(&format!(r"\b(?:crate::|(?:super::){{{depth}}})(\w+|\{{[^;]*)")).unwrap();
-    let inner = Regex::new(r"::(\{[^}]*\}|\w+)").unwrap();
+    let code: String =
+        text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect();
+    let from_root =
+        Regex::new(&format!(r"(?-u:\b)(?:crate::|(?:super::){{{depth}}})([a-zA-Z0-9_]+|\{{[^;]*)")).unwrap();
+    let inner = Regex::new(r"::(\{[^}]*\}|[a-zA-Z0-9_]+)").unwrap();
     let paths = from_root.captures_iter(&code).map(|found| inner.replace_all(&found[1], "").into_owned());
     let words =
         |paths: String| paths.split([' ', '\n', ',', '{', '}']).map(str::to_owned).collect::<Vec<_>>();

@@ -15,13 +15,13 @@ pub fn programs(source: &Source) -> Result<Vec<Vec<Placed>>, String> {
     for layer in &source.layers {
         programs.push(layer_forms(&source.name, &programs[0], layer)?);
     }
-    let all = programs.concat();
+    let all = Vec::from_iter(programs.iter().flatten());
     check_cell_form(&source.name, &all)?;
-    let changed = all.iter().filter_map(|(_, form)| form.changed_name()).collect();
-    programs.iter().map(|forms| short::expand(&source.name, forms, &changed)).collect()
+    let changed = all.iter().filter_map(|(_, form)| form.changed_name()).map(str::to_owned).collect();
+    programs.into_iter().map(|forms| short::expand(&source.name, forms, &changed)).collect()
 }
 
-fn check_cell_form(name: &str, forms: &[Placed]) -> Result<(), String> {
+fn check_cell_form(name: &str, forms: &[&Placed]) -> Result<(), String> {
     let mut found = forms.iter().filter(|(_, form)| form.head() == Some("define-cell"));
     let (file, form) = found.next().ok_or_else(|| format!("its cell.scm has no (define-cell {name} …)"))?;
     if let Some((file, second)) = found.next() {
@@ -32,7 +32,7 @@ fn check_cell_form(name: &str, forms: &[Placed]) -> Result<(), String> {
             file.blame(form, format!("a cell has the name of its folder: write (define-cell {name} …)"))
         );
     }
-    let defined = defined_names(forms);
+    let defined = defined_names(forms.iter().copied());
     form.items()[2..].iter().try_for_each(|clause| check_clause(file, clause, &defined))
 }
 
@@ -80,6 +80,6 @@ fn layer_forms(cell: &str, cells_forms: &[Placed], layer: &Arc<SourceFile>) -> R
     Ok(forms)
 }
 
-fn defined_names(forms: &[Placed]) -> HashSet<&str> {
-    forms.iter().filter_map(|(_, form)| form.defined_name()).collect()
+fn defined_names<'a>(forms: impl IntoIterator<Item = &'a Placed>) -> HashSet<&'a str> {
+    forms.into_iter().filter_map(|(_, form)| form.defined_name()).collect()
 }

@@ -19,13 +19,13 @@ const EXTRAS: [(&str, &[&str]); 2] = [("look-up", &["sent-at"]), ("undo", &["bef
 type Mistake<'a> = (&'a Form, String);
 
 /// `defined` has every name that the cell and its layers define.
-pub fn expand(cell: &str, forms: &[Placed], defined: &HashSet<&str>) -> Result<Vec<Placed>, String> {
+pub fn expand(cell: &str, forms: Vec<Placed>, defined: &HashSet<String>) -> Result<Vec<Placed>, String> {
     let mut expanded = Vec::new();
     for (file, form) in forms {
         let made = match form.head() {
-            Some("define-tool") => Tool::read(cell, "tool", file, form)?.forms(defined),
-            Some("define-verb") => Tool::read(cell, "verb", file, form)?.forms(defined),
-            _ => vec![form.clone()],
+            Some("define-tool") => Tool::read(cell, "tool", &file, &form)?.forms(defined),
+            Some("define-verb") => Tool::read(cell, "verb", &file, &form)?.forms(defined),
+            _ => vec![form],
         };
         expanded.extend(made.into_iter().map(|form| (file.clone(), form)));
     }
@@ -112,7 +112,7 @@ impl<'a> Tool<'a> {
         Ok(())
     }
 
-    fn forms(&self, defined: &HashSet<&str>) -> Vec<Form> {
+    fn forms(&self, defined: &HashSet<String>) -> Vec<Form> {
         let at = self.form;
         let (names, options): (Vec<_>, Vec<_>) =
             self.options.iter().partition(|(option, _)| option.keyword() == Some("name"));
@@ -210,15 +210,15 @@ impl<'a> Tool<'a> {
     }
 
     /// The body, if it may be a request that the host can make by itself: all its names are arguments or built in.
-    fn one_request(&self, defined: &HashSet<&str>) -> Option<Form> {
+    fn one_request(&self, defined: &HashSet<String>) -> Option<Form> {
         let [body] = self.body else { return None };
         self.without_handler(body, defined)
     }
 
-    fn without_handler(&self, form: &Form, defined: &HashSet<&str>) -> Option<Form> {
+    fn without_handler(&self, form: &Form, defined: &HashSet<String>) -> Option<Form> {
         let head = form
             .head()
-            .filter(|head| !defined.contains(head) && self.arguments().all(|name| name != *head))?;
+            .filter(|head| !defined.contains(*head) && self.arguments().all(|name| name != *head))?;
         let is_plain = |part: &Form| match &part.shape {
             Shape::Symbol(name) => self.arguments().any(|own| own == name),
             shape => !matches!(shape, Shape::List(..) | Shape::Marked(..)),

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use smol_str::SmolStr;
+
 use super::numerals;
 use super::token::{self, Token};
 use crate::base::limits::{self, SCHEME_DEPTH, SOURCE_BYTES};
@@ -17,15 +19,15 @@ pub struct Form {
 #[derive(Clone, Debug)]
 pub enum Shape {
     /// The opening bracket as written, and the items.
-    List(String, Vec<Form>),
+    List(SmolStr, Vec<Form>),
     /// The name that a quote, quasiquote or unquote mark stands for, and what it applies to.
     Marked(&'static str, Box<Form>),
-    Symbol(String),
+    Symbol(SmolStr),
     /// `:word` or `#:word`, without the mark.
-    Keyword(String),
+    Keyword(SmolStr),
     Text(String),
     /// A number, character or boolean, as written.
-    Literal(String),
+    Literal(SmolStr),
 }
 
 #[derive(Debug)]
@@ -98,10 +100,17 @@ impl Form {
 
     /// Every symbol in the form, at any depth.
     pub fn symbols(&self) -> Vec<&str> {
+        let mut symbols = Vec::new();
+        self.gather_symbols(&mut symbols);
+        symbols
+    }
+
+    fn gather_symbols<'a>(&'a self, symbols: &mut Vec<&'a str>) {
         match &self.shape {
-            Shape::List(_, items) => items.iter().flat_map(Form::symbols).collect(),
-            Shape::Marked(_, form) => form.symbols(),
-            _ => self.symbol().into_iter().collect(),
+            Shape::List(_, items) => items.iter().for_each(|item| item.gather_symbols(symbols)),
+            Shape::Marked(_, form) => form.gather_symbols(symbols),
+            Shape::Symbol(name) => symbols.push(name),
+            _ => {}
         }
     }
 
@@ -110,7 +119,7 @@ impl Form {
         match &mut self.shape {
             Shape::List(_, items) => items.iter_mut().for_each(|item| item.rename(rename)),
             Shape::Marked(_, form) => form.rename(rename),
-            Shape::Symbol(name) => *name = rename(name).unwrap_or_else(|| name.clone()),
+            Shape::Symbol(name) => *name = rename(name).map_or_else(|| name.clone(), SmolStr::from),
             _ => {}
         }
     }
@@ -199,7 +208,7 @@ impl Reader<'_> {
                     Token::Close => return Ok(Next::Close(start)),
                     Token::Open => Shape::List(word.into(), self.list(start, word, depth)?),
                     Token::Mark(name) => Shape::Marked(name, self.marked_form(start, depth)?.into()),
-                    Token::Barred => Shape::Symbol(self.quoted(start, '|')?),
+                    Token::Barred => Shape::Symbol(self.quoted(start, '|')?.into()),
                     Token::Word => shape_of(word).map_err(|problem| mistake(start, problem))?,
                 }
             };

@@ -103,7 +103,7 @@ impl Syntax {
             Shape::Symbol(name) if name == "." => {
                 return Err(wrong("one item follows a dot, and ends its list".into()));
             }
-            Shape::Symbol(name) => Node::Name(Name::Plain(name.into())),
+            Shape::Symbol(name) => Node::Name(Name::Plain(name.clone())),
             Shape::Keyword(word) => Node::Constant(SteelVal::SymbolV(format!("#:{word}").into())),
             Shape::Text(text) => Node::Constant(SteelVal::StringV(text.as_str().into())),
             Shape::Literal(word) => {
