@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::base::limits::{LOAD_TIME, RUNNING_TIME, WORKERS_PER_CELL};
-use crate::manifest::{Declaration, Resolved, Settings, Source};
+use crate::manifest::{Declaration, Resolved, Settings, Slot, Source};
 use crate::worker::{Allowance, Death, NoEffects, Order, Template, Worker};
 
 pub struct Pool {
@@ -50,13 +50,15 @@ impl Pool {
         self.permits.clone().acquire_owned().await.ok()
     }
 
-    pub fn take(&self, settings: &Arc<Settings>) -> Result<Worker, String> {
+    /// A worker for a call of this slot.
+    pub fn take(&self, settings: &Arc<Settings>, slot: &Slot) -> Result<Worker, String> {
         if let Some(worker) = std::iter::from_fn(|| self.idle.lock().unwrap().pop()).find(Worker::is_alive) {
             return Ok(worker);
         }
         let mut loaded = self.loaded.lock().unwrap();
         let mut worker = self.loaded_worker(loaded.take())?;
         if worker.can_fork() {
+            self.while_loading::<()>(&mut worker, Order::Prepare(slot.clone()))??;
             worker = loaded.insert(worker).fork().map_err(|death| death.to_string())?;
         }
         worker.tell(&Order::Configure(settings.clone()), &[]);
@@ -72,7 +74,7 @@ impl Pool {
 
     /// Runs the source, to learn what it declares.
     pub(super) fn declare(&self) -> Result<Declaration, String> {
-        let (worker, declaration) = self.load()?;
+        let (worker, declaration) = self.load(false)?;
         *self.loaded.lock().unwrap() = Some(worker);
         Ok(declaration)
     }
@@ -92,12 +94,12 @@ impl Pool {
     }
 
     fn loaded_worker(&self, kept: Option<Worker>) -> Result<Worker, String> {
-        kept.filter(Worker::is_alive).map_or_else(|| Ok(self.load()?.0), Ok)
+        kept.filter(Worker::is_alive).map_or_else(|| Ok(self.load(true)?.0), Ok)
     }
 
-    fn load(&self) -> Result<(Worker, Declaration), String> {
+    fn load(&self, is_known: bool) -> Result<(Worker, Declaration), String> {
         let mut worker = self.template.worker(self.source.is_trusted()).map_err(|death| death.to_string())?;
-        let order = Order::Load { source: self.source.clone(), effects: (self.effects)() };
+        let order = Order::Load { source: self.source.clone(), effects: (self.effects)(), is_known };
         let declaration = self.while_loading(&mut worker, order)??;
         Ok((worker, declaration))
     }

@@ -90,7 +90,7 @@ impl Frame {
             self.permit
                 .replace(self.block_on(caller.unless_cancelled(async { Ok(cell.pool.permit().await) }))?);
         }
-        let mut worker = cell.pool.take(&cell.settings)?;
+        let mut worker = cell.pool.take(&cell.settings, slot)?;
         let mut allowance = Allowance { time: RUNNING_TIME, cancel: caller.cancel };
         let outcome = worker.exchange((Order::Call(slot.clone()), arguments), &mut allowance, &mut self);
         let result = outcome.map_err(|death| match death {
@@ -223,7 +223,7 @@ pub fn start(dispatcher: &Arc<Dispatcher>, cell: &Arc<Cell>) -> Result<(), Failu
     if !cell.declaration.has(Slot::Start) {
         return Ok(());
     }
-    let mut worker = cell.pool.take(&cell.settings)?;
+    let mut worker = cell.pool.take(&cell.settings, &Slot::Start)?;
     let started = unasked(dispatcher, cell, &mut worker, Slot::Start)?;
     *cell.pool.started.lock().unwrap() = Some(worker);
     started.inspect_err(|_| _ = stop(dispatcher, cell))

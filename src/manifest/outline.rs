@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::clauses::Clauses;
-use super::{Source, short};
+use super::{Slot, Source, short};
 use crate::base::text;
 use crate::scheme::reader::Form;
 use crate::scheme::{Placed, SourceFile};
@@ -38,6 +38,23 @@ fn check_cell_form(name: &str, forms: &[&Placed]) -> Result<(), String> {
 
 pub fn clause_kind(clause: &Form) -> Option<&str> {
     clause.items().first()?.keyword()
+}
+
+/// Whether this clause may be the one that names the slot's function.
+pub fn may_declare(clause: &Form, slot: &Slot) -> bool {
+    let may_have = |name: &str| clause.items().get(1).and_then(Form::text).is_none_or(|own| own == name);
+    match (clause_kind(clause).unwrap_or_default(), slot) {
+        ("tool" | "verb", Slot::Tool(name, _)) | ("command", Slot::Command(name)) => may_have(name),
+        ("hook", Slot::Hook(_))
+        | ("settings" | "reach" | "service" | "program", Slot::Settings)
+        | ("start", Slot::Start)
+        | ("doctor", Slot::Doctor)
+        | ("for-model", Slot::ModelView)
+        | ("mirror", Slot::Sync(_) | Slot::Viewer)
+        | ("table", Slot::Labels(_))
+        | ("complete", Slot::Complete) => true,
+        _ => false,
+    }
 }
 
 fn check_clause(file: &SourceFile, clause: &Form, defined: &HashSet<&str>) -> Result<(), String> {

@@ -127,14 +127,13 @@ impl<'a> Tool<'a> {
         if self.body.is_empty() {
             return vec![declared("reword", self.description.to_vec())];
         }
-        let (contract, as_written) =
-            (at.name(&format!("of {}", self.name)), at.name(&format!("{} as written", self.name)));
+        let contract = at.name(&format!("of {}", self.name));
         let entries: Vec<Form> = self.entries.iter().map(contract_entry).collect();
         let description = at.list([at.word("doc")].into_iter().chain(self.description.iter().cloned()));
         // Each argument is first checked by itself, at its own line.
         let alone = entries.iter().filter(|entry| entry.items()[0].text().is_some());
         let mut forms = Vec::from_iter(
-            alone.map(|entry| entry.call("define-contract", [contract.clone(), entry.clone()])),
+            alone.map(|entry| entry.call("define-contract", [at.name("one argument"), entry.clone()])),
         );
 
         let mut parts = vec![contract.clone(), at.name(self.name)];
@@ -156,19 +155,17 @@ impl<'a> Tool<'a> {
         if only_gets && self.options.iter().all(|(option, _)| option.keyword() != Some("effect")) {
             parts.extend([at.word("effect"), at.word("read")]);
         }
-        if let Some(request) = self.one_request(defined) {
-            let is_unchanged = at.call("eq?", [at.name(self.name), as_written.clone()]);
-            parts.extend([
-                at.word("request"),
-                at.call("and", [is_unchanged, at.call("quote", [request.clone()])]),
-            ]);
-        }
         forms.extend([
             at.call("define-contract", [contract, description].into_iter().chain(entries)),
-            at.call("define", [as_written.clone(), self.function(&[], self.body)]),
-            at.call("define", [at.name(self.name), as_written]),
-            declared(self.kind, parts),
+            at.call("define", [at.name(self.name), self.function(&[], self.body)]),
         ]);
+        if let Some(request) = self.one_request(defined) {
+            let as_written = at.name(&format!("{} as written", self.name));
+            forms.push(at.call("define", [as_written.clone(), at.name(self.name)]));
+            let is_unchanged = at.call("eq?", [at.name(self.name), as_written]);
+            parts.extend([at.word("request"), at.call("and", [is_unchanged, at.call("quote", [request])])]);
+        }
+        forms.push(declared(self.kind, parts));
         forms
     }
 
@@ -260,7 +257,7 @@ impl Form {
         self.with(Shape::Keyword(word.into()))
     }
 
-    fn list(&self, items: impl IntoIterator<Item = Self>) -> Self {
+    pub fn list(&self, items: impl IntoIterator<Item = Self>) -> Self {
         self.with(Shape::List("(".into(), items.into_iter().collect()))
     }
 

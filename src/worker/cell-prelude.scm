@@ -4,6 +4,9 @@
 ;; so it sees what the layer redefined, and calls :reach once the settings are known.
 (define #%clauses '())
 
+(define (#%take-clauses)
+  (let ([clauses #%clauses]) (set! #%clauses '()) clauses))
+
 (define-syntax define-cell
   (syntax-rules ()
     [(_ name (kind part ...) ...)

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use super::inside::ask;
+use super::postponed::Postponed;
 use crate::authority::net::Reach;
 use crate::base::json::Shared;
 use crate::base::text;
@@ -15,14 +17,13 @@ use crate::manifest::{
 };
 use crate::scheme::{Args, Datum, Fault, Function, Outcome, Placed, Vm};
 
-/// Has the host do the effect of that name.
-type Ask = fn(&str, &[Datum]) -> Outcome;
-
 #[derive(Default)]
 pub struct Engine {
     functions: HashMap<Slot, Function>,
     /// The `:reach` and `:service` clauses, each with its kind and its place.
     reach: Vec<(Function, String, String)>,
+    source: Arc<Source>,
+    postponed: Postponed,
 }
 
 thread_local! {
@@ -48,20 +49,35 @@ pub fn update_state(changes: &[Datum], is_whole: bool) {
 
 impl Engine {
     /// Loading has no authority: there are no settings yet, and the host refuses every effect.
+    /// A cell that `is_known` to load is compiled only as its functions are called, and declares nothing.
     pub fn load(
         &mut self,
         vm: &mut Vm,
-        source: &Source,
+        source: Arc<Source>,
         effects: &[String],
-        ask: Ask,
+        is_known: bool,
     ) -> Result<Declaration, String> {
-        let programs = outline::programs(source)?;
-        add_cell_primitives(vm, effects, ask);
-        programs.iter().try_for_each(|forms| run(vm, forms, ask))?;
-        self.read_clauses(vm, source, &programs)
+        let mut programs = outline::programs(&source)?;
+        self.source = source;
+        add_cell_primitives(vm, effects);
+        // A layer's names mustn't be there yet when the cell's own functions are compiled.
+        if let ([program], true) = (&mut programs[..], is_known) {
+            *program = self.postponed.keep(std::mem::take(program));
+        }
+        self.run(vm, &programs)
     }
 
-    pub fn call(&self, vm: &mut Vm, slot: &Slot, mut arguments: Vec<Datum>) -> Result<Datum, Failure> {
+    /// Compiles what a call of this slot needs.
+    pub fn prepare(&mut self, vm: &mut Vm, slot: &Slot) -> Result<(), String> {
+        if self.functions.contains_key(slot) {
+            return Ok(());
+        }
+        let needed = self.postponed.take(|clause| outline::may_declare(clause, slot));
+        self.run(vm, &[needed]).map(drop)
+    }
+
+    pub fn call(&mut self, vm: &mut Vm, slot: &Slot, mut arguments: Vec<Datum>) -> Result<Datum, Failure> {
+        self.prepare(vm, slot)?;
         match slot {
             Slot::Start => STOPPERS.set(Some(Vec::new())),
             Slot::Hook(Hook::Tool) => arguments.extend(vm.library_value("#%next")),
@@ -78,7 +94,8 @@ impl Engine {
     }
 
     /// Runs `:settings` and `:reach`. An error is the reason why the cell is refused.
-    pub fn resolve(&self, vm: &mut Vm, mut settings: Arc<Settings>) -> Result<Resolved, String> {
+    pub fn resolve(&mut self, vm: &mut Vm, mut settings: Arc<Settings>) -> Result<Resolved, String> {
+        self.prepare(vm, &Slot::Settings)?;
         configure(settings.clone());
         let mut derived = Map::new();
         if self.functions.contains_key(&Slot::Settings) {
@@ -102,14 +119,15 @@ impl Engine {
         Ok(Resolved { derived, reach })
     }
 
-    fn read_clauses(
-        &mut self,
-        vm: &mut Vm,
-        source: &Source,
-        programs: &[Vec<Placed>],
-    ) -> Result<Declaration, String> {
-        let mut clauses = Clauses::new(source);
-        let thunks = vm.library_value("#%clauses").and_then(|clauses| clauses.as_items()).unwrap_or_default();
+    /// Runs the programs, and then their clauses.
+    fn run(&mut self, vm: &mut Vm, programs: &[Vec<Placed>]) -> Result<Declaration, String> {
+        programs.iter().try_for_each(|forms| run(vm, forms))?;
+        let mut clauses = Clauses::new(&self.source);
+        let take = vm
+            .library_value("#%take-clauses")
+            .and_then(|take| take.as_function())
+            .expect("the prelude has it");
+        let thunks = vm.call(&take, Vec::new()).ok().and_then(|thunks| thunks.as_items()).unwrap_or_default();
         let forms = programs
             .iter()
             .enumerate()
@@ -133,14 +151,14 @@ impl Engine {
                 .add(kind, &parts.as_items().unwrap_or_default())
                 .map_err(|problem| format!("{problem}\n{}", place()))?;
         }
-        self.functions = clauses.functions;
+        self.functions.extend(clauses.functions);
         Ok(clauses.declaration)
     }
 }
 
-fn add_cell_primitives(vm: &mut Vm, effects: &[String], ask: Ask) {
-    effects.iter().for_each(|name| forward(vm, name, ask));
-    vm.bind("#%next", move |arguments| ask("next", arguments));
+fn add_cell_primitives(vm: &mut Vm, effects: &[String]) {
+    effects.iter().for_each(|name| forward(vm, name));
+    vm.bind("#%next", |arguments| ask("next", arguments));
     vm.bind("setting", |arguments| {
         SETTINGS.with_borrow(|settings| {
             setting(settings.as_deref(), &Args::checked("(setting :name)", arguments)?)
@@ -165,16 +183,16 @@ fn add_cell_primitives(vm: &mut Vm, effects: &[String], ask: Ask) {
     vm.add_library(include_str!("cell-prelude.scm"));
 }
 
-fn forward(vm: &mut Vm, name: &str, ask: Ask) {
+fn forward(vm: &mut Vm, name: &str) {
     let effect = name.to_owned();
     vm.bind(name, move |arguments| ask(&effect, arguments));
 }
 
-fn run(vm: &mut Vm, forms: &[Placed], ask: Ask) -> Result<(), String> {
+fn run(vm: &mut Vm, forms: &[Placed]) -> Result<(), String> {
     // Any unknown `cell:name` is taken for a verb. Whether the cell may call it is decided when it does.
     for name in forms.iter().flat_map(|(_, form)| form.symbols()).filter(|name| is_verb(name)) {
         if !vm.knows(name) {
-            forward(vm, name, ask);
+            forward(vm, name);
         }
     }
     vm.load(forms).map(drop).map_err(|fault| Failure::from(fault).error)

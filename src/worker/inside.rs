@@ -42,13 +42,16 @@ pub fn serve(host: UnixStream) {
                 engine::configure(settings);
                 Ok(())
             }
-            Order::Load { source, effects } => {
-                let declared = cell.load(&mut vm, &source, &effects, ask).map_err(Failure::failed);
+            Order::Load { source, effects, is_known } => {
+                let declared = cell.load(&mut vm, source, &effects, is_known).map_err(Failure::failed);
                 finish(declared.map(|declaration| (declaration, Datum::VOID))).inspect(|()| trim_memory())
             }
             Order::Resolve(settings) => {
                 let resolved = cell.resolve(&mut vm, settings).map_err(Failure::failed);
                 finish(resolved.map(|resolved| (resolved, Datum::VOID)))
+            }
+            Order::Prepare(slot) => {
+                finish(cell.prepare(&mut vm, &slot).map(|()| ((), Datum::VOID)).map_err(Failure::failed))
             }
             Order::Call(slot) => {
                 let result = cell.call(&mut vm, &slot, values);
@@ -120,7 +123,7 @@ fn finish<T: Serialize>(result: Result<(T, Datum), Failure>) -> io::Result<()> {
 }
 
 /// Has the host do an effect.
-fn ask(name: &str, arguments: &[Datum]) -> Outcome {
+pub(super) fn ask(name: &str, arguments: &[Datum]) -> Outcome {
     match report(News::<()>::Asks(name.to_owned()), arguments).and_then(|()| next_order()) {
         Ok(((Order::Answer(answer), mut values), _)) => answer.map(|()| values.pop().unwrap_or(Datum::VOID)),
         _ => Err(Failure::cancelled().into()),

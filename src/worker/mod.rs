@@ -8,6 +8,7 @@ mod confine;
 mod engine;
 mod handle;
 mod inside;
+mod postponed;
 mod process;
 mod protocol;
 mod template;

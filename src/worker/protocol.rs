@@ -31,7 +31,11 @@ pub enum Order {
     Load {
         source: Arc<Source>,
         effects: Vec<String>,
+        /// It has been loaded before, so nobody needs to hear what it declares or what is wrong with it.
+        is_known: bool,
     },
+    /// Compiles what this call will need, so that each copy needn't.
+    Prepare(Slot),
     /// Runs the cell's `:settings` and `:reach`.
     Resolve(Arc<Settings>),
     Call(Slot),
