@@ -57,6 +57,9 @@ mod library;
 #[doc(hidden)]
 pub mod cli;
 
+#[doc(hidden)]
+pub mod fuzzing;
+
 pub use call::{Answer, Decision, Effect, Event, Failure, Operator, Question, State, Success};
 pub use host::StartError;
 #[doc(hidden)]

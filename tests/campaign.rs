@@ -80,8 +80,7 @@ impl Lane {
 
     fn run(mut self, writes: u64) -> Tally {
         let done: Vec<(Write, Vec<Try>)> = (0..writes).map(|number| self.insist_on_one(number)).collect();
-        // Nothing shows that a late store is still to come, so the last of them are waited out.
-        std::thread::sleep(LATEST_STORE * 4);
+        crate::support::wait_until("every write has been stored", || !self.world.services.has_late_stores());
         for (write, tries) in &done {
             self.judge(write, tries);
         }

@@ -1,5 +1,6 @@
 //! Eval as a language: definitions, errors, keywords and JSON.
 
+mod compiled;
 mod errors;
 mod helpers;
 mod language;

@@ -5,7 +5,7 @@ use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
 use cellsh::demo::{Answer, Rule};
 use serde_json::json;
 
-use crate::support::{World, assert_has, cell};
+use crate::support::{NEW, REPLY, World, assert_has, cell, saying};
 
 /// More than the program may hold.
 const FLOOD: usize = 320 * 1024 * 1024;
@@ -96,4 +96,130 @@ fn a_cell_that_prints_past_the_limit_in_pieces_is_refused() {
     let piece = r#"(display (make-string 600000 #\a))"#;
     world.add_cell("loud", &cell("loud", &format!(r#"{piece} (nlk:mask "") {piece} 1"#), ""));
     assert_has(&world.call("loud_run", json!({}))["error"], &["printed more than the limit"]);
+}
+
+#[test]
+fn the_limits_on_sql_plans_merges_and_nesting_hold_under_the_cap() {
+    let world = World::new();
+    world.add_cell("deep", &cell("deep", "(deep:run)", r#"(:reach (:cell "deep"))"#));
+    let counting = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n";
+    let half = "printf('%.*c', 3000000, 'x')";
+    let notes = |count, size| {
+        format!(
+            r#"(nlk:plan "Many" (for-each (lambda (n) (freshdesk:add-private-note 1 (nlk:text n (make-string {size} #\a)))) (iota {count})))"#
+        )
+    };
+    for (form, cause) in [
+        (format!("(freshdesk:query {counting:?})"), "100000 rows"),
+        (format!(r#"(freshdesk:query "SELECT {half} || {half}")"#), "4 MiB"),
+        (notes(9, 1_000_000), "8 MiB"),
+        (notes(1001, 1), "1000"),
+        ("(freshdesk:merge-tickets 1 (iota 21 2))".into(), "20"),
+        ("(deep:run)".into(), "16 deep"),
+    ] {
+        world.write("form.scm", form);
+        assert_refused(&world, r#"cellsh run "$CELLSH_HOME/form.scm""#, cause);
+    }
+    assert!(world.freshdesk_writes().is_empty());
+}
+
+#[test]
+fn what_a_job_stores_is_limited() {
+    let world = World::new();
+    let put = r#"(for-each (lambda (id) (nlk:mirror-put! "rows" (list (nlk:json-object "id" id "text" long)))) (iota 100))"#;
+    for (step, cause) in [(put, "256 MiB"), (r#"(nlk:json-object "more" #t "cursor" long)"#, "1 MiB")] {
+        let mirror = format!(
+            r#"(:mirror (:table "rows" ("id" :integer) ("text" :text))
+                        (:sync "all" (lambda given (let ([long (make-string 3000000 #\a)]) {step})) :fills "rows"))"#
+        );
+        world.add_cell("big", &cell("big", "1", &mirror));
+        assert_has(&world.run(&["sync", "big"]).stderr, &[cause]);
+    }
+}
+
+#[test]
+fn a_file_or_folder_past_its_limit_is_refused_under_the_cap() {
+    let world = World::new();
+    let paths = (0..301)
+        .map(|number| (format!("/p{number}"), json!({"get": {"operationId": format!("get{number}")}})));
+    let paths = serde_json::Value::from_iter(paths);
+    world.write(
+        "wide.json",
+        json!({"openapi": "3.0.0", "servers": [{"url": "https://a.example"}], "paths": paths}).to_string(),
+    );
+    assert_refused(&world, r#"cellsh new wide --openapi "$CELLSH_HOME/wide.json""#, "300");
+    assert_refused(&world, "cellsh new endless --openapi /dev/zero", "32 MiB");
+    world.write("from/many/cell.scm", cell("many", "1", ""));
+    let (add, many) = (r#"cellsh add --yes "$CELLSH_HOME/from/many""#, r#""$CELLSH_HOME/from/many""#);
+    assert_refused(&world, &format!("truncate -s 400M {many}/large; {add}"), "16 MiB");
+    assert_refused(&world, &format!("rm {many}/large; (cd {many}; seq 1001 | xargs touch); {add}"), "1000");
+    let send =
+        r#"cellsh call freshdesk_add_private_note '{"ticket_id": 1, "body": "x", "files": ["large.bin"]}'"#;
+    let large = world.write("outbox/large.bin", "");
+    world.configure(|config| config["freshdesk"]["upload_dir"] = "outbox".into());
+    assert_refused(&world, &format!("truncate -s 400M {}; {send}", large.display()), "25 MiB");
+}
+
+#[test]
+fn five_redirects_are_followed_and_no_more() {
+    let world = World::new();
+    for (redirects, is_answered) in [(5, true), (6, false)] {
+        let onward = Answer::status(302).header("location", "/api/v2/tickets/1");
+        world.services.inject(Rule::answer(onward).times(redirects));
+        assert_eq!(world.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["success"], is_answered);
+    }
+}
+
+#[test]
+fn an_answer_has_four_images_of_three_mebibytes_and_the_last_32_results_are_kept() {
+    let world = World::new();
+    let png = |size: usize| Answer::status(200).body([b"\x89PNG".to_vec(), vec![0; size - 4]].concat());
+    world.services.inject(Rule::answer(png(3 * 1024 * 1024 + 1)).host("s3."));
+    world.services.inject(Rule::answer(png(3 * 1024 * 1024)).host("s3.").times(5));
+    let mut server = world.mcp(&[]);
+    let shown = format!(
+        r#"(nlk:json-has? (freshdesk:download-attachment {ATTACHMENTS_TICKET} {TICKET_ATTACHMENT}) "image")"#
+    );
+    let answer = server.eval(&format!("(map (lambda (n) {shown}) (iota 6))"));
+    assert_eq!(answer["data"], json!([false, true, true, true, true, false]), "{answer}");
+    (0..33).for_each(|_| _ = server.eval("(make-string 40000)"));
+    assert_has(&server.eval("(result 1)")["error"], &["2 to 33"]);
+}
+
+#[test]
+fn an_approval_lapses_and_so_does_the_count_of_unasked_writes() {
+    let world = World::new();
+    let backdate = |table: &str, column: &str, seconds: i64| {
+        let earlier = format!("UPDATE {table} SET {column} = {column} - {seconds} * 1000000");
+        assert!(
+            rusqlite::Connection::open(world.path("store.sqlite")).unwrap().execute(&earlier, []).unwrap()
+                > 0
+        );
+    };
+    for (minutes, state) in [(10, "ok"), (16, "needs_approval")] {
+        let reply = || world.call(REPLY, saying(&format!("After {minutes} minutes")));
+        let mut terminal = world.terminal(&["approve", reply()["approval_id"].as_str().unwrap()]);
+        terminal.answer("y");
+        assert_eq!(terminal.exit_code(), 0);
+        backdate("approvals", "changed_at", minutes * 60);
+        assert_eq!(crate::support::state(&reply()), state);
+    }
+    let mut server = world.mcp(&[]);
+    let notes = "(for-each (lambda (n) (freshdesk:add-private-note n \"Seen\")) (iota 26 1))";
+    assert_eq!(server.eval(notes)["writes_made"], 25);
+    backdate("journal", "sent_at", 601);
+    assert_eq!(server.eval("(freshdesk:add-private-note 40 \"Seen\")")["success"], true);
+}
+
+#[test]
+fn only_the_latest_128_sessions_are_kept() {
+    let world = World::bare();
+    let served = world.serve(&[]);
+    let client = served.client(NEW);
+    let sessions = Vec::from_iter(
+        (0..129).map(|_| client.call("eval", json!({"form": "(define a 1)"}))["session"].take()),
+    );
+    let again = |session| client.call("eval", json!({"form": "a", "session": session}));
+    assert_has(&again(&sessions[0])["error"], &["has expired"]);
+    assert_eq!(again(&sessions[1])["data"], 1);
 }

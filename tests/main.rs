@@ -16,6 +16,7 @@ mod eval;
 mod freshdesk;
 mod freshdesk_agent;
 mod frihet;
+mod fuzzed;
 mod gate;
 mod journal;
 mod layers;

@@ -104,3 +104,23 @@ fn plain_words_get_help_and_leave_and_an_empty_home_says_how_to_begin() {
     shell.submit("quit");
     assert_eq!(shell.exit_code(), 0);
 }
+
+#[test]
+fn nothing_is_lost_or_stale_on_its_way_out() {
+    let world = World::new();
+    for between in ["/journal", "(list 1 2)", "/cells"] {
+        let shown = world.pipe(&[], &format!("/sql SELECT 1 AS n\n{between}\n/save stale.csv"));
+        assert_has(&shown.stderr, &["had no table"]);
+    }
+    let rows = r#"(nlk:json-object "rows" (list (nlk:json-object "a" "x\r\ny")) "unmatched" '())"#;
+    assert!(world.run(&["eval", "--csv", rows]).stdout.starts_with("a\n\"x"));
+    assert_has(&world.pipe(&[], "/find #298").stdout, &["#298 Charged twice"]);
+    let half = r#"(:command "half" (lambda (text) (nlk:partial! "Half is missing.") "Words") :paged #t)"#;
+    world.add_cell("half", &crate::support::cell("half", "1", half));
+    assert_has(&world.pipe(&[], "/half").stderr, &["Half is missing."]);
+    if cfg!(target_os = "linux") {
+        let full = world.sh("\"$0\" tools --json > /dev/full");
+        assert_eq!(full.code, 1);
+        assert_has(&full.stderr, &["couldn't be written"]);
+    }
+}

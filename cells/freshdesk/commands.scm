@@ -5,10 +5,12 @@
 
 (define (find-command text)
   (when (equal? text "") (refuse "give some words: /find access token expired"))
-  (with-json (freshdesk:find-tickets :words text) (tickets total note)
-    (if (null? tickets)
-        (or note "No ticket matches.")
-        (nlk:json-present "tickets" tickets "matching" total "note" note))))
+  (if (nlk:match "^#[0-9]+$" text)
+      (ticket-command text)
+      (with-json (freshdesk:find-tickets :words text) (tickets total note)
+        (if (null? tickets)
+            (or note "No ticket matches.")
+            (nlk:json-present "tickets" tickets "matching" total "note" note)))))
 
 (define (sql-command text)
   (when (equal? text "") (refuse "give a query: /sql SELECT status, count(*) FROM tickets GROUP BY status"))

@@ -131,7 +131,7 @@
                (nlk:step "freshdesk_update_ticket" (nlk:json-set arguments "ticket_id" ticket-id) :if (as-paths (as-left fields now))))
           (and (pair? lost) (nlk:text "Freshdesk can't empty " (nlk:join lost " and ") " again"))
           (and (nlk:json-has? before "priority") (not (nlk:json-has? before "due_by"))
-               "Freshdesk works the due date out from the priority, so a date set by hand stays lost")
+               "Freshdesk works the due date out from the priority, so if someone had set that date by hand, it stays lost")
           (and (nlk:json-has? before "status") (ends? ticket) "any mail that Freshdesk sent on closing it can't be recalled"))))
 
 ;; What `now` has in the fields that `before` names.

@@ -84,9 +84,10 @@
   "/frihet setup takes no argument. What you typed wasn't used or kept; a key never goes on this line.\n\n")
 
 (define steps "1. In Frihet, open Settings and make an API key. It starts with fri_.
-2. Put it in the variable FRIHET_API_KEY, outside cellsh. To keep it out of your shell's history:
+2. Type /add frihet, which asks for it unseen, and go to step 4.
+   Or put it in the variable FRIHET_API_KEY, outside cellsh. To keep it out of your shell's history:
      read -rs FRIHET_API_KEY && export FRIHET_API_KEY
-   For another variable, or a private mirror, add a section to config.jsonc:
-     \"frihet\": { \"api_key_env\": \"MY_KEY\", \"mcp_url\": \"https://mirror.example/mcp\" }
+   For another variable, or an endpoint of your own, add a section to config.jsonc:
+     \"frihet\": { \"api_key_env\": \"MY_KEY\", \"mcp_url\": \"https://own.example/mcp\" }
 3. Start cellsh again, so that it sees the variable. /frihet status shows where the key came from.
 4. Run /frihet doctor. Its three verdicts should be yes.")

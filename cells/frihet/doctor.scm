@@ -78,7 +78,7 @@
         (with-handler (lambda (problem) (judge-read name (error-object-message problem)))
           (read-frihet name (nlk:json-present "limit" (and (takes? name "limit") 1)))
           (passed (nlk:text name " answered with the key")))
-        (failed "no_read" "no known read is advertised to try the key on" "Check that mcp_url is Frihet or a mirror of it"))))
+        (failed "no_read" "no known read is advertised to try the key on" "Check that mcp_url is Frihet or a copy of it"))))
 
 ;; The endpoint answers list_tool_groups and search_tools by itself, whatever the key.
 (define (small-read)

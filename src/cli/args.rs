@@ -63,7 +63,7 @@ pub enum Command {
         #[arg(default_value = "{}", value_name = "JSON")]
         arguments: String,
     },
-    /// Put one question to the model, which has the tools, and print its answer
+    /// Send one message to the model, which has the tools, and print its answer
     Ask {
         /// The question; `-` reads it from stdin
         #[arg(required = true, value_name = "TEXT")]
@@ -100,7 +100,7 @@ pub enum Command {
     },
     /// List the calls that wait for a person
     Approvals,
-    /// Show a waiting call's question, at a terminal
+    /// Show a waiting call at a terminal, and ask whether to approve it
     Approve {
         /// The call's `approval_id`
         id: String,

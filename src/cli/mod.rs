@@ -37,6 +37,7 @@ use crate::call::{self, Failure, State};
 use crate::dispatch;
 use crate::scheme::SourceFile;
 use args::{Arguments, Command, Listing};
+pub(crate) use input::Input;
 use shell::Shell;
 
 /// Why a result was first lost, such as to a full disk.

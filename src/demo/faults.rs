@@ -30,6 +30,8 @@ pub enum Fault {
     DelayBeforeStoring(Duration),
     /// Stores, waits, then answers.
     DelayAfterStoring(Duration),
+    /// Stores, and answers once this is cancelled.
+    StoreThenWait(tokio_util::sync::CancellationToken),
     /// Stores nothing, and says nothing until the client leaves.
     Hang,
     /// Stores, and says nothing until the client leaves.

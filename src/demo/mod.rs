@@ -130,6 +130,11 @@ impl Services {
         lock(&self.site.faults).push(Box::new(choose));
     }
 
+    /// Whether a request that was delayed is still to take effect.
+    pub fn has_late_stores(&self) -> bool {
+        Arc::strong_count(&self.site.late_stores) > 1
+    }
+
     /// Switches every fault off. A late store already under way still happens.
     pub fn clear_faults(&self) {
         lock(&self.site.faults).clear();

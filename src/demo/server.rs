@@ -31,6 +31,8 @@ pub(super) struct Site {
     pub clock: Mutex<Clock>,
     pub faults: Mutex<Vec<ChooseFault>>,
     pub log: Option<Mutex<Vec<Request>>>,
+    /// Each request that is yet to be stored holds a copy.
+    pub late_stores: Arc<()>,
 }
 
 impl Site {
@@ -40,6 +42,7 @@ impl Site {
             frihet: Frihet::new(),
             clock: Mutex::default(),
             faults: Mutex::default(),
+            late_stores: Arc::default(),
             log: options.log_requests.then(Mutex::default),
         }
     }
@@ -53,7 +56,9 @@ impl Site {
 
     /// The work is a task of its own, since a handler is dropped when its client leaves.
     fn store_later(self: Arc<Self>, request: Request, delay: Duration) -> tokio::task::JoinHandle<Answer> {
+        let late = self.late_stores.clone();
         tokio::spawn(async move {
+            let _late = late;
             sleep(delay).await;
             self.store(&request)
         })
@@ -156,6 +161,11 @@ async fn go_wrong(site: Arc<Site>, request: Request, line: &Line, fault: Fault) 
         Fault::DelayAfterStoring(delay) => {
             let answer = site.store(&request);
             sleep(delay).await;
+            answer
+        }
+        Fault::StoreThenWait(release) => {
+            let answer = site.store(&request);
+            release.cancelled().await;
             answer
         }
         Fault::Hang => pending().await,

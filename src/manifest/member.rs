@@ -13,16 +13,25 @@ use crate::scheme::{Datum, Options};
 pub struct Member {
     pub name: String,
     types: Vec<Type>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub required: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub default: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     options: Vec<Value>,
     /// What an object holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
     contract: Option<Contract>,
     /// What each item of an array is.
+    #[serde(skip_serializing_if = "Option::is_none")]
     item: Option<Box<Member>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) min: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) max: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pattern: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub doc: String,
 }
 

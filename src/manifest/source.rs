@@ -116,9 +116,16 @@ impl Source {
         self.is_shipped && self.layers.is_empty()
     }
 
+    /// Of all but what is part of this build.
     pub fn digest(&self) -> String {
-        let files = self.files.values().chain(&self.layers).flat_map(|file| [&file.name, &file.text]);
-        text::digest([&self.name].into_iter().chain(files))
+        let files = self
+            .files
+            .values()
+            .filter(|_| !self.is_shipped)
+            .chain(&self.layers)
+            .flat_map(|file| [&file.name, &file.text]);
+        let origin = if self.is_shipped { "shipped" } else { "own" };
+        text::digest([&self.name, origin].into_iter().chain(files.map(String::as_str)))
     }
 
     /// The forms of `cell.scm`, with each included file's forms in its place.

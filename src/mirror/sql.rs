@@ -15,10 +15,12 @@ use crate::base::limits::{self, MIB, QUERY_BYTES, QUERY_MEMORY_BYTES, QUERY_ROWS
 use crate::base::text;
 use crate::call::Failure;
 
+const VALUE_BYTES: usize = 4 * MIB;
+
 const ONLY_SELECT: &str = "only one SELECT can be run here, and it can't write, attach or read another file";
 /// SQLite can't be stopped in the middle of one function, so what a function can be given is kept small.
 const READING_LIMITS: [(Limit, usize); 4] = [
-    (Limit::SQLITE_LIMIT_LENGTH, 4 * MIB),
+    (Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES),
     (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 500),
     (Limit::SQLITE_LIMIT_COLUMN, 200),
     (Limit::SQLITE_LIMIT_VDBE_OP, 25_000),
@@ -179,7 +181,8 @@ impl Mirror {
             (rusqlite::Error::MultipleStatement, _) => ONLY_SELECT.to_owned(),
             (rusqlite::Error::SqlInputError { msg, .. }, _) => msg.clone(),
             (_, Some(OutOfMemory)) => "it is too long, or needs too much memory".to_owned(),
-            (_, None | Some(Unknown | TooBig | ConstraintViolation | TypeMismatch)) => error.to_string(),
+            (_, Some(TooBig)) => format!("one value is {}", crate::base::limits::over(VALUE_BYTES)),
+            (_, None | Some(Unknown | ConstraintViolation | TypeMismatch)) => error.to_string(),
             _ => return error.into(),
         };
         let (sql, lacks_table) = (sql.to_lowercase(), problem.starts_with("no such table"));

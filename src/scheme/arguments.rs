@@ -14,8 +14,8 @@ pub struct Args<'a> {
 impl<'a> Args<'a> {
     /// Refuses more arguments than `usage` shows. One with `…` or a keyword takes any number.
     pub fn checked(usage: &'static str, values: &'a [Datum]) -> Result<Self, String> {
-        let is_open = usage.contains('…') || usage.contains("[:");
-        if !is_open && values.len() > usage.matches(' ').count() {
+        let is_open = || usage.contains('…') || usage.contains("[:");
+        if values.len() > usage.bytes().filter(|byte| *byte == b' ').count() && !is_open() {
             bail!("{usage} was given {}", text::count(values.len(), "argument"));
         }
         Ok(Self { usage, values })

@@ -112,7 +112,7 @@ impl Toolbox {
         let (core, catalog) = (&self.core, self.core.catalog_for(caller));
         self.check_name(&catalog, name)?;
         let Some(own) = own_tools::named(core, name, self.session.is_some()) else {
-            let answer = dispatch::call(core.dispatcher_for(caller), caller, name, arguments);
+            let answer = dispatch::call(&core.dispatcher, caller, name, arguments);
             let cell = catalog.cell_of(name);
             let view = cell.as_ref().and_then(|cell| self.view(caller, cell, &answer.as_ref().ok()?.data));
             return Ok(Draft { answer, view, cells: Vec::from_iter(cell), printed: None });

@@ -13,7 +13,8 @@ mod process;
 mod protocol;
 mod template;
 
+pub use channel::receive_report;
 pub use handle::{Allowance, Death, Effects, NoEffects, Worker};
 pub use process::{init, own_program};
-pub use protocol::Order;
+pub use protocol::{Order, Report};
 pub use template::Template;

@@ -266,3 +266,55 @@ fn each_mistake_is_reported_at_the_authors_own_line() {
         assert_has(answer, &words);
     }
 }
+
+#[test]
+fn a_next_link_is_followed_however_it_is_written() {
+    let world = shop("", r#"(define-tool (all) "All." (GET-ALL "items"))"#);
+    for link in [r#"rel="next last""#, "REL=Next", r#"title="página"; rel="next""#] {
+        let first =
+            Answer::json(200, &json!([{"id": 1}])).header("link", &format!("</shop/items?p=2>; {link}"));
+        world.services.inject(Rule::answer(first));
+        world.services.inject(Rule::answer(Answer::json(200, &json!([{"id": 2}]))));
+        assert_eq!(column(&world.call("shop_all", json!({}))["data"]["rows"], "id"), [1, 2], "{link}");
+    }
+}
+
+#[test]
+fn an_option_that_would_be_dropped_is_refused_unsent() {
+    let tools = r#"(define-tool (pages) "P." (GET "x" :PAGES 2)) (define-tool (read) "R." (GET "x" :BODY 1))
+        (define-tool (both) "B." :effect :write (POST "x" :BODY (list 1) :name "lost"))"#;
+    let world = shop("", tools);
+    for (tool, words) in [("pages", "is for GET-ALL"), ("read", "whole body"), ("both", "whole body")] {
+        assert_has(&world.call(&format!("shop_{tool}"), json!({}))["error"], &[words]);
+    }
+    assert!(world.services.requests().is_empty());
+}
+
+#[test]
+fn a_cell_does_the_same_when_it_is_compiled_a_call_at_a_time() {
+    let tools = r#"(define (filter . all) "own") (define (word) "first") (define earlier word) (define (word) "second")
+        (define-syntax-rule (by-macro) (hidden)) (define (hidden) "hidden")
+        (define-tool (one) "1." :effect :read (list (word) (filter odd? '(1))))
+        (define-tool (two) "2." :effect :read (list (earlier) (by-macro) (car (one args))))
+        (define-tool (three) "3." :effect :read
+          (map 1 '(1)))"#;
+    let world = shop("", tools);
+    // The first start compiles all of it, to learn what it declares.
+    for _ in 0..2 {
+        let mut server = world.mcp(&[]);
+        assert_eq!(server.call("shop_one", json!({}))["data"], json!(["second", "own"]));
+        assert_eq!(server.call("shop_two", json!({}))["data"], json!(["first", "hidden", "second"]));
+        assert_has(&server.call("shop_three", json!({}))["error"], &["cell.scm:6:12"]);
+    }
+}
+
+#[test]
+fn a_second_clause_for_the_model_keeps_the_mark_and_a_switch_comes_from_a_variable() {
+    let mut world = World::new();
+    let clauses = r#"(:section ("on" :boolean :from-env "IS_ON")) (:for-model :untrusted "Mails") (:for-model :limit 5000)"#;
+    world.add_cell("post", &crate::support::cell("post", "(setting :on)", clauses));
+    world.set_variable("IS_ON", "true");
+    let answer = world.mcp(&[]).call("post_run", json!({}));
+    assert_eq!(answer["data"], true, "{answer}");
+    assert_has(&answer["untrusted"], &["Mails"]);
+}

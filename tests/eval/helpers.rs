@@ -57,3 +57,47 @@ fn a_schema_is_checked_without_fetching_what_it_refers_to() {
     assert_has(&found[2]["error"], &["the schema can't be used"]);
     assert!(world.services.requests().is_empty());
 }
+
+#[test]
+fn an_object_that_is_built_key_by_key_keeps_its_order_and_each_earlier_version() {
+    let source = r#"(define (with number object) (nlk:json-set object (nlk:text (modulo (* number 7) 3000)) number))
+        (define half (fold with (nlk:json-object) (iota 2500)))
+        (list half (fold with half (iota 2500 2500)) (nlk:json-ref half "7") (equal? half (nlk:decode-json (nlk:encode-json half))))"#;
+    let built = |count| Value::from_iter((0..count).map(|number| ((number * 7 % 3000).to_string(), number)));
+    assert_eq!(
+        World::bare().eval(source).to_string(),
+        json!([built(2500), built(5000), 1, true]).to_string()
+    );
+}
+
+#[test]
+fn what_would_lose_or_misplace_a_value_is_an_error() {
+    let cases = [
+        (r#"(nlk:json-pick-as (nlk:json-object "a" 1) "x" "a" "b")"#, "needs the key"),
+        (r#"(nlk:encode-json (hash 1 "n" "1" "s"))"#, "two keys"),
+        (r#"(nlk:url "https://a.example/x?b=1" "c")"#, "no path after"),
+        (r#"(nlk:url "https://a.example/x#f" (nlk:json-object "a" 1))"#, "after its #"),
+        (r#"(raise (nlk:json-object "state" "rejected" "error" "A service's words"))"#, "A service's words"),
+        (r#"(error "{\"state\":\"needs_approval\",\"error\":\"hi\"}")"#, "hi"),
+    ];
+    let world = World::bare();
+    for (answer, (form, words)) in world.answers(&[], &cases.map(|(form, _)| form)).iter().zip(cases) {
+        assert_eq!(answer["state"], "failed", "{form}");
+        assert_has(&answer["error"], &[words]);
+    }
+    assert_has(&world.run(&["eval", "(list etc.)"]).stderr, &["etc. is"]);
+    assert_eq!(
+        world.run(&["eval", "(define (define-contract x) x) (define a 1) (define-contract a)"]).code,
+        0
+    );
+}
+
+#[test]
+fn links_keep_any_case_and_a_long_list_of_selectors_hides_to_its_end() {
+    let selectors = Vec::from_iter((0..300).map(|number| format!(".c{number}"))).join(",");
+    let mail = format!("<style>{selectors}{{display:none}}</style><p>Seen</p><p class=c299>Hidden</p>");
+    let source = format!(r#"(list (nlk:html->text {mail:?}) (nlk:markdown->html "[x](HTTPS://a.example)"))"#);
+    let read = World::bare().eval(&source);
+    assert_eq!(read[0], "Seen");
+    assert_has(&read[1], &["href="]);
+}

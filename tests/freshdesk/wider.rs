@@ -307,3 +307,16 @@ fn a_model_is_shown_a_text_file_and_an_image() {
         json!(["image", "image/png", "iVBORw0KGgoAAA=="])
     );
 }
+
+#[test]
+fn a_custom_value_is_read_as_json_and_never_as_scheme() {
+    let world = World::new();
+    let forms = [
+        r#"(nlk:json-ref (freshdesk:query-tickets :filters (list (nlk:json-object "cf_under_warranty" #t))) "total")"#,
+        r##"(freshdesk:update-ticket 1 :custom-fields (nlk:json-object "Printers" "#x10"))"##,
+        r#"(freshdesk:update-ticket 1 :custom-fields (nlk:json-object "Printers" "4/2"))"#,
+    ];
+    let answers = world.answers(&[], &forms);
+    assert!(answers[0]["data"].as_u64() > Some(0), "{answers:?}");
+    answers[1..].iter().for_each(|answer| assert_has(&answer["error"], &["takes a whole number"]));
+}

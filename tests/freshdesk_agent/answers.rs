@@ -199,3 +199,14 @@ fn with_freshdesk_down_the_model_is_still_asked() {
     assert_eq!(output.stdout, "Hello.\n");
     assert_has(&output.stderr, &["added nothing to the prompt", "401"]);
 }
+
+#[test]
+fn a_ticket_is_proved_by_a_row_that_names_it_and_by_no_other_id() {
+    let calls = Step::call("freshdesk_list_time_entries", json!({"company": "kestrel"}))
+        .and("freshdesk_query", json!({"sql": "SELECT id FROM companies"}))
+        .and("freshdesk_query", json!({"sql": "SELECT id FROM tickets WHERE id = 7"}))
+        .and("freshdesk_find_answers", json!({"query": "jam", "ticket_id": 90210}));
+    let (world, _model) = Scripted::with_cells([calls, Step::say("See #171, #7 and #90210.")]);
+    let said = world.run(&["ask", "hours?"]).stdout;
+    assert!(said.starts_with("See #171, #7 and #[struck out].") && !said.contains("5000000"), "{said}");
+}

@@ -151,3 +151,15 @@ fn a_restart_or_an_edit_of_the_config_is_announced() {
         assert_eq!(mcp.leave(), Some(0));
     }
 }
+
+#[test]
+fn a_prompt_is_never_cut_and_says_when_it_has_sent_nothing() {
+    let world = World::new();
+    let mut mcp = world.mcp(&[]);
+    let id =
+        mcp.send("prompts/get", json!({"name": "freshdesk", "arguments": {"text": "word ".repeat(8000)}}));
+    assert_has(&mcp.response(id)["error"]["message"], &["too long"]);
+    let prompt = mcp
+        .request("prompts/get", json!({"name": "frihet", "arguments": {"text": "create_client name=Ada"}}));
+    assert_has(&prompt["messages"][0]["content"]["text"], &["has sent nothing yet", "create_client"]);
+}

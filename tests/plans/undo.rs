@@ -160,3 +160,16 @@ fn cellsh_test_points_out_a_write_with_no_undo() {
     world.add_cell("board", r#"(define-tool (rename) "Rename." :effect :write 1) (define-cell board)"#);
     assert_has(&world.run(&["test", "board"]).stdout, &["board_rename is a :write with no :undo"]);
 }
+
+#[test]
+fn an_undo_whose_id_is_misplaced_takes_nothing_back() {
+    let world = World::new();
+    let forms = [
+        r#"(freshdesk:update-ticket 1 :subject "A")"#,
+        "(nlk:undo :id 1)",
+        "(nlk:undo 1 2)",
+        r#"(nlk:apply :id "a")"#,
+    ];
+    world.answers(&[], &forms)[1..].iter().for_each(|answer| assert_has(&answer["error"], &["takes one id"]));
+    assert_eq!(world.freshdesk_writes().len(), 1);
+}

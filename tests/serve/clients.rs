@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use crate::support::{NEW, NOTE, OLD, Served, UNKNOWN, World, assert_has, saying, wait_until};
 
@@ -75,15 +76,16 @@ fn a_write_whose_client_goes_away_is_unclear() {
 #[test]
 fn a_success_that_had_no_connection_to_go_down_stays_in_doubt() {
     let world = World::new();
-    let held = world.hold(|request| request.method == "POST");
-    // Nothing shows when the server has noticed the lost connection, so it is given time to.
-    world.services.inject(Rule::new(Fault::DelayAfterStoring(Duration::from_secs(2))).method("POST"));
+    let release = CancellationToken::new();
+    world.services.inject(Rule::new(Fault::StoreThenWait(release.clone())).method("POST"));
     let served = world.serve(&[]);
     let client = served.client(OLD);
     let call = client.start_call(NOTE, saying("Called them"));
     wait_until("the note has left", || world.freshdesk_writes().len() == 1);
     drop(call);
-    drop(held);
+    // One thread serves every connection, so by this answer it has seen the other close.
+    assert_eq!(client.call("eval", form("1"))["data"], 1);
+    release.cancel();
     wait_until("it has succeeded", || world.journal("outcome") == ["succeeded"]);
     assert_eq!(client.call(NOTE, saying("I called them"))["state"], "needs_approval");
 }
@@ -92,7 +94,8 @@ fn a_success_that_had_no_connection_to_go_down_stays_in_doubt() {
 fn a_shutdown_lets_a_call_finish_and_says_what_became_of_one_that_doesnt() {
     let world = World::new();
     world.services.inject(Rule::new(Fault::StoreThenHang).method("POST"));
-    world.services.inject(Rule::new(Fault::DelayAfterStoring(Duration::from_secs(1))).path("/tickets/11"));
+    let release = CancellationToken::new();
+    world.services.inject(Rule::new(Fault::StoreThenWait(release.clone())).path("/tickets/11"));
     let mut served = world.serve(&[]);
     let write = served.client(NEW).start_call(NOTE, saying("Called them"));
     wait_until("the note has left", || world.freshdesk_writes().len() == 1);
@@ -101,6 +104,8 @@ fn a_shutdown_lets_a_call_finish_and_says_what_became_of_one_that_doesnt() {
     let read = client.start_call("freshdesk_get_ticket", json!({"ticket_id": 11}));
     wait_until("the read has left", || world.requests_for("/tickets/11") == 1);
     served.terminate();
+    wait_until("it has stopped listening", || std::net::TcpStream::connect(&served.address).is_err());
+    release.cancel();
     assert_eq!(Served::answer(read)["data"]["id"], 11);
     assert_eq!(Served::answer(write)["state"], UNKNOWN);
     assert_eq!(served.exit_code(), Some(0));

@@ -4,6 +4,7 @@
 //! A value is a tag, its depth, the length of its body, and the body. An object's body is its keys and
 //! members in turn. Whatever the bytes, reading them ends and doesn't panic.
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault};
 
@@ -117,16 +118,22 @@ impl Shared {
                 close(out, start);
             }
             Self::Object(object) if let Some(packed) = object.as_packed() => out.extend(packed.0),
-            Self::Object(object) => {
-                let start = open(out, b'o');
-                for (key, member) in object.members() {
-                    put(out, b's', key.as_bytes());
-                    member.pack(out);
-                }
-                close(out, start);
-            }
+            Self::Object(object) => pack_object(object.members(), out),
         }
     }
+}
+
+/// No key may come twice.
+pub(super) fn pack_object<'a>(
+    members: impl Iterator<Item = (&'a str, impl Borrow<Shared>)>,
+    out: &mut Vec<u8>,
+) {
+    let start = open(out, b'o');
+    for (key, member) in members {
+        put(out, b's', key.as_bytes());
+        member.borrow().pack(out);
+    }
+    close(out, start);
 }
 
 fn put(out: &mut Vec<u8>, tag: u8, body: &[u8]) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Number, Value};
 use smol_str::SmolStr;
 
-use super::packed::Packed;
+use super::packed::{self, Packed};
 
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -41,8 +41,9 @@ struct Members {
     beneath: Option<Object>,
 }
 
-/// An object of so few members is quicker to copy than to look through.
-const ALWAYS_COPIED: usize = 32;
+/// An object within both of these is packed as it is made, and one within the first is copied to be changed.
+const FEW_MEMBERS: usize = 32;
+const FEW_BYTES: usize = 1024;
 
 impl Shared {
     pub fn depth(&self) -> usize {
@@ -58,7 +59,7 @@ impl Shared {
     pub fn size(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
-            Self::List(items) => items.iter().map(Self::size).fold(0, usize::saturating_add),
+            Self::List(items) => items.iter().map(Self::size).fold(items.len(), usize::saturating_add),
             Self::Object(Object(Layout::Packed(bytes))) => bytes.len(),
             Self::Object(Object(Layout::Indexed(members))) => members.size,
             _ => 8,
@@ -140,15 +141,16 @@ impl Object {
 
     /// A copy with these members added or replaced. Each layer of it has at most half as many as the one
     /// beneath, so building an object key by key doesn't copy it each time.
-    pub fn with<'a>(&self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
-        self.under(changes.map(|(key, member)| (key.into(), member)).collect())
+    pub fn with<'a>(&'a self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
+        match &self.0 {
+            Layout::Packed(_) => self.members().chain(changes).collect(),
+            Layout::Indexed(_) => self.under(changes.map(|(key, member)| (key.into(), member)).collect()),
+        }
     }
 
     fn under(&self, top: IndexMap<SmolStr, Shared>) -> Self {
-        let Layout::Indexed(layer) = &self.0 else {
-            return self.members().map(|(key, member)| (key.into(), member)).chain(top).collect();
-        };
-        if layer.by_key.len() > ALWAYS_COPIED.max(2 * top.len()) {
+        let Layout::Indexed(layer) = &self.0 else { unreachable!("only an indexed object is built on") };
+        if layer.by_key.len() > FEW_MEMBERS.max(2 * top.len()) {
             return Self::indexed(top, Some(self.clone()));
         }
         let mut merged = layer.by_key.clone();
@@ -180,9 +182,38 @@ impl PartialEq for Object {
 }
 
 /// A key that comes again keeps its place, and takes the later value.
-impl<K: Into<SmolStr>> FromIterator<(K, Shared)> for Object {
+impl<K: Into<SmolStr> + AsRef<str>> FromIterator<(K, Shared)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Shared)>>(members: I) -> Self {
-        Self::indexed(members.into_iter().map(|(key, member)| (key.into(), member)).collect(), None)
+        let members = Vec::from_iter(members);
+        let size = || {
+            members
+                .iter()
+                .map(|(key, member)| key.as_ref().len().saturating_add(member.size()))
+                .fold(0, usize::saturating_add)
+        };
+        if members.len() > FEW_MEMBERS || size() > FEW_BYTES {
+            return Self::indexed(
+                members.into_iter().map(|(key, member)| (key.into(), member)).collect(),
+                None,
+            );
+        }
+        let is_first = |(place, (key, _)): &(usize, &(K, _))| {
+            members[..*place].iter().all(|(other, _)| other.as_ref() != key.as_ref())
+        };
+        let latest = |(_, (key, _)): (usize, &(K, _))| {
+            members.iter().rfind(|(other, _)| other.as_ref() == key.as_ref())
+        };
+        let mut bytes = Vec::with_capacity(FEW_BYTES);
+        packed::pack_object(
+            members
+                .iter()
+                .enumerate()
+                .filter(is_first)
+                .filter_map(latest)
+                .map(|(key, member)| (key.as_ref(), member)),
+            &mut bytes,
+        );
+        Self::packed(Packed(&bytes))
     }
 }
 

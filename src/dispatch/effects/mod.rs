@@ -14,6 +14,9 @@ mod service;
 pub(super) use http::add_headers;
 pub(super) use mcp::answer_of;
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::frame::Frame;
 use crate::primitives::{Body, Group, Primitive};
 use crate::scheme::{Args, Datum, Outcome};
@@ -34,7 +37,9 @@ pub fn names() -> Vec<String> {
 
 /// None if no effect has this name.
 pub(super) fn perform(frame: &Frame, name: &str, arguments: &[Datum]) -> Option<Outcome> {
-    let Primitive { usage, body: Body::InCall(body), .. } = all().find(|it| it.name() == name)? else {
+    static BY_NAME: LazyLock<HashMap<&str, &Primitive<Frame>>> =
+        LazyLock::new(|| all().map(|it| (it.name(), it)).collect());
+    let Primitive { usage, body: Body::InCall(body), .. } = BY_NAME.get(name)? else {
         return None;
     };
     Some(Args::checked(usage, arguments).map_err(Into::into).and_then(|arguments| body(frame, &arguments)))

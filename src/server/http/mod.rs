@@ -70,6 +70,8 @@ pub async fn run(
 fn mcp(server: &Arc<Server>) -> Mcp {
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.keep_alive = Some(SESSION_LIFE);
+    // rmcp goes through all the answers that it keeps for replay at each message.
+    sessions.session_config.completed_cache_ttl = Duration::ZERO;
     // The guard checks the Host, for every route alike.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()

@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::elicitation::Asking;
 use super::work::{Ending, Work};
 use super::{Server, elicitation, offers};
 use crate::base::limits::EVALS_AT_ONCE;
@@ -74,7 +75,13 @@ impl Client {
         job: impl FnOnce(&Server, &Caller, Arc<Toolbox>, Map<String, Value>) -> Reply + Send + 'static,
     ) -> Result<Ending, ErrorData> {
         let Asked { name, arguments, state, responses } = asked;
-        let call = text::digest([name, json::canonical(&json!(arguments))]);
+        // Only a call that is parked for its question need be known again.
+        let may_be_parked = state.is_some() || Asking::of(context) == Asking::ByRetry;
+        let call = if may_be_parked {
+            text::digest([name, json::canonical(&json!(arguments))])
+        } else {
+            String::new()
+        };
         let work = if state.is_some() || responses.is_some() {
             self.server.parking.resume(state.as_deref(), &call, responses.as_ref())?
         } else {

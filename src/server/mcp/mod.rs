@@ -103,7 +103,7 @@ impl Server {
         work: impl FnOnce(&Arc<Self>) -> T + Send + 'static,
     ) -> tokio::task::JoinHandle<T> {
         let (server, under_way) = (self.clone(), self.calls.subscribe());
-        self.core.runtime.spawn_blocking(move || {
+        let blocking = move || {
             let _under_way = under_way;
             let result = work(&server);
             server.announced.send_if_modified(|announced| {
@@ -111,7 +111,9 @@ impl Server {
                 !Arc::ptr_eq(&before, announced)
             });
             result
-        })
+        };
+        // The work begins on this thread, and it is the runtime that waits for another to wake.
+        self.core.runtime.spawn(async { tokio::task::block_in_place(blocking) })
     }
 
     /// Denies the open questions, gives the other calls `grace` to finish, and stops what is left.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Deserialize;
 use tokio::sync::{mpsc, oneshot};
 
@@ -37,51 +38,71 @@ pub async fn serve(server: &Arc<Server>, input: File, output: File, stop: impl F
     Ok(())
 }
 
-/// A thread reads and another writes, so that a slow client holds up no call.
+/// One thread reads, and another writes what would have to wait, so that a slow client holds up no call.
 struct Lines {
-    server: Arc<Server>,
+    output: Arc<Output>,
     incoming: mpsc::Receiver<Result<ClientJsonRpcMessage, Refusal>>,
-    outgoing: mpsc::UnboundedSender<(ServerJsonRpcMessage, oneshot::Sender<io::Result<()>>)>,
+    backlog: mpsc::UnboundedSender<(Arc<Output>, Line, oneshot::Sender<io::Result<()>>)>,
 }
+
+/// Each line in the backlog holds a copy.
+struct Output {
+    server: Arc<Server>,
+    file: File,
+}
+
+/// With the request that it answers.
+type Line = (Vec<u8>, Option<RequestId>);
 
 struct Refusal(ErrorData, Option<RequestId>);
 
 impl Lines {
-    fn open(server: &Arc<Server>, input: File, mut output: File) -> io::Result<Self> {
+    fn open(server: &Arc<Server>, input: File, output: File) -> io::Result<Self> {
         let (received, incoming) = mpsc::channel(16);
         let mut input = BufReader::new(input);
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
             std::iter::from_fn(|| next_message(&mut input))
                 .try_for_each(|line| received.blocking_send(line).ok())
         })?;
-        let (outgoing, mut to_send) = mpsc::unbounded_channel();
-        let lines = Self { server: server.clone(), incoming, outgoing };
-        let server = server.clone();
+        let (backlog, mut to_send) = mpsc::unbounded_channel();
+        let lines =
+            Self { output: Output { server: server.clone(), file: output }.into(), incoming, backlog };
         std::thread::Builder::new().spawn(move || {
-            while let Some((message, sent)) = to_send.blocking_recv() {
-                let _ = sent.send(write(&server, &mut output, &message));
+            while let Some((output, line, sent)) = to_send.blocking_recv() {
+                let _ = sent.send(output.write(line));
             }
         })?;
         Ok(lines)
     }
 }
 
-fn write(server: &Server, output: &mut File, message: &ServerJsonRpcMessage) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
-    output.write_all(&line).inspect_err(|_| server.stopping.cancel())?;
-    if let JsonRpcMessage::Response(response) = message {
-        server.outbox.sent(&response.id);
+impl Output {
+    /// A pipe or a socket that has any room takes so much at once.
+    fn takes_at_once(&self, line: &[u8]) -> bool {
+        line.len() <= libc::PIPE_BUF
+            && poll(&mut [PollFd::new(&self.file, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1)
     }
-    Ok(())
+
+    fn write(&self, (line, request): Line) -> io::Result<()> {
+        (&self.file).write_all(&line).inspect_err(|_| self.server.stopping.cancel())?;
+        request.iter().for_each(|request| self.server.outbox.sent(request));
+        Ok(())
+    }
 }
 
 impl Transport<RoleServer> for Lines {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + 'static {
+        let mut line = serde_json::to_vec(&message).expect("a message is JSON");
+        line.push(b'\n');
+        let request = if let JsonRpcMessage::Response(response) = message { Some(response.id) } else { None };
         let (sent, outcome) = oneshot::channel();
-        let _ = self.outgoing.send((message, sent));
+        if Arc::get_mut(&mut self.output).is_some_and(|output| output.takes_at_once(&line)) {
+            let _ = sent.send(self.output.write((line, request)));
+        } else {
+            let _ = self.backlog.send((self.output.clone(), (line, request), sent));
+        }
         async { outcome.await.map_err(io::Error::other)? }
     }
 
@@ -92,7 +113,7 @@ impl Transport<RoleServer> for Lines {
                 Err(Refusal(error, id)) => drop(self.send(JsonRpcMessage::error(error, id))),
             }
         }
-        self.server.closing.cancel();
+        self.output.server.closing.cancel();
         None
     }
 
