@@ -215,5 +215,5 @@ fn wait<T>(work: impl Future<Output = T>) -> T {
 
 /// Starting and stopping wait on the host's runtime, which a thread of another runtime may not do.
 fn on_own_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    threads::side_by_side([work], |work| work()).remove(0)
+    threads::apart(work)
 }

@@ -19,16 +19,20 @@ mod scale;
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod ways;
 
 fn main() {
-    if std::env::args().any(|argument| argument == gateway::AS_SERVER) {
-        return support::stand_in::serve();
+    match &Vec::from_iter(std::env::args())[1..] {
+        [role] if role == gateway::AS_SERVER => return support::stand_in::serve(),
+        [role, tool, arguments] if role == ways::AS_EMBEDDER => return ways::embed(tool, arguments),
+        _ => {}
     }
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     for (name, measure) in [
         ("peer", peer::compare as fn()),
         ("scale", scale::load),
+        ("ways", ways::measure),
         ("plans", plans::measure),
         ("mirror", mirror::measure),
         ("gateway", gateway::compare),

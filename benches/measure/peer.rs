@@ -1,4 +1,4 @@
-//! cellsh and `freshdesk-mcp`, in turns, with the same client and the same server.
+//! cellsh and two other Freshdesk servers, one after another, with the same client and the same server.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,8 +15,10 @@ const ROUNDS: usize = 7;
 const CALLS: usize = 100;
 
 pub struct Side {
-    is_peer: bool,
+    name: &'static str,
     program: PathBuf,
+    arguments: Vec<String>,
+    get_ticket: &'static str,
 }
 
 /// One start of one side.
@@ -29,12 +31,35 @@ struct Round {
 }
 
 pub fn compare() {
-    let sides =
-        [Side { is_peer: false, program: CELLSH.into() }, Side { is_peer: true, program: install_peer() }];
+    let sides = [
+        Side {
+            name: "cellsh",
+            program: CELLSH.into(),
+            arguments: vec!["mcp".into()],
+            get_ticket: "freshdesk_get_ticket",
+        },
+        Side {
+            name: "freshdesk-mcp",
+            program: install_peer(),
+            arguments: Vec::new(),
+            get_ticket: "get_ticket",
+        },
+        Side {
+            name: "mindstone",
+            program: "node".into(),
+            arguments: install_node_peer(),
+            get_ticket: "get_freshdesk_ticket",
+        },
+    ];
     let mut world = World::new();
-    // The first start of each fills its cache: declarations for one, bytecode for the other.
+    world.write(
+        "mindstone/accounts.json",
+        json!({"accounts": [{"domain": "acme", "apiKey": FRESHDESK_KEY}]}).to_string(),
+    );
+
+    // The first start of each fills its cache: declarations for one, bytecode for another.
     sides.iter().for_each(|side| _ = side.round(&world));
-    in_turns("With a trust store of one CA, the peer's best case", &world, &sides);
+    side_by_side("With a trust store of one CA, the best case for freshdesk-mcp", &world, &sides);
 
     let cold = |_| {
         world.empty_cache();
@@ -54,45 +79,48 @@ pub fn compare() {
         std::fs::read_to_string("/etc/ssl/certs/ca-certificates.crt").expect("the system has a trust store");
     let ordinary = world.write("trusted.pem", system.clone() + &read(world.proxy.ca_file()));
     world.set_variable("SSL_CERT_FILE", ordinary.to_str().unwrap());
-    in_turns(
+    side_by_side(
         &format!("With an ordinary trust store of {} CAs", system.matches("BEGIN").count() + 1),
         &world,
         &sides,
     );
-    jobs::compare(&sides);
+    jobs::compare(sides.first_chunk().unwrap());
 }
 
-fn in_turns(title: &str, world: &World, sides: &[Side; 2]) {
-    let rounds: Vec<[Round; 2]> =
-        (0..ROUNDS).map(|_| sides.each_ref().map(|side| side.round(world))).collect();
-    let both = |figure: fn(&Round) -> f64| {
-        [0, 1].map(|side| median(rounds.iter().map(|round| figure(&round[side]))))
+fn side_by_side(title: &str, world: &World, sides: &[Side; 3]) {
+    let rounds = Vec::from_iter((0..ROUNDS).map(|_| sides.each_ref().map(|side| side.round(world))));
+    let each = |figure: fn(&Round) -> f64| {
+        [0, 1, 2].map(|side| median(rounds.iter().map(|round| figure(&round[side]))))
     };
     heading(
         &format!("{title}; medians of {ROUNDS} starts"),
-        &["Measure", "cellsh", "freshdesk-mcp", "Ratio"],
+        &["Measure", sides[0].name, sides[1].name, sides[2].name],
     );
     let times = [
-        ("Spawn to tool list, warm cache", both(|round| round.listed)),
-        ("Spawn to first `get_ticket` answer", both(|round| round.first_answer)),
-        ("`get_ticket`, median of 100", both(|round| round.call)),
+        ("Spawn to tool list, warm cache", each(|round| round.listed)),
+        ("Spawn to first `get_ticket` answer", each(|round| round.first_answer)),
+        ("`get_ticket`, median of 100", each(|round| round.call)),
     ];
-    for (measure, [ours, theirs]) in times {
-        println!("| {measure} | {ours:.2} ms | {theirs:.2} ms | {:.1} times quicker |", theirs / ours);
+    for (measure, [ours, peers @ ..]) in times {
+        let peers = peers.map(|theirs| format!("{theirs:.2} ms; × {:.1}", theirs / ours));
+        println!("| {measure} | {ours:.2} ms | {} |", peers.join(" | "));
     }
-    let [ours, theirs] = both(|round| round.memory);
+    let [ours, peers @ ..] = each(|round| round.memory);
+    let peers = peers.map(|theirs| format!("{theirs:.1} MiB; ours is {:.2} of it", ours / theirs));
+    println!("| Memory after those calls | {ours:.1} MiB | {} |", peers.join(" | "));
     println!(
-        "| Memory after those calls | {ours:.1} MiB | {theirs:.1} MiB | {:.2} of the peer's |",
-        ours / theirs
+        "| Connections opened | {} |",
+        each(|round| round.connections as f64).map(|count| count.to_string()).join(" | ")
     );
-    let [ours, theirs] = both(|round| round.connections as f64);
-    println!("| Connections opened | {ours} | {theirs} | |");
 }
 
 impl Side {
     pub fn start(&self, world: &World) -> Mcp {
-        let mut command = world.command_for(&self.program, if self.is_peer { &[] } else { &["mcp"] });
-        command.env("FRESHDESK_DOMAIN", "acme.freshdesk.com");
+        let mut command = world.command_for(&self.program, &[]);
+        command.args(&self.arguments).env("FRESHDESK_DOMAIN", "acme.freshdesk.com");
+        command
+            .env("FRESHDESK_CONFIG_PATH", world.path("mindstone"))
+            .env("NODE_EXTRA_CA_CERTS", world.proxy.ca_file());
         world.mcp_from(command, OLD, json!({}))
     }
 
@@ -102,17 +130,17 @@ impl Side {
         let listed = milliseconds(|| tools = server.insert(self.start(world)).tools().len());
         assert!(tools >= 20, "a side has only {tools} tools");
         let mut server = server.unwrap();
-        let tool = if self.is_peer { "get_ticket" } else { "freshdesk_get_ticket" };
+
         let subject = world.services.freshdesk().ticket(PLAIN_TICKET)["subject"].take();
         let mut get_ticket = || {
             let mut result = json!(null);
-            let time = milliseconds(|| result = server.result(tool, ticket(PLAIN_TICKET)));
+            let time = milliseconds(|| result = server.result(self.get_ticket, ticket(PLAIN_TICKET)));
             assert!(jobs::text_of(&result).contains(subject.as_str().unwrap()), "{result}");
             time
         };
         let first_answer = listed + get_ticket();
         let call = median((0..CALLS).map(|_| get_ticket()));
-        // cellsh loads its cells at the first pause, and that memory counts.
+        // cellsh boots Scheme in the background, and that memory counts.
         std::thread::sleep(std::time::Duration::from_secs(1));
         Round {
             listed,
@@ -151,4 +179,15 @@ fn install_peer() -> PathBuf {
         ]));
     }
     program
+}
+
+/// Installs the other from npm likewise, and returns Node's arguments for it.
+fn install_node_peer() -> Vec<String> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("node-peer");
+    let script = folder.join("node_modules/@mindstone/mcp-server-freshdesk/dist/index.js");
+    let mut install = Command::new("npm");
+    install.args(["install", "--silent", "@mindstone/mcp-server-freshdesk@0.3.1", "--prefix"]).arg(&folder);
+    assert!(script.exists() || install.status().unwrap().success());
+    let to_the_proxy = crate::support::in_project("benches/measure/to-the-proxy.cjs");
+    vec!["--require".into(), to_the_proxy.display().to_string(), script.display().to_string()]
 }

@@ -175,7 +175,13 @@ impl Vault {
 
 impl Masks {
     fn pattern(&self) -> &AhoCorasick {
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.spellings);
+        // No letter of a key is rare in JSON, so looking for one first would only cost time.
+        let build = || {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostLongest)
+                .prefilter(false)
+                .build(&self.spellings)
+        };
         self.pattern.get_or_init(|| build().expect("keys are few and short"))
     }
 }

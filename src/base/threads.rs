@@ -1,21 +1,39 @@
 //! Threads with room for deep values.
 
 use std::panic::resume_unwind;
+use std::thread::{Scope, ScopedJoinHandle};
 
 /// Source and JSON are read by recursion, and Steel recurses too where a worker has to be a thread.
 pub const STACK_BYTES: usize = 16 * crate::base::limits::MIB;
 
-/// Does the work for each job on a thread of its own, and returns the results in order.
+/// Does the work on a thread of its own, and waits for it.
+pub fn apart<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    std::thread::scope(|scope| result_of(start(scope, work)))
+}
+
+/// Does the first job on this thread and each other on one of its own, and returns the results in order.
 pub fn side_by_side<T: Send, R: Send>(
     jobs: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
+    let (mut jobs, work) = (jobs.into_iter(), &work);
     std::thread::scope(|scope| {
-        let spawn = |job| {
-            let (thread, work) = (std::thread::Builder::new().stack_size(STACK_BYTES), &work);
-            thread.spawn_scoped(scope, move || work(job)).expect("a thread can be made")
-        };
-        let threads: Vec<_> = jobs.into_iter().map(spawn).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
+        let first = jobs.next();
+        let others = Vec::from_iter(jobs.map(|job| start(scope, move || work(job))));
+        first.map(work).into_iter().chain(others.into_iter().map(result_of)).collect()
     })
+}
+
+fn start<'a, R: Send + 'a>(
+    scope: &'a Scope<'a, '_>,
+    work: impl FnOnce() -> R + Send + 'a,
+) -> ScopedJoinHandle<'a, R> {
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn_scoped(scope, work)
+        .expect("a thread can be made")
+}
+
+fn result_of<R>(thread: ScopedJoinHandle<R>) -> R {
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }

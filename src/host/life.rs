@@ -25,6 +25,11 @@ impl Core {
         }
     }
 
+    /// It never waits.
+    pub fn has_followed_config(&self) -> bool {
+        self.config_stamp.try_lock().is_ok_and(|stamp| *stamp == Stamp::of(&self.home.config_file()))
+    }
+
     /// Takes in a change to the config file, and tells the caller what is newly wrong.
     pub(super) fn follow_config(&self, caller: &Caller) {
         let mut stamp = self.config_stamp.lock().unwrap();

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once, RwLock};
 use std::time::Duration;
 
@@ -75,6 +76,7 @@ pub struct Core {
     /// The config file as last read. Held while the cells are replaced, so that new calls wait for that.
     config_stamp: Mutex<Stamp>,
     warming: Once,
+    was_used: Arc<AtomicBool>,
 
     room: Arc<Semaphore>,
     /// Each host has its own, so it needs none from the program around it. An ordinary drop panics inside async code.
@@ -126,6 +128,7 @@ impl Core {
         let core = Arc::new(Self {
             config_stamp: Mutex::new(Stamp::of(&dispatcher.home.config_file())),
             warming: Once::new(),
+            was_used: Arc::default(),
 
             room: Semaphore::new(CALLS_AT_ONCE).into(),
             options,
@@ -137,15 +140,18 @@ impl Core {
         Ok(Running { core, _temporary: temporary.into() })
     }
 
-    /// Reads the trust store and boots Scheme in the background, so that no first call waits for those.
+    /// Gets TLS ready and boots Scheme in the background, so that no first call waits for those.
+    /// It begins at the first lull, since calls that need no worker would only be slowed by it.
     pub fn warm_up(&self) {
-        let (template, transport) = (self.template.clone(), self.transport.clone());
+        let (template, transport, was_used) =
+            (self.template.clone(), self.transport.clone(), self.was_used.clone());
         self.warming.call_once(|| {
-            std::thread::spawn(move || {
-                transport.warm_up();
-                // A call that comes at once and needs no worker would only be slowed by it.
-                std::thread::sleep(LULL);
-                template.boot();
+            self.runtime.spawn(async move {
+                tokio::time::sleep(LULL).await;
+                while was_used.swap(false, Ordering::Relaxed) {
+                    tokio::time::sleep(LULL).await;
+                }
+                tokio::task::spawn_blocking(move || (template.boot(), transport.warm_up()));
             });
         });
     }
@@ -159,6 +165,7 @@ impl Core {
     /// Where a call goes in. A change to the config applies from the next outermost call.
     pub fn dispatcher_for(&self, caller: &Caller) -> &Arc<Dispatcher> {
         if caller.is_outermost() {
+            self.was_used.store(true, Ordering::Relaxed);
             self.follow_config(caller);
         }
         &self.dispatcher

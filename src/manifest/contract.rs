@@ -74,7 +74,8 @@ impl Contract {
     pub(super) fn schema_with(&self, types: Types) -> Value {
         let properties: Map<String, Value> =
             self.members.iter().map(|member| (member.name.clone(), member.schema(types))).collect();
-        let mut schema = json!({ "type": "object", "properties": properties });
+        let mut schema =
+            Value::from_iter([("type", "object".into()), ("properties", Value::from(properties))]);
         let required: Vec<&String> =
             self.members.iter().filter(|member| member.required).map(|member| &member.name).collect();
         if !required.is_empty() {

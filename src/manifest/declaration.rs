@@ -191,12 +191,12 @@ impl Tool {
             annotations["destructiveHint"] = (self.effect != Some(Effect::Write)).into();
             annotations["idempotentHint"] = (self.repeatable && self.effect == Some(Effect::Write)).into();
         }
-        json!({
-            "name": self.name,
-            "description": self.contract.description(),
-            "inputSchema": self.contract.schema(),
-            "annotations": annotations,
-        })
+        Value::from_iter([
+            ("name", self.name.as_str().into()),
+            ("description", self.contract.description().into()),
+            ("inputSchema", self.contract.schema()),
+            ("annotations", annotations),
+        ])
     }
 }
 

@@ -13,6 +13,8 @@ mod search;
 mod sql;
 mod terms;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -55,6 +57,21 @@ struct Open {
     guard: sql::Guard,
     /// Tells the file from one that another process has put in its place.
     inode: Option<u64>,
+    /// How many rows each table had, with what tells whether anyone has written since.
+    sizes: RefCell<HashMap<String, ((i64, u64), i64)>>,
+}
+
+impl Open {
+    /// Counting reads a whole index, and a search wants the count each time.
+    fn size_of(&self, table: &str) -> rusqlite::Result<i64> {
+        let number = |sql: &str| self.connection.prepare_cached(sql)?.query_row([], |row| row.get(0));
+        let version = (number("PRAGMA data_version")?, self.connection.total_changes());
+        let known = self.sizes.borrow().get(table).copied().filter(|(counted, _)| *counted == version);
+        let size = known
+            .map_or_else(|| number(&format!(r#"SELECT count(*) FROM "{table}""#)), |(_, size)| Ok(size))?;
+        self.sizes.borrow_mut().insert(table.to_owned(), (version, size));
+        Ok(size)
+    }
 }
 
 #[derive(derive_more::From)]
@@ -101,10 +118,7 @@ impl Mirror {
     /// How many rows each table has that a job fills.
     pub fn sizes(&self) -> Result<Vec<(&str, i64)>, Failure> {
         self.reading(|open| {
-            let size = |name| {
-                open.connection.query_row(&format!(r#"SELECT count(*) FROM "{name}""#), [], |row| row.get(0))
-            };
-            self.filled().map(|table| Ok((table.name.as_str(), size(&table.name)?))).collect()
+            self.filled().map(|table| Ok((table.name.as_str(), open.size_of(&table.name)?))).collect()
         })
     }
 
@@ -187,7 +201,7 @@ impl Mirror {
              PRAGMA recursive_triggers = ON; PRAGMA cache_size = -8000;",
         )?;
         schema::prepare(&connection, &self.declared)?;
-        Ok(Open { guard: sql::Guard::over(&mut connection)?, connection, inode })
+        Ok(Open { guard: sql::Guard::over(&mut connection)?, connection, inode, sizes: RefCell::default() })
     }
 
     fn explain(&self, fault: Fault, inode: Option<u64>, kept: &mut Option<Open>) -> Failure {

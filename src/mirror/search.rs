@@ -54,10 +54,7 @@ impl Mirror {
             bail!("{name} can't be searched: it is a part of another table, or no column has :search");
         }
         self.reading(|open| {
-            let connection = &open.connection;
-            let size: i64 = connection
-                .prepare_cached(&format!(r#"SELECT count(*) FROM "{name}""#))?
-                .query_row([], |row| row.get(0))?;
+            let (connection, size) = (&open.connection, open.size_of(name)?);
             Search {
                 connection,
                 wanted,
@@ -145,9 +142,10 @@ impl Search<'_> {
     fn add(&mut self, term: &Term, times: f32) -> rusqlite::Result<bool> {
         let mut select =
             self.connection.prepare_cached(&format!("SELECT rowid FROM _stems_{} (?)", self.name))?;
-        let pieces: Vec<i64> = select
-            .query_map([format!("\"{}\"", term.stems.join(" "))], |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
+        let (mut rows, mut pieces) = (select.query([format!("\"{}\"", term.stems.join(" "))])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            pieces.push(row.get_ref_unwrap(0).as_i64()?);
+        }
         let records = || pieces.chunk_by(|one, next| one >> PIECE_BITS == next >> PIECE_BITS);
         let having = records().count();
         let worth = saturated(times, 1.0) * rarity(self.size, having);

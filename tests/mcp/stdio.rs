@@ -3,7 +3,7 @@
 use cellsh::demo::{Fault, Rule};
 use serde_json::json;
 
-use crate::support::{GREET, World, answer_of, assert_has, family, kill, wait_until};
+use crate::support::{GREET, Mcp, OLD, World, answer_of, assert_has, family, kill, wait_until};
 
 #[test]
 fn every_failure_is_an_error_and_stdout_is_protocol_alone() {
@@ -80,4 +80,21 @@ fn stdout_is_out_of_the_reach_of_scheme_from_the_start() {
         workers.filter_map(|worker| std::fs::read_link(format!("/proc/{worker}/fd/1")).ok()).collect();
     kill(&mut child);
     assert!(stdouts.len() > 2 && stdouts.iter().all(|stdout| stdout == "/dev/null"), "{stdouts:?}");
+}
+
+#[test]
+fn requests_are_taken_from_a_file_and_from_a_line_that_comes_in_pieces() {
+    let world = World::new();
+    let hello = Mcp::message(OLD, &json!({}), 1, "initialize", Mcp::hello(OLD, &json!({})));
+    world.write("requests", format!("\n{hello}\n"));
+    assert_has(&world.sh("\"$0\" mcp < \"$CELLSH_HOME/requests\"").stdout, &["serverInfo"]);
+
+    let mut mcp = world.mcp(&[]);
+    let release = world.hold(|_| true);
+    let read = mcp.start_call("freshdesk_get_ticket", json!({"ticket_id": 1}));
+    mcp.write_part(r#"{"jsonrpc": "2.0", "id": 99, "#);
+    drop(release);
+    assert_eq!(mcp.answer(read)["data"]["id"], 1);
+    mcp.write(r#""method": "ping"}"#);
+    assert_eq!(mcp.response(99)["result"], json!({}));
 }

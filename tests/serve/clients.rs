@@ -1,6 +1,5 @@
 //! Several MCP clients of one server, and the server's end.
 
-use std::time::Duration;
 
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};

@@ -84,7 +84,11 @@ impl Mcp {
     }
 
     pub fn write(&mut self, line: impl std::fmt::Display) {
-        self.input.as_ref().unwrap().write_all(format!("{line}\n").as_bytes()).unwrap();
+        self.write_part(&format!("{line}\n"));
+    }
+
+    pub fn write_part(&mut self, text: &str) {
+        self.input.as_ref().unwrap().write_all(text.as_bytes()).unwrap();
     }
 
     fn notify(&mut self, method: &str, params: Value) {

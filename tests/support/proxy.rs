@@ -23,6 +23,7 @@ use tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio_util::sync::CancellationToken;
 
 const LONGEST_HEAD: usize = 8192;
+const TLS_HANDSHAKE: u8 = 22;
 
 /// A running proxy. It has its own thread, so a test may block on a child process that uses it.
 pub struct Proxy {
@@ -111,7 +112,11 @@ async fn serve(listener: std::net::TcpListener, shared: Arc<Shared>) {
 
 async fn tunnel(mut client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
     client.set_nodelay(true)?;
-    let head = read_head(&mut client).await?;
+    // A client that knows no proxies opens with TLS at once, and can only want Freshdesk.
+    let mut first = [0];
+    let is_direct = client.peek(&mut first).await? == 1 && first == [TLS_HANDSHAKE];
+    let head =
+        if is_direct { "CONNECT acme.freshdesk.com:443".into() } else { read_head(&mut client).await? };
     let Some(target) = head.strip_prefix("CONNECT ").and_then(|rest| rest.split(' ').next()) else {
         return client.write_all(b"HTTP/1.1 405 Method Not Allowed\r\ncontent-length: 0\r\n\r\n").await;
     };
@@ -120,7 +125,9 @@ async fn tunnel(mut client: TcpStream, shared: Arc<Shared>) -> io::Result<()> {
         return client.write_all(b"HTTP/1.1 502 Bad Gateway\r\ncontent-length: 0\r\n\r\n").await;
     };
     upstream.set_nodelay(true)?;
-    client.write_all(b"HTTP/1.1 200 Connection Established\r\n\r\n").await?;
+    if !is_direct {
+        client.write_all(b"HTTP/1.1 200 Connection Established\r\n\r\n").await?;
+    }
     let host = target.rsplit_once(':').map_or(target, |(host, _)| host);
     let mut client = shared.acceptor(host.trim_matches(['[', ']'])).accept(client).await?;
     copy_bidirectional(&mut client, &mut upstream).await.map(drop)

@@ -37,10 +37,11 @@ impl Transport {
         Self { stand_in, ..Self::default() }
     }
 
-    /// Reads the trust store now, so that the first request needn't.
+    /// Reads the trust store and seeds the randomness of TLS now, so that the first request needn't.
     pub fn warm_up(&self) {
         if self.stand_in.is_none() {
             self.remote.get_or_init(|| build(|client| client));
+            let _ = aws_lc_rs::rand::fill(&mut [0]);
         }
     }
 

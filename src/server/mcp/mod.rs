@@ -5,6 +5,7 @@
 
 mod client;
 mod elicitation;
+mod input;
 mod offers;
 mod outbox;
 mod sessions;
@@ -82,6 +83,9 @@ impl Server {
 
     /// The cells as the config now has them.
     pub async fn catalog(self: &Arc<Self>) -> Arc<Catalog> {
+        if self.core.has_followed_config() {
+            return self.core.catalog();
+        }
         self.unattended(|core, caller| core.catalog_for(caller)).await
     }
 
