@@ -130,7 +130,7 @@ fn what_a_job_stores_is_limited() {
     for (step, cause) in [(put, "256 MiB"), (r#"(nlk:json-object "more" #t "cursor" long)"#, "1 MiB")] {
         let mirror = format!(
             r#"(:mirror (:table "rows" ("id" :integer) ("text" :text))
-                        (:sync "all" (lambda given (let ([long (make-string 3000000 #\a)]) {step})) :fills "rows"))"#
+                        (:sync "all" (lambda given (let ([long (make-string 3000000 #\a)]) {step})) :fills ("rows")))"#
         );
         world.add_cell("big", &cell("big", "1", &mirror));
         assert_has(&world.run(&["sync", "big"]).stderr, &[cause]);
@@ -205,10 +205,11 @@ fn an_approval_lapses_and_so_does_the_count_of_unasked_writes() {
         assert_eq!(crate::support::state(&reply()), state);
     }
     let mut server = world.mcp(&[]);
-    let notes = "(for-each (lambda (n) (freshdesk:add-private-note n \"Seen\")) (iota 26 1))";
-    assert_eq!(server.eval(notes)["writes_made"], 25);
+    let notes = "(for-each (lambda (n) (freshdesk:add-private-note 286 (nlk:text n))) (iota 26 1))";
+    let answer = server.eval(notes);
+    assert_eq!(answer["writes_made"], 25, "{answer}");
     backdate("journal", "sent_at", 601);
-    assert_eq!(server.eval("(freshdesk:add-private-note 40 \"Seen\")")["success"], true);
+    assert_eq!(server.eval("(freshdesk:add-private-note 286 \"Seen\")")["success"], true);
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl IntoResponse for Answer {
         };
         let mut response = Response::builder().status(self.status);
         for (name, value) in self.headers {
-            response = response.header(name, value);
+            response = response.header(name, value.into_bytes());
         }
         response
             .body(body)

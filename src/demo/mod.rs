@@ -49,7 +49,7 @@ pub fn config() -> Value {
     json!({
         "freshdesk": {"domain": FRESHDESK_DOMAIN, "api_key_env": "FRESHDESK_API_KEY"},
         "frihet": {"api_key_env": "FRIHET_API_KEY"},
-    "billing": {"hourly_rate": 80, "tax_rate": 21},
+        "billing": {"hourly_rate": 80, "tax_rate": 21},
     })
 }
 

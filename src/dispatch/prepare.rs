@@ -101,10 +101,12 @@ impl<'a> Step<'a> {
             .chain(FileHandle::all_in(&question.arguments).into_iter().map(file))
             .collect();
         let over_bound = self.is_over_bound.then(|| {
-let minutes = UNASKED_WINDOW.as_secs() / 60;
-format!("The model has made {UNASKED_WRITES} unasked writes in {minutes} minutes, so further ones ask. \
-                 It should make a plan of the rest, with the tool plan or nlk:plan.")
-});
+            let minutes = UNASKED_WINDOW.as_secs() / 60;
+            format!(
+                "The model has made {UNASKED_WRITES} unasked writes in {minutes} minutes, \
+                 so further ones ask. It should make a plan of the rest, with the tool plan or nlk:plan."
+            )
+        });
         question.warnings = self.earlier().iter().map(warning).chain(over_bound).collect();
         Ok((question, cover))
     }

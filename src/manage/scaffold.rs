@@ -56,11 +56,12 @@ pub fn scaffold(core: &Core, name: &str, from: Option<&str>) -> Result<PathBuf, 
     let old_name = from.unwrap_or(TEMPLATE_NAME);
     let declared = bundle.source().and_then(|source| Cell::inspect(&core.loader(), source.into(), None));
     let (declaration, ..) = declared?;
+    let rename = renamer(old_name, name, &declaration);
     for content in bundle.files.values_mut() {
         if let Ok(text) = std::str::from_utf8(content)
             && old_name != name
         {
-            *content = renamed(text, old_name, name, &declaration).into_bytes();
+            *content = rename(text).into_bytes();
         }
     }
     place(core, name, &bundle, folder)
@@ -77,7 +78,7 @@ fn place(core: &Core, name: &str, bundle: &Bundle, folder: PathBuf) -> Result<Pa
 /// Renames the cell wherever its name is part of one that must be its own: its tools, verbs, topic,
 /// command, variables and folder. The service's own name, in an address or an operation, stays.
 /// A tool or command that doesn't bear the old name gets the new one in front, or it would clash with its original.
-fn renamed(text: &str, old: &str, new: &str, declared: &Declaration) -> String {
+fn renamer(old: &str, new: &str, declared: &Declaration) -> impl Fn(&str) -> String + use<> {
     let rules = [
         (format!(r"(^|[^\w./-]){}(_)", snake(old).to_uppercase()), snake(new).to_uppercase()),
         (format!(r"(^|[^\w./-]){old}(:)"), new.to_owned()),
@@ -94,12 +95,17 @@ fn renamed(text: &str, old: &str, new: &str, declared: &Declaration) -> String {
     });
     let commands = declared.commands.iter().map(|command| &command.name).filter(|command| *command != old);
     let commands = commands.map(|command| (format!(r#"(:command ")({command}")"#), format!("{new}-")));
-    rules.into_iter().chain(tools).chain(commands).fold(text.to_owned(), |text, (pattern, name)| {
-        let pattern = Regex::new(&pattern).expect("a cell's name holds nothing special");
-        pattern
-            .replace_all(&text, |found: &Captures| format!("{}{name}{}", &found[1], &found[2]))
-            .into_owned()
-    })
+    let compiled = |(pattern, name): (String, String)| {
+        (Regex::new(&pattern).expect("a cell's name holds nothing special"), name)
+    };
+    let rules = Vec::from_iter(rules.into_iter().chain(tools).chain(commands).map(compiled));
+    move |text| {
+        rules.iter().fold(text.to_owned(), |text, (pattern, name)| {
+            pattern
+                .replace_all(&text, |found: &Captures| format!("{}{name}{}", &found[1], &found[2]))
+                .into_owned()
+        })
+    }
 }
 
 fn snake(name: &str) -> String {

@@ -159,10 +159,10 @@ impl<'a> Clauses<'a> {
                 parts.push(part);
             }
         }
-        let own_name = name.strip_prefix(&Tool::prefix(&self.cell)).unwrap_or(&name);
+        let own_name = name.strip_prefix(&Tool::prefix(self.cell)).unwrap_or(&name);
         let verbs = [own_name.to_owned()].into_iter().chain(options.text("alias")?);
         let tool = Tool {
-            verbs: verbs.map(|verb| Tool::verb(&self.cell, &verb)).collect(),
+            verbs: verbs.map(|verb| Tool::verb(self.cell, &verb)).collect(),
             is_listed,
             contract: Contract::from_datum(contract).ok_or_else(|| {
                 format!("expected a contract from define-contract, and got {}", contract.describe())
@@ -214,7 +214,7 @@ impl<'a> Clauses<'a> {
     fn reword(&mut self, name: &Datum, words: &[Datum]) -> Result<(), String> {
         let (name, tools) = (name.displayed(), &mut self.declaration.tools);
         let near = text::did_you_mean(&name, tools.iter().map(|tool| tool.name.as_str()));
-        let unprefixed = name.strip_prefix(&Tool::prefix(&self.cell));
+        let unprefixed = name.strip_prefix(&Tool::prefix(self.cell));
         let tool = tools.iter_mut().find(|tool| tool.name == name || Some(&*tool.name) == unprefixed);
         tool.ok_or_else(|| format!("there is no tool {name} to reword.{near}"))?.contract.doc =
             Datum::names(words).unwrap_or_default().join(" ");

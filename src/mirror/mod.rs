@@ -57,9 +57,12 @@ struct Open {
     guard: sql::Guard,
     /// Tells the file from one that another process has put in its place.
     inode: Option<u64>,
-    /// How many rows each table had, with what tells whether anyone has written since.
-    sizes: RefCell<HashMap<String, ((i64, u64), i64)>>,
+    /// How many rows each table had, and when.
+    sizes: RefCell<HashMap<String, (Version, i64)>>,
 }
+
+/// The first changes when another connection writes, and the second when this one does.
+type Version = (i64, u64);
 
 impl Open {
     /// Counting reads a whole index, and a search wants the count each time.

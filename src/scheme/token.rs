@@ -60,7 +60,7 @@ fn barred_length(text: &[u8]) -> Option<usize> {
         match text.get(length)? {
             b'|' => return Some(length + 1),
             b'\n' => return None,
-            b'\\' => length += 2,
+            b'\\' if text.get(length + 1) != Some(&b'\n') => length += 2,
             _ => length += 1,
         }
     }

@@ -272,7 +272,7 @@ fn a_next_link_is_followed_however_it_is_written() {
     let world = shop("", r#"(define-tool (all) "All." (GET-ALL "items"))"#);
     for link in [r#"rel="next last""#, "REL=Next", r#"title="página"; rel="next""#] {
         let first =
-            Answer::json(200, &json!([{"id": 1}])).header("link", &format!("</shop/items?p=2>; {link}"));
+            Answer::json(200, &json!([{"id": 1}])).header("link", format!("</shop/items?p=2>; {link}"));
         world.services.inject(Rule::answer(first));
         world.services.inject(Rule::answer(Answer::json(200, &json!([{"id": 2}]))));
         assert_eq!(column(&world.call("shop_all", json!({}))["data"]["rows"], "id"), [1, 2], "{link}");

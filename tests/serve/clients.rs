@@ -1,6 +1,5 @@
 //! Several MCP clients of one server, and the server's end.
 
-
 use cellsh::demo::{Fault, Rule};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;

@@ -71,19 +71,22 @@ impl Store {
         plan: &Plan,
     ) -> Result<(String, Verdict), StoreError> {
         self.transact(|store| {
-if let Some(approval) = fitting(store, cover)? {
-return Ok((approval.id, approval.verdict));
-}
-let (question, despite) = (serde_json::json!(question).to_string(), serde_json::json!(cover.despite).to_string());
-store.execute(
-"INSERT INTO approvals (id, digest, likeness, question, despite, verdict, changed_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-params![plan.id, cover.digest, cover.likeness, question, despite, Verdict::Waiting.to_string(), now()],
-)?;
-if !plan.steps.is_empty() {
-plans::insert(store, plan)?;
-}
-Ok((plan.id.clone(), Verdict::Waiting))
-})
+            if let Some(approval) = fitting(store, cover)? {
+                return Ok((approval.id, approval.verdict));
+            }
+            let (question, despite) =
+                (serde_json::json!(question).to_string(), serde_json::json!(cover.despite).to_string());
+            let waiting = Verdict::Waiting.to_string();
+            store.execute(
+                "INSERT INTO approvals (id, digest, likeness, question, despite, verdict, changed_at)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![plan.id, cover.digest, cover.likeness, question, despite, waiting, now()],
+            )?;
+            if !plan.steps.is_empty() {
+                plans::insert(store, plan)?;
+            }
+            Ok((plan.id.clone(), Verdict::Waiting))
+        })
     }
 
     /// Has a plan that waits show what it would do now. Returns whether it still waited.
@@ -140,11 +143,13 @@ Ok((plan.id.clone(), Verdict::Waiting))
     /// Returns whether the question was still there and, if a digest is given, still the one that was shown.
     pub fn decide(&self, id: &str, verdict: Verdict, shown: Option<&Cover>) -> Result<bool, StoreError> {
         self.inspect(|store| {
-expire(store)?;
-let decide = "UPDATE approvals SET verdict = ?, changed_at = ? WHERE id = ? AND digest = coalesce(?, digest) AND despite = coalesce(?, despite)";
-let (digest, despite) = shown.map(|cover| (&cover.digest, serde_json::json!(cover.despite).to_string())).unzip();
-Ok(store.execute(decide, params![verdict.to_string(), now(), id, digest, despite])? > 0)
-})
+            expire(store)?;
+            let decide = "UPDATE approvals SET verdict = ?, changed_at = ?
+                WHERE id = ? AND digest = coalesce(?, digest) AND despite = coalesce(?, despite)";
+            let (digest, despite) =
+                shown.map(|cover| (&cover.digest, serde_json::json!(cover.despite).to_string())).unzip();
+            Ok(store.execute(decide, params![verdict.to_string(), now(), id, digest, despite])? > 0)
+        })
     }
 }
 

@@ -149,31 +149,58 @@ impl Store {
     ) -> Result<Begun, StoreError> {
         let step = leave.step.as_ref().map(|(plan, index)| (plan, *index as i64));
         self.transact(|store| {
-let taken = "SELECT 1 FROM steps WHERE plan = ? AND number = ? AND (write_id IS NOT NULL OR outcome != 'waiting')";
-if let Some(step) = step && store.prepare_cached(taken)?.exists(step)? {
-return Ok(Begun::Taken);
-}
-if earlier(store, intent, self.owner)?.iter().any(|write| !despite.contains(&write.id)) || (leave.is_unasked && unasked_writes(store)? >= UNASKED_WRITES) {
-return Ok(Begun::Outdated);
-}
-// The first step of a plan does this for all.
-if step.is_none_or(|(_, index)| index == 0) {
-forget_old_bodies(store)?;
-}
-let Intent { account, origin, tool, target, fingerprints: [given, _], likeness, arguments, source, repeatable, .. } = intent;
+            let taken = "SELECT 1 FROM steps WHERE plan = ? AND number = ?
+                AND (write_id IS NOT NULL OR outcome != 'waiting')";
+            if let Some(step) = step
+                && store.prepare_cached(taken)?.exists(step)?
+            {
+                return Ok(Begun::Taken);
+            }
+            if earlier(store, intent, self.owner)?.iter().any(|write| !despite.contains(&write.id))
+                || (leave.is_unasked && unasked_writes(store)? >= UNASKED_WRITES)
+            {
+                return Ok(Begun::Outdated);
+            }
+            // The first step of a plan does this for all.
+            if step.is_none_or(|(_, index)| index == 0) {
+                forget_old_bodies(store)?;
+            }
+            let Intent { account, origin, tool, target, likeness, arguments, source, repeatable, .. } =
+                intent;
+            let Departure { sent_at, uptime, skew, .. } = departure;
+            let (before, outcome) = (before.map(Value::to_string), Outcome::InFlight.as_ref());
+            let insert = "INSERT INTO journal (account, origin, tool, target, fingerprint, likeness,
+                    arguments, source, repeatable, approved_by, owner, sent_at, uptime, skew, before,
+                    outcome, is_unasked)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             store.execute(
-                "INSERT INTO journal (account, origin, tool, target, fingerprint, likeness, arguments, source, repeatable,
-                    approved_by, owner, sent_at, uptime, skew, before, outcome, is_unasked)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                insert,
                 params![
-                    account, origin, tool, target, given, likeness, arguments, source, repeatable,
-                    leave.by, self.owner, departure.sent_at.as_microsecond(), micros(departure.uptime),
-                    micros(departure.skew), before.map(Value::to_string), Outcome::InFlight.as_ref(), leave.is_unasked
+                    account,
+                    origin,
+                    tool,
+                    target,
+                    intent.fingerprints[0],
+                    likeness,
+                    arguments,
+                    source,
+                    repeatable,
+                    leave.by,
+                    self.owner,
+                    sent_at.as_microsecond(),
+                    micros(uptime),
+                    micros(skew),
+                    before,
+                    outcome,
+                    leave.is_unasked
                 ],
             )?;
             let id = store.last_insert_rowid();
             if let Some((plan, index)) = step {
-                store.execute("UPDATE steps SET write_id = ? WHERE plan = ? AND number = ?", params![id, plan, index])?;
+                store.execute(
+                    "UPDATE steps SET write_id = ? WHERE plan = ? AND number = ?",
+                    params![id, plan, index],
+                )?;
             }
             Ok(Begun::Entry(id))
         })

@@ -114,8 +114,8 @@ pub(super) fn me(id: u64) -> Answer {
         "available": true,
         "occasional": false,
         "ticket_scope": if id == ME { 1 } else { 3 },
-    "group_ids": GROUPS.iter().map(|(_, group)| *group).filter(|group| account::is_in_group(id, *group)).collect::<Value>(),
-    "role_ids": [50_000_005_000_001_u64],
+        "group_ids": GROUPS.iter().map(|(_, group)| *group).filter(|group| account::is_in_group(id, *group)).collect::<Value>(),
+        "role_ids": [50_000_005_000_001_u64],
         "type": "support_agent",
         "signature": null,
         "contact": {

@@ -226,7 +226,7 @@ impl Conversation {
             "created_at": stamp(self.created_at),
             "updated_at": stamp(self.created_at),
             "last_edited_at": self.last_edited_at.map(stamp),
-        "attachments": attachments,
+            "attachments": attachments,
         })
     }
 }
