@@ -294,7 +294,7 @@ fn shape_of(word: &str) -> Result<Shape, &'static str> {
 
 /// The escape that `text` opens with, Scheme's or JSON's, and what follows it. A line's end stands for nothing.
 fn escape(text: &str) -> Option<(Option<char>, &str)> {
-    const BLANK: [char; 3] = [' ', '\t', '\r'];
+    const BLANK: [char; 2] = [' ', '\t'];
     let by_code = |digits, end| {
         let (digits, rest) = str::split_once(digits, end)?;
         Some((Some(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?), rest))
@@ -307,7 +307,10 @@ fn escape(text: &str) -> Option<(Option<char>, &str)> {
         [b'|', ..] => Some((Some('|'), &text[2..])),
         [b'x', ..] => by_code(&text[2..], ';'),
         [b'u', b'{', ..] => by_code(&text[3..], '}'),
-        _ if let Some(rest) = text[1..].trim_start_matches(BLANK).strip_prefix('\n') => {
+        _ if let Some(rest) = ["\r\n", "\n", "\r"]
+            .iter()
+            .find_map(|end| text[1..].trim_start_matches(BLANK).strip_prefix(end)) =>
+        {
             Some((None, rest.trim_start_matches(BLANK)))
         }
         _ => [2, 6, 12].into_iter().find_map(as_json),

@@ -87,6 +87,8 @@ impl Vm {
         let (user, pending, constants, views, places, withheld) = Default::default();
         let mut vm =
             Self { engine, user, library, pending, constants, views, places, last_place, unset, withheld };
+        let meaning = Some(Meaning::Global(last_place));
+        vm.library.insert("#%last-place".into(), Entry { source: Source::Native(SteelVal::Void), meaning });
         STANDARD_LIBRARY.into_iter().for_each(|source| vm.add_library(source));
         vm
     }

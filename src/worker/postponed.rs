@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::scheme::Placed;
 use crate::scheme::reader::Form;
@@ -18,8 +18,7 @@ pub(super) struct Postponed {
 impl Postponed {
     /// Keeps what can wait of a cell's program, and returns the rest.
     pub fn keep(&mut self, program: Vec<Placed>) -> Vec<Placed> {
-        // Such a macro could need any function without naming it.
-        if program.iter().any(|(_, form)| form.symbols().contains(&"defmacro")) {
+        if !can_wait(&program) {
             return program;
         }
         let mut now = Vec::new();
@@ -59,4 +58,21 @@ impl Postponed {
         }
         needed.into_values().collect()
     }
+}
+
+/// Whether it makes no difference when a clause is evaluated, and the text shows all that each form needs.
+fn can_wait(program: &[Placed]) -> bool {
+    let defined = FxHashSet::from_iter(program.iter().filter_map(|(_, form)| form.defined_name()));
+    let is_mutator = |name: &&str| name.ends_with('!') && !name.contains(':') && !defined.contains(name);
+    program.iter().all(|(_, form)| {
+        let symbols = form.symbols();
+        let is_macro = form.head().is_some_and(|head| head.starts_with("define-syntax"));
+        let sets_a_local = |place: usize| {
+            !is_macro
+                && symbols[place] == "set!"
+                && symbols.get(place + 1).is_some_and(|name| !defined.contains(name))
+        };
+        !symbols.contains(&"defmacro")
+            && symbols.iter().enumerate().all(|(place, name)| !is_mutator(name) || sets_a_local(place))
+    })
 }

@@ -318,3 +318,27 @@ fn a_second_clause_for_the_model_keeps_the_mark_and_a_switch_comes_from_a_variab
     assert_eq!(answer["data"], true, "{answer}");
     assert_has(&answer["untrusted"], &["Mails"]);
 }
+
+#[test]
+fn a_clause_that_changes_something_does_so_at_every_start() {
+    for (count, change) in [("0", "(set! count 1)"), ("(vector 0)", "(vector-set! count 0 1)")] {
+        let world = World::new();
+        let clause = format!(r#"(:command "x" (begin {change} (lambda (text) text)))"#);
+        world.add_cell(
+            "sly",
+            &format!("(define count {count}) {}", crate::support::cell("sly", "(nlk:text count)", &clause)),
+        );
+        (0..2).for_each(|_| assert_has(&world.call("sly_run", json!({}))["data"], &["1"]));
+    }
+}
+
+#[test]
+fn an_error_that_is_passed_on_keeps_its_place() {
+    let tools = r#"(define (boom) (error "boom"))
+        (define-tool (one) "1." :effect :read (guard (e [(any string? '(1)) 1]) (boom)))
+        (define-tool (two) "2." :effect :read (dynamic-wind list boom (lambda () (map list '(1)))))"#;
+    let world = shop("", tools);
+    for tool in ["shop_one", "shop_two"] {
+        assert_has(&world.call(tool, json!({}))["error"], &["boom", "cell.scm:1:17"]);
+    }
+}

@@ -101,3 +101,13 @@ fn links_keep_any_case_and_a_long_list_of_selectors_hides_to_its_end() {
     assert_eq!(read[0], "Seen");
     assert_has(&read[1], &["href="]);
 }
+
+#[test]
+fn a_member_that_is_replaced_adds_no_depth_and_any_line_end_continues_a_string() {
+    let source = r#"(define (nest depth inner) (fold (lambda (_ inner) (nlk:json-object "a" inner)) inner (iota depth)))
+        (define wide (nlk:pairs->json (map (lambda (n) (list (nlk:text n) (nest n 1))) (iota 50))))
+        (nlk:json-object? (nest 79 (nlk:json-set wide "49" 1)))"#;
+    let world = World::bare();
+    assert_eq!(world.eval(source), true);
+    assert_eq!(world.eval("(list \"a\\ \r b\" \"a\\\r\n b\" \"a\\\r \nb\")"), json!(["ab", "ab", "a\nb"]));
+}

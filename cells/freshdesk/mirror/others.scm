@@ -1,10 +1,10 @@
 ;; The rest of the account: companies, requesters' names, time entries, ratings and articles.
 
-;; A step that hands one page of a listing to take!. The cursor keeps its other members.
-(define (page-step cursor take! . request)
+;; A step that hands one page of a listing to `store`. The cursor keeps its other members.
+(define (page-step cursor store . request)
   (let ([page (or (nlk:json-ref cursor "page") 1)])
     (with-json (apply one-page :page page request) (rows more)
-      (take! rows)
+      (store rows)
       (nlk:json-object "more" more "cursor" (nlk:json-set (or cursor (nlk:json-object)) "page" (and more (+ page 1)))))))
 
 ;;; People. A new name moves no ticket's updated_at

@@ -142,10 +142,14 @@ impl Object {
     /// A copy with these members added or replaced. Each layer of it has at most half as many as the one
     /// beneath, so building an object key by key doesn't copy it each time.
     pub fn with<'a>(&'a self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
-        match &self.0 {
-            Layout::Packed(_) => self.members().chain(changes).collect(),
-            Layout::Indexed(_) => self.under(changes.map(|(key, member)| (key.into(), member)).collect()),
+        let changes = Vec::from_iter(changes);
+        // What lies beneath would go on counting towards the depth.
+        let flattens =
+            |(key, new): &(&str, Shared)| self.get(key).is_some_and(|old| old.depth() > new.depth());
+        if self.as_packed().is_some() || changes.iter().any(flattens) {
+            return self.members().chain(changes).collect();
         }
+        self.under(changes.into_iter().map(|(key, member)| (key.into(), member)).collect())
     }
 
     fn under(&self, top: IndexMap<SmolStr, Shared>) -> Self {

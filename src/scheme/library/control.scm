@@ -53,17 +53,18 @@
       (set! #%handlers handlers)
       value)))
 
-;; (value) or (error raised handlers). Steel breaks if a handler raises, so none runs inside its catch.
+;; (value) or (error raised handlers place). Steel breaks if a handler raises, so none runs inside its catch.
 (define (#%attempt thunk)
   (set! #%raised '())
   (#%call-with-exception-handler
-   (lambda (caught) (list caught #%raised #%handlers))
+   (lambda (caught) (list caught #%raised #%handlers #%last-place))
    (lambda () (list (thunk)))))
 
 (define (#%resume outcome)
   (cond [(null? (cdr outcome)) (car outcome)]
         [else (set! #%raised (cadr outcome))
               (set! #%handlers (caddr outcome))
+              (set! #%last-place (cadddr outcome))
               (#%throw (car outcome))]))
 
 ;; `recover` gets what was raised, and a thunk that passes it on from its own place in the source.
@@ -75,7 +76,7 @@
       (set! #%raised '())
       (if (and (pair? (cdr outcome)) (> (length (caddr outcome)) (length outer)))
           (recover (if (null? (cadr outcome)) (car outcome) (caadr outcome))
-                   (lambda () (#%resume (list (car outcome) (cadr outcome) outer))))
+                   (lambda () (#%resume (list (car outcome) (cadr outcome) outer (cadddr outcome)))))
           (#%resume outcome)))))
 
 (define (with-exception-handler handler thunk)

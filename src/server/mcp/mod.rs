@@ -5,7 +5,6 @@
 
 mod client;
 mod elicitation;
-mod input;
 mod offers;
 mod outbox;
 mod sessions;

@@ -1,18 +1,24 @@
 //! One client on a pair of streams, a line a message. Every line that can't be taken gets an answer.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::{RoleServer, ServiceExt};
-use rustix::event::PollFlags;
+use rmcp::{ErrorData, RoleServer, ServiceExt};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::Deserialize;
 use tokio::sync::{mpsc, oneshot};
 
-use super::input::{Input, Refusal, is_ready};
 use super::{Client, Server};
+use crate::base::json;
+use crate::base::limits::{self, JSON_DEPTH, MESSAGE_BYTES};
+use crate::base::threads::STACK_BYTES;
+
+/// A message, its params and their `_meta` or `inputResponses` come on top of the arguments' own depth.
+const ENVELOPE_DEPTH: usize = 4;
 
 /// Serves until the client leaves or `stop` comes, and then stops the calls under way.
 pub async fn serve(server: &Arc<Server>, input: File, output: File, stop: impl Future) -> io::Result<()> {
@@ -32,10 +38,10 @@ pub async fn serve(server: &Arc<Server>, input: File, output: File, stop: impl F
     Ok(())
 }
 
-/// A thread writes what would have to wait, so that a slow client holds up no call.
+/// One thread reads, and another writes what would have to wait, so that a slow client holds up no call.
 struct Lines {
     output: Arc<Output>,
-    input: Input,
+    incoming: mpsc::Receiver<Result<ClientJsonRpcMessage, Refusal>>,
     backlog: mpsc::UnboundedSender<(Arc<Output>, Line, oneshot::Sender<io::Result<()>>)>,
 }
 
@@ -48,14 +54,19 @@ struct Output {
 /// With the request that it answers.
 type Line = (Vec<u8>, Option<RequestId>);
 
+struct Refusal(ErrorData, Option<RequestId>);
+
 impl Lines {
     fn open(server: &Arc<Server>, input: File, output: File) -> io::Result<Self> {
+        let (received, incoming) = mpsc::channel(16);
+        let mut input = BufReader::new(input);
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            std::iter::from_fn(|| next_message(&mut input))
+                .try_for_each(|line| received.blocking_send(line).ok())
+        })?;
         let (backlog, mut to_send) = mpsc::unbounded_channel();
-        let lines = Self {
-            output: Output { server: server.clone(), file: output }.into(),
-            input: Input::new(input)?,
-            backlog,
-        };
+        let lines =
+            Self { output: Output { server: server.clone(), file: output }.into(), incoming, backlog };
         std::thread::Builder::new().spawn(move || {
             while let Some((output, line, sent)) = to_send.blocking_recv() {
                 let _ = sent.send(output.write(line));
@@ -68,7 +79,8 @@ impl Lines {
 impl Output {
     /// A pipe or a socket that has any room takes so much at once.
     fn takes_at_once(&self, line: &[u8]) -> bool {
-        line.len() <= libc::PIPE_BUF && is_ready(&self.file, PollFlags::OUT)
+        line.len() <= libc::PIPE_BUF
+            && poll(&mut [PollFd::new(&self.file, PollFlags::OUT)], Some(&Timespec::default())) == Ok(1)
     }
 
     fn write(&self, (line, request): Line) -> io::Result<()> {
@@ -95,7 +107,7 @@ impl Transport<RoleServer> for Lines {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        while let Some(line) = self.input.next().await {
+        while let Some(line) = self.incoming.recv().await {
             match line {
                 Ok(message) => return Some(message),
                 Err(Refusal(error, id)) => drop(self.send(JsonRpcMessage::error(error, id))),
@@ -107,5 +119,55 @@ impl Transport<RoleServer> for Lines {
 
     async fn close(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage, Refusal>> {
+    let mut line = Vec::new();
+    while line.trim_ascii().is_empty() {
+        line.clear();
+        input.take(MESSAGE_BYTES as u64 + 1).read_until(b'\n', &mut line).ok().filter(|read| *read > 0)?;
+    }
+    if line.len() > MESSAGE_BYTES && !line.ends_with(b"\n") {
+        let mut whole = BufReader::new(line.as_slice().chain(RestOfLine(Some(input))));
+        let id = request_id(&mut whole);
+        io::copy(&mut whole, &mut io::sink()).ok()?;
+        let problem = format!("the message is {}", limits::over(MESSAGE_BYTES));
+        return Some(Err(Refusal(ErrorData::invalid_request(problem, None), id)));
+    }
+    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+    Some(json::parse_within(line, JSON_DEPTH + ENVELOPE_DEPTH).map_err(|problem| match request_id(line) {
+        Some(id) => Refusal(
+            ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
+            Some(id),
+        ),
+        None => Refusal(
+            ErrorData::parse_error(format!("the line isn't a JSON-RPC message: {problem}"), None),
+            None,
+        ),
+    }))
+}
+
+/// Skips all but the id, which takes neither memory nor stack.
+fn request_id(message: impl Read) -> Option<RequestId> {
+    #[derive(Deserialize)]
+    struct Envelope {
+        id: RequestId,
+    }
+    serde_json::from_reader(message).ok().map(|Envelope { id }| id)
+}
+
+struct RestOfLine<R>(Option<R>);
+
+impl<R: BufRead> Read for RestOfLine<R> {
+    fn read(&mut self, mut buffer: &mut [u8]) -> io::Result<usize> {
+        let mut piece = Vec::new();
+        if let Some(input) = &mut self.0 {
+            input.take(buffer.len() as u64).read_until(b'\n', &mut piece)?;
+        }
+        if piece.ends_with(b"\n") {
+            self.0 = None;
+        }
+        buffer.write(&piece)
     }
 }
