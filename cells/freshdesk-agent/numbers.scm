@@ -117,6 +117,8 @@
         [earlier (string-downcase (or earlier ""))]
         [has-capital (nlk:match "^\\p{Lu}" word)])
     (cond
+      ;; "Order no. #5", with no word before it.
+      [(and (member earlier numbered-things) (nlk:match (nlk:text "^" number-label "$") small)) #t]
       ;; "Invoice: #88" is a label, and "Two are about invoices: #3, #7" lists tickets.
       [(string-contains? parting ":") (and has-capital (member small numbered-things))]
       [(string-contains? parting ".") (member small '("apt" "bldg" "fig" "inv" "rm" "ste"))]

@@ -96,7 +96,8 @@ fn an_invented_ticket_is_struck_out_however_it_is_written_and_other_numbers_are_
         "| Field | Value |\n|---|---|\n| Ticket | N |\n| Replies | 450 |",
         "| Subject | Ticket |\n|---|---|\n| 2026 | N |\n| 450 | 12 |",
     ];
-    let left = "Invoice #2026, order #40012 and invoices #7 and #8 came to 1450.50 € in 2026 (F-2026-0042, #2026-17). \
+    let left = "Order no. #85746! Order number #85747! \
+        Invoice #2026, order #40012 and invoices #7 and #8 came to 1450.50 € in 2026 (F-2026-0042, #2026-17). \
         Open tickets: 45. Of 3 tickets (2 urgent), **Invoice:** #88. It was the ticket 3 days ago, of 90 tickets. _Of tickets 7 days_ old. Colour #00ff00.\n\n| Year | Total |\n|---|---|\n| 2025 | 900 |\n\n\
         It is our #1 priority and the #2 cause, says PR #482 from Suite #200. See their locker #77, Acme Dock #78, \
         pull request #79 and app#80. Locker #81 is in cabin #82, Apt. #83. They have ticket 12 and 3 others. Hours per ticket: 6. Tickets: 45, 20 of them late.\n\n\
