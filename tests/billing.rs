@@ -140,6 +140,15 @@ fn a_draft_in_doubt_holds_its_entries_and_a_refused_one_frees_them() {
     assert_eq!((state(&world.call(DRAFT, march_until(31))), unbilled(&world)), ("rejected", json!("173.33")));
     world.services.inject(Rule::new(Fault::DropBeforeStoring).operation("create_invoice"));
     assert_eq!((state(&world.call(DRAFT, march_until(31))), unbilled(&world)), (UNKNOWN, json!("0.00")));
+
+    let store = rusqlite::Connection::open(world.path("store.sqlite")).unwrap();
+    let backdate =
+        "UPDATE kept SET value = json_set(value, '$[0].at', strftime('%Y-%m-%dT%H:%M:%SZ', 'now', ?))
+                    WHERE cell = 'billing' AND key LIKE 'claims at %'";
+    for (age, amount) in [("-5 minutes", "0.00"), ("-601 seconds", "173.33")] {
+        assert_eq!(store.execute(backdate, [age]).unwrap(), 1);
+        assert_eq!(unbilled(&world), amount, "{age}");
+    }
 }
 
 #[test]
