@@ -5,7 +5,7 @@ use cellsh::demo::freshdesk::{ATTACHMENTS_TICKET, TICKET_ATTACHMENT};
 use cellsh::demo::{Answer, Rule};
 use serde_json::json;
 
-use crate::support::{NEW, REPLY, World, assert_has, cell, saying};
+use crate::support::{NEW, REPLY, World, assert_has, assert_survives, cell, saying};
 
 /// More than the program may hold.
 const FLOOD: usize = 320 * 1024 * 1024;
@@ -223,4 +223,18 @@ fn only_the_latest_128_sessions_are_kept() {
     let again = |session| client.call("eval", json!({"form": "a", "session": session}));
     assert_has(&again(&sessions[0])["error"], &["has expired"]);
     assert_eq!(again(&sessions[1])["data"], 1);
+}
+
+#[test]
+fn what_never_ends_is_stopped_at_the_time_limit() {
+    let endless = [
+        "(expt 7 1000000000)",
+        "(let loop () (with-handler list (car 1)) (loop))",
+        "(defmacro (spin form) (let loop () (loop))) (spin)",
+    ];
+    std::thread::scope(|scope| {
+        for form in endless {
+            scope.spawn(move || assert_survives(19, &[(form, "more than 30 s")]));
+        }
+    });
 }

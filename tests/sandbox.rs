@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{World, assert_has, cell, family, read};
+use crate::support::{World, assert_has, assert_survives, cell, family, read};
 
 /// Expressions that would reach outside. `secret.scm` is a file in the working folder.
 const ESCAPES: [&str; 24] = [
@@ -136,26 +136,6 @@ fn every_worker_has_no_environment_no_file_and_a_kernel_filter() {
     }
 }
 
-/// After each of the forms, the shell must still have a definition, a mutation and a call's answer.
-fn assert_survives(niceness: u8, crashes: &[(&str, &str)]) {
-    let world = World::new();
-    let setup = r#"(define note (freshdesk:add-private-note 286 "once")) (define count 0) (define (bump!) (set! count (+ count 1))) (bump!)"#;
-    let check = r#"(list count (nlk:json-ref note "body_text"))"#;
-    let lines: Vec<&str> = crashes.iter().flat_map(|(crash, _)| [crash, check]).collect();
-    let input = world.write("input.scm", format!("{setup} (void? 1)\n{}", lines.join("\n")));
-    let output = world.sh(&format!("nice -n {niceness} \"$0\" < {}", input.display()));
-    assert_eq!(
-        output.stdout,
-        "#false\n".to_owned() + &"(1 \"once\")\n".repeat(crashes.len()),
-        "{}",
-        output.stderr
-    );
-    let errors: Vec<&str> = output.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
-    assert_eq!(errors.len(), crashes.len(), "{}", output.stderr);
-    errors.iter().zip(crashes).for_each(|(error, (_, cause))| assert_has(*error, &[cause]));
-    assert_eq!(world.services.requests().len(), 2, "nothing is sent again");
-}
-
 #[test]
 fn after_an_abort_or_a_panic_the_shell_goes_on_with_its_definitions() {
     assert_survives(
@@ -173,20 +153,6 @@ fn after_an_abort_or_a_panic_the_shell_goes_on_with_its_definitions() {
 
 /// These three can't be interrupted. Each takes the whole of the time limit, so they run side by side,
 /// and leave the processors to other tests.
-#[test]
-fn what_never_ends_is_stopped_at_the_time_limit() {
-    let endless = [
-        "(expt 7 1000000000)",
-        "(let loop () (with-handler list (car 1)) (loop))",
-        "(defmacro (spin form) (let loop () (loop))) (spin)",
-    ];
-    std::thread::scope(|scope| {
-        for form in endless {
-            scope.spawn(move || assert_survives(10, &[(form, "more than 30 s")]));
-        }
-    });
-}
-
 #[test]
 fn a_closure_that_only_the_host_holds_outlives_collections() {
     let world = World::bare();

@@ -107,3 +107,20 @@ fn an_address_that_cant_be_used_is_named() {
     }
     assert_has(&world.run(&["serve", "--host", "https://desk.example"]).stderr, &["a name alone"]);
 }
+
+#[test]
+fn beyond_loopback_a_token_must_be_long_and_any_address_is_our_own() {
+    // No other machine can reach it, but the server doesn't take it for loopback.
+    let address = "[::ffff:127.0.0.1]:0";
+    let world = World::new();
+    set_mode(world.write("token", "short\n"), 0o600);
+    assert_has(&world.run(&["serve", "--listen", address]).stderr, &["too short"]);
+    assert_eq!(world.serve_with(&[], "").fetch(SHOW, &[("Authorization", "Bearer short")], "").status, 200);
+
+    let served = world.serve_at(address, &[], "0123456789abcdef");
+    for (host, status) in [("192.0.2.1:8737", 200), ("[2001:db8::1]", 200), ("192.0.2.1.other.example", 403)]
+    {
+        let headers = [("Host", host), ("Authorization", "Bearer 0123456789abcdef")];
+        assert_eq!(served.fetch(SHOW, &headers, "").status, status, "{host}");
+    }
+}

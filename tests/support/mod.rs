@@ -3,6 +3,7 @@
 mod answers;
 mod cases;
 mod cells;
+mod crashes;
 mod dialects;
 mod files;
 pub mod frihet;
@@ -21,6 +22,7 @@ mod world;
 pub use answers::{UNKNOWN, column, decoding, rows, state, states};
 pub use cases::draw;
 pub use cells::{GREET, cell, writing_cell};
+pub use crashes::assert_survives;
 pub use dialects::{DIALECTS, Dialect};
 pub use files::{in_project, mode_of, names_in, read, reference_data, set_mode};
 pub use helpdesk::{NOTE, REPLY, saying, ticket};

@@ -39,7 +39,11 @@ impl World {
     }
 
     pub fn serve_with(&self, flags: &[&str], token: &str) -> Served {
-        let mut command = self.command(&[&["serve", "--listen", "0"], flags].concat());
+        self.serve_at("0", flags, token)
+    }
+
+    pub fn serve_at(&self, address: &str, flags: &[&str], token: &str) -> Served {
+        let mut command = self.command(&[&["serve", "--listen", address], flags].concat());
         let mut child = command.env("CELLSH_TOKEN", token).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap());
         let greeting =

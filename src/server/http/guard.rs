@@ -60,7 +60,7 @@ impl Guard {
     }
 
     /// A web page can point a name of its own at this server, but not an address. The port may be a forwarded one.
-    pub(super) fn is_own(&self, host: &str) -> bool {
+    fn is_own(&self, host: &str) -> bool {
         let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
             return false;
         };

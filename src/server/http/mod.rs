@@ -2,8 +2,6 @@
 
 mod connectors;
 mod guard;
-#[cfg(test)]
-mod tests;
 mod token;
 
 use std::io;
