@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, MatchKind, packed};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use http::HeaderValue;
@@ -90,6 +90,8 @@ pub struct Vault {
 struct Masks {
     spellings: BTreeSet<String>,
     pattern: OnceLock<AhoCorasick>,
+    /// Finds the same, ten times quicker. There is none for very many keys, or on some processors.
+    finder: OnceLock<Option<packed::Searcher>>,
 }
 
 impl Vault {
@@ -115,7 +117,7 @@ impl Vault {
             spellings(key).into_iter().filter(|spelling| key.len().min(spelling.len()) >= SHORTEST_MASKED),
         );
         if masks.spellings.len() != known {
-            masks.pattern.take();
+            (masks.pattern, masks.finder) = Default::default();
         }
         if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
             bail!("it must hold the key alone, on one line, with no spaces or special characters");
@@ -163,17 +165,23 @@ impl Vault {
 
     pub fn mask_shared(&self, json: Shared) -> Shared {
         let masks = self.masks.read().unwrap();
-        let pattern = masks.pattern();
-        if !json.may_hold(&|text| pattern.is_match(text)) {
+        if !json.may_hold(&|text| masks.are_in(text)) {
             return json;
         }
         let mut value = json.to_value();
-        mask_json(&mut value, pattern);
+        mask_json(&mut value, masks.pattern());
         Shared::from(&value)
     }
 }
 
 impl Masks {
+    fn are_in(&self, text: &[u8]) -> bool {
+        match self.finder.get_or_init(|| packed::Searcher::new(&self.spellings)) {
+            Some(finder) => finder.find(text).is_some(),
+            None => self.pattern().is_match(text),
+        }
+    }
+
     fn pattern(&self) -> &AhoCorasick {
         // No letter of a key is rare in JSON, so looking for one first would only cost time.
         let build = || {

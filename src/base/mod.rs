@@ -1,4 +1,4 @@
-//! What any part may use: limits, text, JSON, files and time. It knows nothing of cells, calls or keys.
+//! What any part may use: limits, text, JSON, files, threads and time. It knows nothing of cells, calls or keys.
 
 #[macro_use]
 mod macros;
@@ -9,6 +9,7 @@ pub mod files;
 pub mod json;
 pub mod key_values;
 pub mod limits;
+pub mod runtime;
 pub mod schema;
 pub mod schema_check;
 pub mod spreadsheet;

@@ -29,6 +29,9 @@ fn fit_at(root: &Value, shapes: &[&Value], value: Value, room: usize) -> Value {
     let is_taken = |value: &Value| shapes.iter().any(|shape| admits(shape, value));
     let value =
         if is_taken(&value) { value } else { respellings(&value, room).find(is_taken).unwrap_or(value) };
+    if !value.is_array() && !value.is_object() {
+        return value;
+    }
     let fitting: Vec<&Value> = shapes.iter().copied().filter(|shape| admits(shape, &value)).collect();
     let room = room.saturating_sub(1);
     match value {
@@ -51,11 +54,12 @@ fn fit_members(
         let shapes = shapes(root, objects.iter().filter_map(|object| schema_of_member(object, &name)));
         let value = fit_at(root, &shapes, value, room);
         // In a free-form object, `null` may be the very thing that is meant.
-        let is_listed = objects.iter().any(|object| object["properties"].get(&name).is_some());
-        let is_required = objects.iter().any(|object| is_among(&object["required"], &name.as_str().into()));
+        let is_listed = || objects.iter().any(|object| object["properties"].get(&name).is_some());
+        let is_required =
+            || objects.iter().any(|object| is_among(&object["required"], &name.as_str().into()));
         let is_filler =
             (value.is_null() || value == "") && !shapes.iter().any(|shape| takes_empty(shape, &value));
-        (!is_listed || is_required || !is_filler).then_some((name, value))
+        (!is_filler || !is_listed() || is_required()).then_some((name, value))
     };
     members.into_iter().filter_map(fitted).collect()
 }
@@ -74,11 +78,14 @@ fn shapes<'a>(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> 
     let (mut waiting, mut shapes) = (Vec::from_iter(schemas), Vec::new());
     for _ in 0..MOST_STEPS {
         let Some(schema) = waiting.pop() else { return shapes };
+        if schema.get("type").is_some() {
+            shapes.push(schema);
+            continue;
+        }
         let referred = schema["$ref"].as_str().and_then(|place| root.pointer(place.strip_prefix('#')?));
         let wrapped = schema["allOf"].as_array().filter(|parts| parts.len() == 1);
         let branches = schema["anyOf"].as_array().or(schema["oneOf"].as_array()).or(wrapped);
         match (referred, branches) {
-            _ if schema.get("type").is_some() => shapes.push(schema),
             (Some(referred), _) => waiting.push(referred),
             (_, Some(branches)) => waiting.extend(branches),
             _ => shapes.push(schema),
@@ -89,9 +96,10 @@ fn shapes<'a>(root: &'a Value, schemas: impl IntoIterator<Item = &'a Value>) -> 
 
 /// Whether the value has the type, and is among the options. The finer rules are left to the check.
 fn admits(shape: &Value, value: &Value) -> bool {
-    let is_named = |name: &str| shape["type"] == name || is_among(&shape["type"], &name.into());
+    let types = &shape["type"];
+    let is_named = |name: &str| types == name || is_among(types, &name.into());
     let has_type = match value {
-        _ if shape["type"].is_null() => true,
+        _ if types.is_null() => true,
         Value::Null => is_named("null"),
         Value::Bool(_) => is_named("boolean"),
         Value::Number(number) => is_named("number") || (!number.is_f64() && is_named("integer")),

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, RwLock};
 use std::thread::JoinHandle;
 
-use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 use crate::authority::config::{Permission, Permissions};
@@ -11,6 +10,7 @@ use crate::authority::home::Home;
 use crate::authority::net::Transport;
 use crate::authority::secrets::Vault;
 use crate::authority::store::Store;
+use crate::base::runtime::Runtime;
 use crate::cell::Catalog;
 
 pub struct Dispatcher {
@@ -23,7 +23,8 @@ pub struct Dispatcher {
     pub read_only: bool,
     /// Its home is temporary.
     pub is_demo: bool,
-    pub runtime: Handle,
+    /// Each host has its own, so it needs none from the program around it.
+    pub runtime: Runtime,
     pub catalog: RwLock<Arc<Catalog>>,
     /// It serves a shell or a server, so that work in the background has time to get somewhere.
     pub is_lasting: bool,

@@ -10,13 +10,10 @@ pub mod reserved;
 use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Once, RwLock};
 use std::time::Duration;
 
-use scopeguard::ScopeGuard;
-use tokio::runtime::Runtime;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub use help::names_for_cells;
@@ -28,6 +25,7 @@ use crate::authority::net::Transport;
 use crate::authority::secrets::Vault;
 use crate::authority::store::Store;
 use crate::base::limits::CALLS_AT_ONCE;
+use crate::base::runtime::Runtime;
 use crate::call::Caller;
 use crate::cell::Catalog;
 use crate::dispatch::Dispatcher;
@@ -77,10 +75,7 @@ pub struct Core {
     config_stamp: Mutex<Stamp>,
     warming: Once,
     was_used: Arc<AtomicBool>,
-
     room: Arc<Semaphore>,
-    /// Each host has its own, so it needs none from the program around it. An ordinary drop panics inside async code.
-    _runtime: ScopeGuard<Runtime, fn(Runtime)>,
 }
 
 /// Keeps a host's cells started for as long as it lives.
@@ -106,7 +101,6 @@ impl Core {
         template: Arc<Template>,
         stand_in: Option<StandIn>,
     ) -> Result<Running, StartError> {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let (network, temporary) = stand_in.map(|it| ((it.address, it.variables), it.temporary)).unzip();
         let ((address, variables), (folder, temporary)) = (network.unzip(), temporary.flatten().unzip());
         let home = folder.as_deref().map(Home::at).or(options.home.clone()).or_else(Home::of_user);
@@ -118,7 +112,7 @@ impl Core {
             allowed: Permissions::allowing(&options.allow),
             read_only: options.read_only,
             is_demo: folder.is_some(),
-            runtime: runtime.handle().clone(),
+            runtime: Runtime::start()?,
             catalog: RwLock::default(),
             is_lasting: options.is_lasting,
             ending: Default::default(),
@@ -129,12 +123,10 @@ impl Core {
             config_stamp: Mutex::new(Stamp::of(&dispatcher.home.config_file())),
             warming: Once::new(),
             was_used: Arc::default(),
-
             room: Semaphore::new(CALLS_AT_ONCE).into(),
             options,
             dispatcher,
             template,
-            _runtime: scopeguard::guard(runtime, Runtime::shutdown_background),
         });
         core.start_cells().map_err(StartError::Config)?;
         Ok(Running { core, _temporary: temporary.into() })

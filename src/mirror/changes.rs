@@ -34,18 +34,22 @@ impl Mirror {
         self.writing(true, |open| self.apply(open, change, None))
     }
 
-    /// With `scrubs`, the log is then emptied, since it still holds what has been erased.
+    /// After the last of a run of changes the log is emptied, since it still holds what has been erased.
     pub(super) fn writing(
         &self,
-        scrubs: bool,
+        is_last: bool,
         work: impl FnOnce(&Open) -> Result<(), Fault>,
     ) -> Result<(), Failure> {
         self.with(|open| {
             self.admitted(open, TransactionBehavior::Immediate, |open| {
                 work(open)?;
-                Ok(index::follow_changes(&open.connection, &self.declared)?)
+                index::follow_changes(&open.connection, &self.declared)?;
+                if is_last {
+                    index::merge_segments(&open.connection, &self.declared)?;
+                }
+                Ok(())
             })?;
-            if scrubs {
+            if is_last {
                 open.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
             }
             Ok(())

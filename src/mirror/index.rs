@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
+use rusqlite::functions::{Aggregate, Context, FunctionFlags};
 use rusqlite::types::Value;
 use rusqlite::{Connection, params};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -54,6 +55,10 @@ pub(super) fn rebuild(connection: &Connection, declared: &Mirrored) -> rusqlite:
     follow_changes(connection, declared)
 }
 
+pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
+    connection.create_aggregate_function("_numbers", 1, FunctionFlags::SQLITE_UTF8, Numbers)
+}
+
 /// From now on, each record whose searched text changes is noted.
 pub(super) fn watch(connection: &Connection, declared: &Mirrored) -> rusqlite::Result<()> {
     for whole in searchable(declared) {
@@ -86,12 +91,61 @@ pub(super) fn follow_changes(connection: &Connection, declared: &Mirrored) -> ru
     for whole in searchable(declared) {
         let records: Vec<i64> =
             changed.query_map([&whole.name], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        if !records.is_empty() {
+            let count = "INSERT INTO _about VALUES ('unmerged ' || ?1, ?2) ON CONFLICT DO UPDATE SET value = value + ?2";
+            connection.prepare_cached(count)?.execute(params![whole.name, records.len() as i64])?;
+        }
         for record in records {
             let pieces = pieces_of(connection, declared, whole, record)?;
             replace(connection, &whole.name, &stored(connection, &whole.name, record)?, &pieces)?;
         }
     }
     connection.prepare_cached("DELETE FROM _changed")?.execute([]).map(drop)
+}
+
+/// Each change adds a segment in which every term must be looked up. Merging them rewrites the whole
+/// index, so it waits until a quarter of the records have changed.
+pub(super) fn merge_segments(connection: &Connection, declared: &Mirrored) -> rusqlite::Result<()> {
+    for Records { name, .. } in searchable(declared) {
+        let if_due = format!(
+            r#"DELETE FROM _about WHERE name = 'unmerged {name}' AND 4 * value >= (SELECT count(*) FROM "{name}")"#
+        );
+        if connection.prepare_cached(&if_due)?.execute([])? > 0 {
+            connection
+                .execute_batch(&format!("INSERT INTO _stems_{name} (_stems_{name}) VALUES ('optimize')"))?;
+        }
+    }
+    Ok(())
+}
+
+/// The numbers of the pieces in which these stems stand side by side, in order.
+pub(super) fn pieces_with(
+    connection: &Connection,
+    whole: &str,
+    stems: &[SmolStr],
+) -> rusqlite::Result<Vec<i64>> {
+    let mut select = connection.prepare_cached(&format!("SELECT _numbers(rowid) FROM _stems_{whole} (?)"))?;
+    select.query_row([format!("\"{}\"", stems.join(" "))], |row| {
+        Ok(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(i64::from_ne_bytes).collect())
+    })
+}
+
+/// Gathers numbers in one blob. A row for each would take half as long again.
+struct Numbers;
+
+impl Aggregate<Vec<u8>, Vec<u8>> for Numbers {
+    fn init(&self, _: &mut Context) -> rusqlite::Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    fn step(&self, given: &mut Context, numbers: &mut Vec<u8>) -> rusqlite::Result<()> {
+        numbers.extend_from_slice(&given.get_raw(0).as_i64()?.to_ne_bytes());
+        Ok(())
+    }
+
+    fn finalize(&self, _: &mut Context, numbers: Option<Vec<u8>>) -> rusqlite::Result<Vec<u8>> {
+        Ok(numbers.unwrap_or_default())
+    }
 }
 
 /// Hands over the number and the stems of each of a record's pieces.

@@ -203,6 +203,7 @@ impl Mirror {
             "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
              PRAGMA recursive_triggers = ON; PRAGMA cache_size = -8000;",
         )?;
+        index::add_functions(&connection)?;
         schema::prepare(&connection, &self.declared)?;
         Ok(Open { guard: sql::Guard::over(&mut connection)?, connection, inode, sizes: RefCell::default() })
     }

@@ -10,10 +10,12 @@ const MOST_CHARACTERS: usize = 240;
 pub(super) fn of(text: &str, terms: &[Weighed]) -> String {
     let spans = Vec::from_iter(words::spans(text));
     // Stemming keeps the first letter, so most words can be passed over.
-    let may_match = |first: u8| {
-        let opens = |stem: &smol_str::SmolStr| stem.as_bytes()[0] == first.to_ascii_lowercase();
-        !first.is_ascii() || terms.iter().any(|it| it.term.stems.iter().any(opens))
-    };
+    let mut opens_a_stem = [false; 256];
+    terms
+        .iter()
+        .flat_map(|it| &it.term.stems)
+        .for_each(|stem| opens_a_stem[usize::from(stem.as_bytes()[0])] = true);
+    let may_match = |first: u8| !first.is_ascii() || opens_a_stem[usize::from(first.to_ascii_lowercase())];
     let stem =
         |word: &str| if may_match(word.as_bytes()[0]) { words::stem(word) } else { Default::default() };
     let stems = Vec::from_iter(spans.iter().map(|span| stem(&text[span.clone()])));
@@ -23,7 +25,7 @@ pub(super) fn of(text: &str, terms: &[Weighed]) -> String {
             terms.iter().position(|it| it.term.opens(stems[place..].iter().map(|stem| stem.as_bytes())))?,
         ))
     };
-    let hits = Vec::from_iter((0..stems.len()).filter_map(at));
+    let hits = Vec::from_iter((0..stems.len()).filter(|place| !stems[*place].is_empty()).filter_map(at));
     let worth_from = |first: usize| {
         let within =
             || hits[first..].iter().take_while(|(place, _)| *place < hits[first].0 + WORDS - WORDS_BEFORE);

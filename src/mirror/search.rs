@@ -2,7 +2,6 @@
 
 use indexmap::IndexMap;
 use rusqlite::{Connection, OptionalExtension, params};
-use rustc_hash::FxHashMap;
 
 use super::index::{self, PIECE_BITS, weight_of};
 use super::ranking::{Reading, Weighed, rarity, saturated};
@@ -38,8 +37,14 @@ struct Search<'a> {
     name: &'a str,
     size: usize,
     terms: Vec<Weighed>,
-    /// For each record, its rough score and how many of the required terms it has.
-    scores: FxHashMap<i64, (f32, usize)>,
+    mentions: Vec<Mention>,
+}
+
+/// A record that has a term.
+struct Mention {
+    record: i64,
+    rough_score: f32,
+    is_required: bool,
 }
 
 impl Mirror {
@@ -55,15 +60,8 @@ impl Mirror {
         }
         self.reading(|open| {
             let (connection, size) = (&open.connection, open.size_of(name)?);
-            Search {
-                connection,
-                wanted,
-                name,
-                size: size as usize,
-                terms: Vec::new(),
-                scores: FxHashMap::default(),
-            }
-            .run()
+            Search { connection, wanted, name, size: size as usize, terms: Vec::new(), mentions: Vec::new() }
+                .run()
         })
     }
 }
@@ -87,10 +85,14 @@ impl Search<'_> {
             let own = format!(r#"SELECT rowid FROM "{}" WHERE id = ?"#, self.name);
             let own: Option<i64> =
                 self.connection.query_row(&own, [sql::value(id)], |row| row.get(0)).optional()?;
-            own.map(|record| self.scores.remove(&record));
+            self.mentions.retain(|mention| Some(mention.record) != own);
         }
-        let matches = self.scores.iter().filter(|(_, (_, held))| *held == required);
-        let matches = Vec::from_iter(matches.map(|(record, (score, _))| (*score, *record)));
+        // Each term's are in order already, so this only merges them.
+        self.mentions.sort_by_key(|mention| mention.record);
+        let matches = self.mentions.chunk_by(|one, next| one.record == next.record);
+        let matches = matches.filter(|own| own.iter().filter(|it| it.is_required).count() == required);
+        let matches =
+            Vec::from_iter(matches.map(|own| (own.iter().map(|it| it.rough_score).sum(), own[0].record)));
         let (total, ranked) = (matches.len(), self.ranked(matches)?);
         let rows = self.hits(&ranked[..ranked.len().min(*limit)])?;
         let unmatched = unmatched.into_iter().filter(|(_, is_unmatched)| *is_unmatched).take(MOST_NAMED);
@@ -140,21 +142,16 @@ impl Search<'_> {
 
     /// Scores the records that have the term, and returns whether there are any.
     fn add(&mut self, term: &Term, times: f32) -> rusqlite::Result<bool> {
-        let mut select =
-            self.connection.prepare_cached(&format!("SELECT rowid FROM _stems_{} (?)", self.name))?;
-        let (mut rows, mut pieces) = (select.query([format!("\"{}\"", term.stems.join(" "))])?, Vec::new());
-        while let Some(row) = rows.next()? {
-            pieces.push(row.get_ref_unwrap(0).as_i64()?);
-        }
+        let pieces = index::pieces_with(self.connection, self.name, &term.stems)?;
         let records = || pieces.chunk_by(|one, next| one >> PIECE_BITS == next >> PIECE_BITS);
         let having = records().count();
         let worth = saturated(times, 1.0) * rarity(self.size, having);
-        self.scores.reserve(having);
-        for own in records() {
-            let (score, required) = self.scores.entry(own[0] >> PIECE_BITS).or_default();
-            *score += worth * saturated(own.iter().copied().map(weight_of).sum(), 1.0);
-            *required += usize::from(term.is_required);
-        }
+        self.mentions.reserve(having);
+        self.mentions.extend(records().map(|own| Mention {
+            record: own[0] >> PIECE_BITS,
+            rough_score: worth * saturated(own.iter().copied().map(weight_of).sum(), 1.0),
+            is_required: term.is_required,
+        }));
         self.terms.extend((having > 0).then(|| Weighed { term: term.clone(), worth }));
         Ok(having > 0)
     }

@@ -80,8 +80,7 @@ pub const GROUP: Group = Group {
             },
         ),
         pure("(nlk:json-without object key …)", "A copy without these members.", |args| {
-            let (object, unwanted) = (args.object(0)?, keys(args)?);
-            Ok(object.members().filter(|(key, _)| !unwanted.contains(key)).collect::<Object>().into())
+            Ok(args.object(0)?.without(&keys(args)?).into())
         }),
         elsewhere(
             "(nlk:json-map function object)",
@@ -129,7 +128,9 @@ fn member_named(args: &Args) -> Outcome {
         first.to_uppercase() + rest
     };
     let in_camel_case = || object.get(&name.split('-').enumerate().map(capitalised).collect::<String>());
-    let member = object.get(name).or_else(|| object.get(&name.replace('-', "_"))).or_else(in_camel_case);
+    let respelt =
+        || name.contains('-').then(|| object.get(&name.replace('-', "_")).or_else(in_camel_case))?;
+    let member = object.get(name).or_else(respelt);
     Ok(member.filter(|member| *member != Shared::Null).into())
 }
 

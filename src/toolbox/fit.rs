@@ -27,7 +27,14 @@ pub fn written_within(json: &impl Serialize, limit: usize) -> Option<String> {
     struct Room(Vec<u8>, usize);
     impl io::Write for Room {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0.write(&bytes[..bytes.len().min(self.1 - self.0.len())])
+            self.write_all(bytes).map(|()| bytes.len())
+        }
+
+        fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+            if self.0.len() + bytes.len() > self.1 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+            self.0.write_all(bytes)
         }
 
         fn flush(&mut self) -> io::Result<()> {

@@ -24,12 +24,11 @@ const HELP: &str = "Read a cell's primer before you first use its tools, or ask 
 
 /// None for any name but theirs.
 pub fn named(core: &Core, name: &str, has_session: bool) -> Option<Tool> {
-    let topic = json!({ "name": "topic", "types": ["text"] });
     let (contract, effect) = match name {
         EVAL_TOOL if core.read_only => (eval_contract(EVAL, has_session), Effect::Read),
         EVAL_TOOL => (eval_contract(EVAL, has_session), Effect::Unclassified),
         EVAL_READ_TOOL => (eval_contract(EVAL_READ, has_session), Effect::Read),
-        HELP_TOOL => (Contract::of_host(HELP, [topic]), Effect::Read),
+        HELP_TOOL => (Contract::of_host(HELP, [json!({ "name": "topic", "types": ["text"] })]), Effect::Read),
         ADD_CELL_TOOL => (add_cell::contract(), Effect::Write),
         _ if plan::TOOLS.contains(&name) => (plan::contract(name), Effect::Unclassified),
         _ => return None,

@@ -17,6 +17,15 @@ fn json_helpers_keep_null_false_and_missing_apart() {
 }
 
 #[test]
+fn a_key_keeps_its_first_place_and_its_last_value_in_a_small_object_as_in_a_large_one() {
+    let source = r#"(define (edited filler)
+          (let ([object (nlk:json-object "a" 1 "b" '((2)) "a" 3 "filler" filler)])
+            (nlk:encode-json (nlk:json-without (nlk:json-set object "c" 4 "b" 5 "d" 6 "c" '(7) "b" 8) "filler" "d" "none"))))
+        (map (lambda (size) (edited (make-string size #\x))) '(0 960 5000 20000))"#;
+    assert_eq!(World::bare().eval(source), Value::from(vec![r#"{"a":3,"b":8,"c":[7]}"#; 4]));
+}
+
+#[test]
 fn objects_are_walked_and_made_as_pairs_and_rows_are_told_apart_by_a_key() {
     let world = World::bare();
     let swapped = r#"(nlk:pairs->json (nlk:json-map (lambda (key value) (list value key)) (nlk:json-object "b" "x" "a" "y")))"#;

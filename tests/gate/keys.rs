@@ -76,3 +76,20 @@ fn removing_a_cell_deletes_the_key_that_was_typed_for_it_and_says_so_first() {
         "{config}"
     );
 }
+
+#[test]
+fn a_key_in_an_answer_is_masked_among_few_keys_as_among_many() {
+    for count in [1, 30] {
+        let mut world = World::bare();
+        let keys = Vec::from_iter((0..count).map(|n| (format!("key{n}"), format!("{n}-madeUpKey-{n}"))));
+        let section: String = keys.iter().map(|(name, _)| format!(r#"("{name}" :env)"#)).collect();
+        let answer = r#"(list (nlk:json-object "short" "0-madeUpKey-0") (nlk:text (make-string 500 #\x) "0-madeUpKey-0"))"#;
+        world.add_cell("own", &cell("own", answer, &format!("(:section {section})")));
+        for (name, key) in &keys {
+            world.set_variable(&name.to_uppercase(), key);
+            world.configure(|config| config["own"][name] = name.to_uppercase().into());
+        }
+        let masked = json!([{"short": "[masked]"}, "x".repeat(500) + "[masked]"]);
+        assert_eq!(world.call("own_run", json!({}))["data"], masked);
+    }
+}

@@ -22,6 +22,18 @@ fn eight_slow_reads_are_at_the_service_at_once() {
 }
 
 #[test]
+fn a_call_that_only_computes_holds_up_neither_another_nor_its_own_cancelling() {
+    let world = World::new();
+    let mut mcp = world.mcp(&[]);
+    let endless = mcp.start_call("eval", json!({"form": "(freshdesk:get-ticket 2) (let loop () (loop))"}));
+    wait_until("the form is running", || world.requests_for("/tickets/2") == 1);
+    assert_eq!(mcp.call("freshdesk_get_ticket", json!({"ticket_id": 1}))["data"]["id"], 1);
+    mcp.cancel(endless);
+    assert_eq!(mcp.eval("(+ 1 2)")["data"], 3);
+    assert!(!mcp.has_answered(endless));
+}
+
+#[test]
 fn a_flood_of_calls_waits_for_threads_and_is_all_answered() {
     let world = World::new();
     world.add_cell("greet", GREET);

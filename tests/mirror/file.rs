@@ -131,3 +131,20 @@ fn a_new_declaration_keeps_the_rows_and_a_cells_sql_stays_in_its_tables() {
         assert_has(&world.cells()["notes"]["why"], &[problem, "cell.scm:2"]);
     }
 }
+
+#[test]
+fn the_index_is_merged_after_a_fill_and_not_for_one_change() {
+    let world = world_of(150);
+    let segments = || {
+        let count = "SELECT count(DISTINCT segid) FROM _stems_tickets_idx";
+        let copy = rusqlite::Connection::open(file(&world)).unwrap();
+        copy.query_row(count, [], |row| row.get::<_, i64>(0)).unwrap()
+    };
+    sync(&world);
+    let after_the_fill = segments();
+    assert!(after_the_fill <= 3, "{after_the_fill}");
+    world.services.freshdesk().add_ticket("Quagga", "Okapis everywhere");
+    sync(&world);
+    assert!(segments() > after_the_fill);
+    assert_eq!(world.call("search_tickets", json!({ "query": "okapi" }))["data"]["total"], 1);
+}

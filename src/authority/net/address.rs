@@ -25,6 +25,9 @@ pub(super) fn parse_relative(text: &str, base: Option<&Url>) -> Result<Url, Stri
         if path.split('/').any(|segment| matches!(segment.split(';').next(), Some("." | ".."))) {
             return Err(refusal("it holds a dot segment"));
         }
+        if !path.contains('%') {
+            break;
+        }
         path = percent_decode_str(&path).decode_utf8_lossy().into_owned();
     }
     let url = Url::options().base_url(base).parse(text).map_err(|error| refusal(&error.to_string()))?;

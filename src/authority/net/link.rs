@@ -199,7 +199,7 @@ impl Link {
         receive: &mut impl AsyncFnMut(&mut reqwest::Response) -> Result<(Vec<u8>, T), BodyError>,
     ) -> Result<(Response, T), Miss> {
         let exchanged = async {
-            let (endpoint, asked_at) = (Endpoint::of(&request.method, &request.url), Timestamp::now());
+            let (endpoint, asked_at) = (Endpoint(&request.method, &request.url), Timestamp::now());
             let mut response = self.transport.send(outgoing).await.map_err(Miss::Broken)?;
             self.transport.pacing.observe(endpoint, response.status(), response.headers(), asked_at);
             let (body, made) = receive(&mut response).await.map_err(Miss::Body)?;
@@ -232,7 +232,7 @@ impl Link {
     }
 
     async fn keep_pace(&self, request: &Request) -> Result<(), Failure> {
-        match self.transport.pacing.wait_for(&Endpoint::of(&request.method, &request.url)) {
+        match self.transport.pacing.wait_for(Endpoint(&request.method, &request.url)) {
             Some(Wait::Blocked(wait)) => self.caller.wait_as_asked(request.host(), wait).await?,
             Some(Wait::Slowed { gap, calls_left }) => {
                 let reason = format!(

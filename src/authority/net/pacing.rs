@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use http::{HeaderMap, Method, StatusCode, header};
 use jiff::Timestamp;
-use url::Url;
+use url::{Position, Url};
 
 use crate::base::clock::Skew;
 
@@ -51,17 +51,18 @@ pub struct Share {
 }
 
 /// Where a request goes, as rate limits count it: `GET /tickets/1` and `GET /tickets/2` are one endpoint.
-pub struct Endpoint {
-    origin: String,
-    name: String,
-}
+pub struct Endpoint<'a>(pub &'a Method, pub &'a Url);
 
-impl Endpoint {
-    pub fn of(method: &Method, url: &Url) -> Self {
+impl Endpoint<'_> {
+    /// No URL with a user name gets this far.
+    fn origin(&self) -> &str {
+        &self.1[..Position::BeforePath]
+    }
+
+    fn name(&self) -> String {
         let is_id = |segment: &str| segment.starts_with(|c: char| c.is_ascii_digit());
-        let path: Vec<&str> =
-            url.path().split('/').map(|segment| if is_id(segment) { "ID" } else { segment }).collect();
-        Self { origin: url.origin().ascii_serialization(), name: format!("{method} {}", path.join("/")) }
+        let path = self.1.path().split('/').map(|segment| if is_id(segment) { "ID" } else { segment });
+        format!("{} {}", self.0, Vec::from_iter(path).join("/"))
     }
 }
 
@@ -80,12 +81,13 @@ impl Pacing {
     }
 
     /// How long the next request should wait. Its place in the queue is taken.
-    pub fn wait_for(&self, endpoint: &Endpoint) -> Option<Wait> {
+    pub fn wait_for(&self, endpoint: Endpoint) -> Option<Wait> {
         let now = Instant::now();
         let mut origins = self.0.lock().unwrap();
-        let origin = origins.get_mut(&endpoint.origin)?;
+        let origin = origins.get_mut(endpoint.origin())?;
         origin.blocked_endpoints.retain(|_, until| *until > now);
-        let blocked_until = origin.blocked_until.max(origin.blocked_endpoints.get(&endpoint.name).copied());
+        let own = origin.blocked_endpoints.iter().find(|(name, _)| **name == endpoint.name());
+        let blocked_until = origin.blocked_until.max(own.map(|(_, until)| *until));
         if let Some(until) = blocked_until.filter(|until| *until > now) {
             return Some(Wait::Blocked(until - now));
         }
@@ -98,13 +100,13 @@ impl Pacing {
     pub fn observe(&self, endpoint: Endpoint, status: StatusCode, headers: &HeaderMap, asked_at: Timestamp) {
         let now = Instant::now();
         let mut origins = self.0.lock().unwrap();
-        let origin = origins.entry(endpoint.origin).or_default();
+        let origin = origins.entry(endpoint.origin().to_owned()).or_default();
         origin.skew = date(headers, header::DATE).map(|date| Skew::seen(date, asked_at, origin.skew));
         let remaining = number(headers, "x-ratelimit-remaining");
         if status == StatusCode::TOO_MANY_REQUESTS {
             let until = now + throttle_wait(headers);
             if remaining.is_some_and(|calls| calls >= 1.0) {
-                origin.blocked_endpoints.insert(endpoint.name, until);
+                origin.blocked_endpoints.insert(endpoint.name(), until);
             } else {
                 (origin.blocked_until, origin.slowed) = (Some(until), None);
             }

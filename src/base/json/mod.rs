@@ -20,7 +20,8 @@ pub fn parse(bytes: &[u8]) -> Result<Value, String> {
 
 pub fn parse_within<T: DeserializeOwned>(bytes: &[u8], levels: usize) -> Result<T, String> {
     // serde_json's own limit stops one level short of ours, so the depth is checked first.
-    if text_depth(bytes) > levels {
+    let brackets = bytes.iter().filter(|byte| matches!(byte, b'[' | b'{'));
+    if brackets.count() > levels && text_depth(bytes) > levels {
         return Err(too_deep());
     }
     // Halves are rare, so they are looked for only in what was refused.

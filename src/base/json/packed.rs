@@ -4,7 +4,6 @@
 //! A value is a tag, its depth, the length of its body, and the body. An object's body is its keys and
 //! members in turn. Whatever the bytes, reading them ends and doesn't panic.
 
-use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault};
 
@@ -23,6 +22,8 @@ const MOST_KEPT_PACKED: usize = 8 * 1024;
 pub(super) struct Packed<'a>(pub &'a [u8]);
 
 impl<'a> Packed<'a> {
+    pub const NO_MEMBERS: Self = Self(b"o\x01\0\0\0\0");
+
     fn split_off(bytes: &mut &'a [u8]) -> Option<Self> {
         let length = u32::from_le_bytes(*bytes.get(2..)?.first_chunk()?) as usize;
         bytes.split_off(..HEAD_BYTES + length).map(Self)
@@ -67,6 +68,32 @@ impl<'a> Packed<'a> {
 
     pub fn get(self, wanted: &str) -> Option<Self> {
         self.pairs().find(|(key, _)| key.body() == wanted.as_bytes()).map(|(_, member)| member)
+    }
+
+    /// The object with a few members set and some left out. A key keeps its first place, and takes its last value.
+    pub fn edited<K: AsRef<str>>(self, changes: &[(K, Shared)], unwanted: &[&str]) -> Vec<u8> {
+        let latest = |key: &[u8]| changes.iter().rfind(|(other, _)| other.as_ref().as_bytes() == key);
+        let mut out = Vec::with_capacity(self.0.len() + 1024);
+        let start = open(&mut out, b'o');
+        for (key, member) in
+            self.pairs().filter(|(key, _)| unwanted.iter().all(|it| it.as_bytes() != key.body()))
+        {
+            out.extend(key.0);
+            match latest(key.body()) {
+                Some((_, new)) => new.pack(&mut out),
+                None => out.extend(member.0),
+            }
+        }
+        for (place, key) in changes.iter().map(|(key, _)| key.as_ref()).enumerate() {
+            let is_new =
+                self.get(key).is_none() && changes[..place].iter().all(|(other, _)| other.as_ref() != key);
+            if let Some((_, new)) = latest(key.as_bytes()).filter(|_| is_new) {
+                put(&mut out, b's', key.as_bytes());
+                new.pack(&mut out);
+            }
+        }
+        close(&mut out, start);
+        out
     }
 
     pub fn unpack(self) -> Shared {
@@ -118,22 +145,16 @@ impl Shared {
                 close(out, start);
             }
             Self::Object(object) if let Some(packed) = object.as_packed() => out.extend(packed.0),
-            Self::Object(object) => pack_object(object.members(), out),
+            Self::Object(object) => {
+                let start = open(out, b'o');
+                for (key, member) in object.members() {
+                    put(out, b's', key.as_bytes());
+                    member.pack(out);
+                }
+                close(out, start);
+            }
         }
     }
-}
-
-/// No key may come twice.
-pub(super) fn pack_object<'a>(
-    members: impl Iterator<Item = (&'a str, impl Borrow<Shared>)>,
-    out: &mut Vec<u8>,
-) {
-    let start = open(out, b'o');
-    for (key, member) in members {
-        put(out, b's', key.as_bytes());
-        member.borrow().pack(out);
-    }
-    close(out, start);
 }
 
 fn put(out: &mut Vec<u8>, tag: u8, body: &[u8]) {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Number, Value};
 use smol_str::SmolStr;
 
-use super::packed::{self, Packed};
+use super::packed::Packed;
 
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -143,6 +143,11 @@ impl Object {
     /// beneath, so building an object key by key doesn't copy it each time.
     pub fn with<'a>(&'a self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
         let changes = Vec::from_iter(changes);
+        let sizes = changes.iter().map(|(key, member)| key.len().saturating_add(member.size()));
+        let is_small = changes.len() <= FEW_MEMBERS && sizes.fold(0, usize::saturating_add) <= FEW_BYTES;
+        if let Some(packed) = self.as_packed().filter(|packed| is_small && packed.0.len() <= FEW_BYTES) {
+            return Self::packed(Packed(&packed.edited(&changes, &[])));
+        }
         // What lies beneath would go on counting towards the depth.
         let flattens =
             |(key, new): &(&str, Shared)| self.get(key).is_some_and(|old| old.depth() > new.depth());
@@ -150,6 +155,13 @@ impl Object {
             return self.members().chain(changes).collect();
         }
         self.under(changes.into_iter().map(|(key, member)| (key.into(), member)).collect())
+    }
+
+    pub fn without(&self, unwanted: &[&str]) -> Self {
+        match self.as_packed() {
+            Some(packed) => Self::packed(Packed(&packed.edited::<&str>(&[], unwanted))),
+            None => self.members().filter(|(key, _)| !unwanted.contains(key)).collect(),
+        }
     }
 
     fn under(&self, top: IndexMap<SmolStr, Shared>) -> Self {
@@ -201,23 +213,7 @@ impl<K: Into<SmolStr> + AsRef<str>> FromIterator<(K, Shared)> for Object {
                 None,
             );
         }
-        let is_first = |(place, (key, _)): &(usize, &(K, _))| {
-            members[..*place].iter().all(|(other, _)| other.as_ref() != key.as_ref())
-        };
-        let latest = |(_, (key, _)): (usize, &(K, _))| {
-            members.iter().rfind(|(other, _)| other.as_ref() == key.as_ref())
-        };
-        let mut bytes = Vec::with_capacity(FEW_BYTES);
-        packed::pack_object(
-            members
-                .iter()
-                .enumerate()
-                .filter(is_first)
-                .filter_map(latest)
-                .map(|(key, member)| (key.as_ref(), member)),
-            &mut bytes,
-        );
-        Self::packed(Packed(&bytes))
+        Self::packed(Packed(&Packed::NO_MEMBERS.edited(&members, &[])))
     }
 }
 

@@ -77,11 +77,7 @@ impl Client {
         let Asked { name, arguments, state, responses } = asked;
         // Only a call that is parked for its question need be known again.
         let may_be_parked = state.is_some() || Asking::of(context) == Asking::ByRetry;
-        let call = if may_be_parked {
-            text::digest([name, json::canonical(&json!(arguments))])
-        } else {
-            String::new()
-        };
+        let call = may_be_parked.then(|| text::digest([name, json::canonical(&json!(arguments))]));
         let work = if state.is_some() || responses.is_some() {
             self.server.parking.resume(state.as_deref(), &call, responses.as_ref())?
         } else {

@@ -96,17 +96,14 @@ impl Server {
         let mut caller = Caller::new(self.source, Arc::new(self.log));
         caller.cancel = self.stopping.child_token();
         let _stops_it = caller.cancel.clone().drop_guard();
-        let task = self.spawn(move |server| work(&server.core, &caller));
+        let task = self.core.runtime.spawn_blocking(self.job(move |server| work(&server.core, &caller)));
         task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
 
-    /// Runs blocking work that a shutdown waits for, and that may change the catalog.
-    fn spawn<T: Send + 'static>(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Arc<Self>) -> T + Send + 'static,
-    ) -> tokio::task::JoinHandle<T> {
+    /// Blocking work that a shutdown waits for, and that may change the catalog.
+    fn job<T, W: FnOnce(&Arc<Self>) -> T>(self: &Arc<Self>, work: W) -> impl FnOnce() -> T + use<T, W> {
         let (server, under_way) = (self.clone(), self.calls.subscribe());
-        let blocking = move || {
+        move || {
             let _under_way = under_way;
             let result = work(&server);
             server.announced.send_if_modified(|announced| {
@@ -114,9 +111,7 @@ impl Server {
                 !Arc::ptr_eq(&before, announced)
             });
             result
-        };
-        // The work begins on this thread, and it is the runtime that waits for another to wake.
-        self.core.runtime.spawn(async { tokio::task::block_in_place(blocking) })
+        }
     }
 
     /// Denies the open questions, gives the other calls `grace` to finish, and stops what is left.

@@ -5,7 +5,10 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientJsonRpcMessage, JsonRpcMessage,
+    JsonRpcVersion2_0, RequestId, ServerJsonRpcMessage,
+};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -136,7 +139,9 @@ fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage,
         return Some(Err(Refusal(ErrorData::invalid_request(problem, None), id)));
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-    Some(json::parse_within(line, JSON_DEPTH + ENVELOPE_DEPTH).map_err(|problem| match request_id(line) {
+    let levels = JSON_DEPTH + ENVELOPE_DEPTH;
+    let message = json::parse_within(line, levels).map(ToolCall::message);
+    Some(message.or_else(|_| json::parse_within(line, levels)).map_err(|problem| match request_id(line) {
         Some(id) => Refusal(
             ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
             Some(id),
@@ -146,6 +151,26 @@ fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage,
             None,
         ),
     }))
+}
+
+/// Nearly every message is one. rmcp would copy it three times, and try a dozen other kinds first.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ToolCall {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    #[serde(rename = "method")]
+    _method: CallToolRequestMethod,
+    id: RequestId,
+    params: CallToolRequestParams,
+}
+
+impl ToolCall {
+    fn message(self) -> ClientJsonRpcMessage {
+        let mut request = CallToolRequest::new(self.params);
+        request.params.meta.take().map(|meta| request.extensions.insert(meta));
+        JsonRpcMessage::request(request.into(), self.id)
+    }
 }
 
 /// Skips all but the id, which takes neither memory nor stack.

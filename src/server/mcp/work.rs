@@ -1,6 +1,6 @@
 //! One call of a client, from its first request to its answer.
 //!
-//! The call runs once, on a thread of its own. Where a question ends the request, as it does from
+//! The call runs once, as a blocking job. Where a question ends the request, as it does from
 //! 2026-07-28 on, the call is parked in mid-course and the retry takes it up, so nothing runs twice.
 //! The state that the client echoes is a random handle that fits that one call, once.
 
@@ -59,21 +59,21 @@ impl Work {
             User { server: server.clone(), news: sender.clone(), questions_left, cancel: cancel.clone() };
         let mut caller = Caller::new(server.source, Arc::new(user));
         (caller.cancel, caller.images) = (cancel.clone(), Mutex::new(Some(Vec::new())).into());
-        server.spawn(move |server| {
+        server.core.runtime.start_job(server.job(move |server| {
             let _room = room;
             let reply = job(server, &caller);
             let images = caller.images.lock().unwrap().take().unwrap_or_default();
             let _ = sender.send(News::Done(reply, images, Receipt::of(&server.core.dispatcher, &caller)));
-        });
+        }));
         Ok(Self { news, _stops_it: cancel.drop_guard() })
     }
 
-    /// Passes the call's news on to the client until the request ends. `call` tells it from any other call.
+    /// Passes the call's news on to the client until the request ends. `call` tells it from any other, if it may be parked.
     pub async fn attend(
         mut self,
         server: &Arc<Server>,
         context: &RequestContext<RoleServer>,
-        call: String,
+        call: Option<String>,
     ) -> Result<Ending, ErrorData> {
         let mut steps = 0.0;
         loop {
@@ -167,7 +167,7 @@ pub struct Parking(Mutex<HashMap<String, Parked>>);
 
 struct Parked {
     work: Work,
-    call: String,
+    call: Option<String>,
     answer: oneshot::Sender<Decision>,
 }
 
@@ -187,11 +187,11 @@ impl Parking {
     pub fn resume(
         &self,
         state: Option<&str>,
-        call: &str,
+        call: &Option<String>,
         responses: Option<&InputResponses>,
     ) -> Result<Work, ErrorData> {
         let mut parked = self.0.lock().unwrap();
-        let fitting = state.filter(|state| parked.get(*state).is_some_and(|parked| parked.call == call));
+        let fitting = state.filter(|state| parked.get(*state).is_some_and(|parked| parked.call == *call));
         let Parked { work, answer, .. } = fitting.and_then(|state| parked.remove(state)).ok_or_else(|| {
             let problem = "the requestState is missing, used, expired or another call's, so this request ran \
                 nothing. `cellsh journal` shows what has been written";
