@@ -133,6 +133,22 @@ fn an_eval_that_has_filled_up_starts_afresh_with_its_functions() {
 }
 
 #[test]
+fn a_slow_form_that_nearly_fills_eval_loses_nothing_and_keeps_its_value() {
+    let world = World::bare();
+    let mut model = world.mcp(&[]);
+    model.eval("(define hoard '()) (define (keep bytes) (set! hoard (cons (make-bytes bytes 0) hoard)) #t)");
+    for bytes in [150 << 20, 30 << 20, 3 << 20] {
+        while model.eval(&format!("(keep {bytes})"))["success"] == true {}
+    }
+    // It takes long enough for the heap to be swept.
+    let slow =
+        "(let ([held (vector 1 2)]) (do ([n 300000 (- n 1)]) ((= n 0))) (vector-set! held 0 3) (list held))";
+    assert_eq!(model.eval(slow)["data"], json!([[3, 2]]));
+    assert_eq!(model.eval("(pair? hoard)")["data"], true);
+    assert_eq!(world.eval(slow), json!([[3, 2]]));
+}
+
+#[test]
 fn an_eval_whose_workers_are_all_gone_has_its_functions_again_and_names_what_it_lost() {
     let world = World::new();
     let mut model = world.mcp(&[]);

@@ -102,6 +102,14 @@ impl Vm {
         }
     }
 
+    /// Frees what dead values on Steel's heap still hold. `kept` is a value that only Rust has.
+    pub fn sweep(&mut self, kept: &Datum) {
+        let _root = kept.0.as_rooted();
+        if let Some(sweep) = self.library_value("#%sweep").and_then(|sweep| sweep.as_function()) {
+            let _ = self.call(&sweep, Vec::new());
+        }
+    }
+
     /// Adds a native function to the library. Whoever has been waiting for that name gets it too.
     pub fn bind(&mut self, name: &str, native: impl Fn(&[Datum]) -> Outcome + Send + Sync + 'static) {
         let call = move |arguments: &[SteelVal]| {

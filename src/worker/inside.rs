@@ -18,6 +18,8 @@ use crate::scheme::{self, Datum, Outcome, SourceFile, Vm};
 
 /// About as long as a sweep of Steel's heap takes. Large values take time to make, so little can pile up in it.
 const SWEEP_AFTER: Duration = Duration::from_millis(5);
+/// A sweep may have to grow that heap.
+const ROOM_TO_SWEEP: usize = 16 * MIB;
 
 thread_local! {
     static HOST: RefCell<Option<UnixStream>> = const { RefCell::new(None) };
@@ -61,14 +63,13 @@ pub fn serve(host: UnixStream) {
                 primitives::freeze_clock();
                 let (began, value) = (Instant::now(), evaluate(&mut vm, source));
                 let value = value.map(|value| if wants_value { value } else { Datum::VOID });
-                finish(value.map(|value| (as_scheme_writes(&value), value)))?;
                 unswept += began.elapsed();
-                if lasts && unswept > SWEEP_AFTER {
+                // It comes before the report: until then, a worker that dies takes no earlier value with it.
+                if lasts && unswept > SWEEP_AFTER && has_room(ROOM_TO_SWEEP) {
                     unswept = Duration::ZERO;
-                    vm.library_value("#%sweep")
-                        .and_then(|sweep| vm.call(&sweep.as_function()?, Vec::new()).ok());
+                    vm.sweep(value.as_ref().unwrap_or(&Datum::VOID));
                 }
-                Ok(())
+                finish(value.map(|value| (as_scheme_writes(&value), value)))
             }
             Order::State { .. } | Order::Answer(_) => Err(io::ErrorKind::InvalidData.into()),
         }
@@ -107,8 +108,12 @@ fn report<T: Serialize>(news: News<T>, values: &[Datum]) -> io::Result<()> {
     with_host(|host| channel::send(host, &report, values, None))
 }
 
+fn has_room(bytes: usize) -> bool {
+    std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(bytes).is_ok()
+}
+
 fn say_ready() -> io::Result<()> {
-    let is_full = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve(MIB).is_err();
+    let is_full = !has_room(MIB);
     report(
         News::<()>::Ready(Birth { process: std::process::id().cast_signed(), size: peak_memory(), is_full }),
         &[],
