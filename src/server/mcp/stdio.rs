@@ -139,17 +139,18 @@ fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage,
         return Some(Err(Refusal(ErrorData::invalid_request(problem, None), id)));
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-    let levels = JSON_DEPTH + ENVELOPE_DEPTH;
-    let message = json::parse_within(line, levels).map(ToolCall::message);
-    Some(message.or_else(|_| json::parse_within(line, levels)).map_err(|problem| match request_id(line) {
-        Some(id) => Refusal(
-            ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
-            Some(id),
-        ),
-        None => Refusal(
-            ErrorData::parse_error(format!("the line isn't a JSON-RPC message: {problem}"), None),
-            None,
-        ),
+    let message = serde_json::from_slice(line).map(ToolCall::message);
+    Some(message.or_else(|_| json::parse_within(line, JSON_DEPTH + ENVELOPE_DEPTH)).map_err(|problem| {
+        match request_id(line) {
+            Some(id) => Refusal(
+                ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
+                Some(id),
+            ),
+            None => Refusal(
+                ErrorData::parse_error(format!("the line isn't a JSON-RPC message: {problem}"), None),
+                None,
+            ),
+        }
     }))
 }
 
