@@ -67,3 +67,22 @@ fn any_cell_can_mark_its_answer_and_a_mark_passes_through_the_cells_that_use_it(
     assert_eq!(output.stderr.trim(), "incomplete: Only some.");
     assert_eq!(world.call("user_run", json!({"text": "mended"})), json!({"success": true, "data": 2}));
 }
+
+#[test]
+fn a_mistaken_mark_raises_in_its_place_and_too_many_fail_the_call() {
+    let world = World::bare();
+    let caught = r#"(map (lambda (try) (with-handler error-object-message (try)))
+                         (list (lambda () (nlk:partial! 7)) (lambda () (nlk:partial! (make-string 10001 #\x)))
+                               (lambda () (nlk:time-limit! -1)) (lambda () (nlk:partial! "Some.") "went on")))"#;
+    let many = "(for-each (lambda (n) (nlk:partial! (nlk:text n))) (range 0 (string->number (nlk:json-ref args \"text\")))) #t";
+    world.add_cell("caught", &cell("caught", caught, ""));
+    world.add_cell("many", &cell("many", many, ""));
+    world.add_cell("early", &format!("(nlk:time-limit! 5)\n{}", cell("early", "1", "")));
+    let mut mcp = world.mcp(&[]);
+    let answer = mcp.call("caught_run", json!({}));
+    assert_has(&answer["data"], &["needs a string", "10,000 bytes", "needs seconds", "went on"]);
+    assert_eq!(answer["incomplete"], json!(["Some."]));
+    assert_has(&mcp.call("many_run", json!({"text": "1001"}))["error"], &["1,000 notices or marks"]);
+    assert_eq!(mcp.call("many_run", json!({"text": "2"}))["incomplete"], json!(["0", "1"]));
+    assert_has(&world.cells()["early"], &["only inside a call", "cell.scm:1"]);
+}

@@ -29,6 +29,8 @@ pub const LOAD_TIME: Duration = Duration::from_secs(5);
 /// What the host keeps for one cell.
 pub const STATE_BYTES: usize = 64 * MIB;
 pub const KEPT_BYTES: usize = MIB;
+/// Of a cell's notice, or of its mark on an answer.
+pub const REMARK_BYTES: usize = 10_000;
 
 /// For one `SELECT` on a mirror.
 pub const QUERY_TIME: Duration = Duration::from_secs(3);

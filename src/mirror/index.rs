@@ -6,9 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
-use rusqlite::functions::{Aggregate, Context, FunctionFlags};
 use rusqlite::types::Value;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smol_str::SmolStr;
 
@@ -53,10 +52,6 @@ pub(super) fn rebuild(connection: &Connection, declared: &Mirrored) -> rusqlite:
         ))?;
     }
     follow_changes(connection, declared)
-}
-
-pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
-    connection.create_aggregate_function("_numbers", 1, FunctionFlags::SQLITE_UTF8, Numbers)
 }
 
 /// From now on, each record whose searched text changes is noted.
@@ -124,28 +119,12 @@ pub(super) fn pieces_with(
     whole: &str,
     stems: &[SmolStr],
 ) -> rusqlite::Result<Vec<i64>> {
-    let mut select = connection.prepare_cached(&format!("SELECT _numbers(rowid) FROM _stems_{whole} (?)"))?;
-    select.query_row([format!("\"{}\"", stems.join(" "))], |row| {
+    let mut select = connection
+        .prepare_cached(&format!("SELECT _numbers(_stems_{whole}) FROM _stems_{whole} (?) LIMIT 1"))?;
+    let numbers = select.query_row([format!("\"{}\"", stems.join(" "))], |row| {
         Ok(row.get_ref(0)?.as_blob()?.as_chunks().0.iter().copied().map(i64::from_ne_bytes).collect())
-    })
-}
-
-/// Gathers numbers in one blob. A row for each would take half as long again.
-struct Numbers;
-
-impl Aggregate<Vec<u8>, Vec<u8>> for Numbers {
-    fn init(&self, _: &mut Context) -> rusqlite::Result<Vec<u8>> {
-        Ok(Vec::new())
-    }
-
-    fn step(&self, given: &mut Context, numbers: &mut Vec<u8>) -> rusqlite::Result<()> {
-        numbers.extend_from_slice(&given.get_raw(0).as_i64()?.to_ne_bytes());
-        Ok(())
-    }
-
-    fn finalize(&self, _: &mut Context, numbers: Option<Vec<u8>>) -> rusqlite::Result<Vec<u8>> {
-        Ok(numbers.unwrap_or_default())
-    }
+    });
+    Ok(numbers.optional()?.unwrap_or_default())
 }
 
 /// Hands over the number and the stems of each of a record's pieces.

@@ -6,6 +6,7 @@
 mod changes;
 mod index;
 mod jobs;
+mod numbers;
 mod passage;
 mod ranking;
 mod schema;
@@ -203,7 +204,7 @@ impl Mirror {
             "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL;
              PRAGMA recursive_triggers = ON; PRAGMA cache_size = -8000;",
         )?;
-        index::add_functions(&connection)?;
+        numbers::add_function(&connection)?;
         schema::prepare(&connection, &self.declared)?;
         Ok(Open { guard: sql::Guard::over(&mut connection)?, connection, inode, sizes: RefCell::default() })
     }

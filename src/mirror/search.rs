@@ -1,7 +1,8 @@
 //! Ranked search. The index gives every match a rough score, and only the best few are read and ranked with care.
 
 use indexmap::IndexMap;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use serde_json::json;
 
 use super::index::{self, PIECE_BITS, weight_of};
 use super::ranking::{Reading, Weighed, rarity, saturated};
@@ -168,10 +169,11 @@ impl Search<'_> {
             matches.truncate(most);
         }
         matches.sort_by(better);
-        let (mut read, mut lifted) = (Vec::new(), 0);
-        for (place, (_, record)) in matches.into_iter().enumerate() {
-            let is_lifted = lifts && lifted < enough && self.is_lifted(record)?;
-            lifted += usize::from(is_lifted);
+        let records = Vec::from_iter(matches.into_iter().map(|(_, record)| record));
+        let (mut read, lifted) =
+            (Vec::new(), if lifts { self.lifted(&records, enough)? } else { Vec::new() });
+        for (place, record) in records.into_iter().enumerate() {
+            let is_lifted = lifted.contains(&record);
             if is_lifted || place < enough {
                 let mut reading = Reading::new(&self.terms);
                 index::read(self.connection, self.name, record, |piece, stems| {
@@ -195,17 +197,21 @@ impl Search<'_> {
         Ok(scored.into_iter().map(|((_, record), piece)| (record, piece)).collect())
     }
 
-    fn is_lifted(&self, record: i64) -> rusqlite::Result<bool> {
-        for (column, values) in self.wanted.lift.members() {
-            let select = format!(
-                r#"SELECT 1 FROM "{}" WHERE rowid = ? AND "{column}" IN (SELECT value FROM json_each(?))"#,
-                self.name
-            );
-            if !self.connection.prepare_cached(&select)?.exists(params![record, values.to_string()])? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    /// The first so many of these records that are to be lifted.
+    fn lifted(&self, records: &[i64], most: usize) -> rusqlite::Result<Vec<i64>> {
+        let lift = &self.wanted.lift;
+        let conditions: String = lift
+            .keys()
+            .map(|column| format!(r#" AND whole."{column}" IN (SELECT value FROM json_each(?))"#))
+            .collect();
+        let mut select = self.connection.prepare_cached(&format!(
+            r#"SELECT whole.rowid FROM json_each(?) given CROSS JOIN "{}" whole WHERE whole.rowid = given.value{conditions}"#,
+            self.name
+        ))?;
+        let lists = [json!(records).to_string()]
+            .into_iter()
+            .chain(lift.members().map(|(_, values)| values.to_string()));
+        select.query_map(params_from_iter(lists), |row| row.get(0))?.take(most).collect()
     }
 
     fn hits(&self, ranked: &[(i64, i64)]) -> rusqlite::Result<Vec<Shared>> {

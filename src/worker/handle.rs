@@ -19,7 +19,7 @@ use super::template::Family;
 use crate::base::limits::{MIB, RUNNING_TIME, WORKER_MEMORY_BYTES};
 use crate::base::text;
 use crate::call::Failure;
-use crate::scheme::{Datum, Outcome};
+use crate::scheme::{Datum, Outcome, Raise};
 
 /// Booting Steel is no fault of the Scheme that waits for it, so it has a time of its own.
 const BOOT_TIME: Duration = Duration::from_secs(60);
@@ -80,6 +80,9 @@ pub enum Death {
     OutOfMemory,
     #[error("it nested calls too deep for the stack")]
     StackOverflow,
+    /// It had gone on without waiting for an effect, which then failed.
+    #[error("{0}")]
+    Refused(String),
     #[error("its worker died: {0}")]
     Crashed(String),
     #[error("no worker could be started: {0}")]
@@ -134,7 +137,7 @@ impl Worker {
     /// Gives an order, and does what the worker asks until it is done.
     pub fn exchange<T: DeserializeOwned>(
         &mut self,
-        mut message: Message<Order>,
+        message: Message<Order>,
         allowance: &mut Allowance,
         effects: &mut dyn Effects,
     ) -> Result<Result<(T, Datum), Failure>, Death> {
@@ -145,21 +148,30 @@ impl Worker {
             return Err(Death::Stopped);
         }
         self.is_at_work = true;
+        let mut message = Some(message);
         loop {
-            if let Some((changes, is_whole)) = effects.state_since(&mut self.state_version) {
-                self.tell(&Order::State { is_whole }, &[changes]);
-            }
             let began = Instant::now();
-            self.tell(&message.0, &std::mem::take(&mut message.1));
+            if let Some((order, values)) = message {
+                if let Some((changes, is_whole)) = effects.state_since(&mut self.state_version) {
+                    self.tell(&Order::State { is_whole }, &[changes]);
+                }
+                self.tell(&order, &values);
+            }
             let received = self.receive(allowance.time);
             allowance.time = allowance.time.saturating_sub(began.elapsed());
             let (Report { news, printed, .. }, mut values) =
                 received.map_err(|death| if cancel.is_cancelled() { Death::Stopped } else { death })?;
             effects.print(&printed);
             message = match news {
-                News::Asks(name) => match effects.perform(&name, &values) {
+                News::Asks(name) => Some(match effects.perform(&name, &values) {
                     Ok(value) => (Order::Answer(Ok(())), vec![value]),
                     Err(raised) => (Order::Answer(Err(raised)), Vec::new()),
+                }),
+                News::Tells(name) => match effects.perform(&name, &values) {
+                    Ok(_) => None,
+                    Err(Raise::Mistake(why) | Raise::Failure(Failure { error: why, .. })) => {
+                        return Err(Death::Refused(why));
+                    }
                 },
                 News::Done(result) => {
                     self.is_at_work = false;
@@ -199,7 +211,9 @@ impl Worker {
     fn receive<T: DeserializeOwned>(&mut self, time: Duration) -> Result<Message<Report<T>>, Death> {
         // A time of zero is refused, and that is a time run out.
         self.line.0.set_read_timeout(Some(time)).map_err(|_| Death::Overran)?;
-        channel::await_message(&self.line.0);
+        if self.reader.buffer().is_empty() {
+            channel::await_message(&self.line.0);
+        }
         let mut last_words = Vec::new();
         let received = channel::receive_report::<Report<T>>(&mut self.reader, &mut last_words);
         // Rust's runtime says on stderr why it aborts.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::base::clock::{Departure, Skew};
+use crate::base::limits::REMARK_BYTES;
 use crate::base::{files, text};
 use crate::call::{Event, Failure, Sent};
 use crate::dispatch::frame::Frame;
@@ -182,7 +183,7 @@ pub const GROUP: Group<Frame> = Group {
 
 /// The host keeps these, so a cell can't have them without end.
 fn remark(words: &str, kept: usize) -> Result<String, &'static str> {
-    if words.len() > 10_000 || kept >= 1000 {
+    if words.len() > REMARK_BYTES || kept >= 1000 {
         return Err("a cell can have 1,000 notices or marks, of 10,000 bytes each");
     }
     Ok(words.to_owned())
