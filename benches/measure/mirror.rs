@@ -23,6 +23,9 @@ pub fn measure() {
         let mut server = world.mcp(&[]);
         server.tools();
         count_them(&world, &mut server, count);
+        // The whole listing has left a worker that is about to be replaced, which is no cost of a search.
+        server = world.mcp(&[]);
+        server.tools();
         search(&mut server, &judged, &bare_table(&world, &tickets), count);
         for (name, tool, arguments) in [
             ("The queue", "freshdesk_queue", json!({})),
