@@ -37,6 +37,10 @@ fn a_line_that_cant_be_taken_is_answered_and_the_next_is_served() {
     let mut mcp = world.mcp(&[]);
     mcp.write("not json");
     assert_eq!(mcp.wait_for(|_| true)["error"]["code"], -32700);
+    mcp.write(r#"["2.0", "tools/call", 99, {"name": "help"}]"#);
+    assert_eq!(mcp.wait_for(|_| true)["error"]["code"], -32700);
+    mcp.write(r#"{"jsonrpc": "2.0", "id": 100, "method": "tools/call", "params": [null, "help"]}"#);
+    assert_eq!(mcp.response(100)["error"]["code"], -32600);
     let call = |id: u64, form: String| {
         format!(
             r#"{{"method":"tools/call","params":{{"name":"freshdesk_get_ticket","arguments":{{"ticket_id":{form}}}}},"jsonrpc":"2.0","id":{id}}}"#

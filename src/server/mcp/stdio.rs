@@ -139,18 +139,18 @@ fn next_message(input: &mut impl BufRead) -> Option<Result<ClientJsonRpcMessage,
         return Some(Err(Refusal(ErrorData::invalid_request(problem, None), id)));
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-    let message = serde_json::from_slice(line).map(ToolCall::message);
-    Some(message.or_else(|_| json::parse_within(line, JSON_DEPTH + ENVELOPE_DEPTH)).map_err(|problem| {
-        match request_id(line) {
-            Some(id) => Refusal(
-                ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
-                Some(id),
-            ),
-            None => Refusal(
-                ErrorData::parse_error(format!("the line isn't a JSON-RPC message: {problem}"), None),
-                None,
-            ),
-        }
+    if let Some(call) = ToolCall::read(line) {
+        return Some(Ok(call));
+    }
+    Some(json::parse_within(line, JSON_DEPTH + ENVELOPE_DEPTH).map_err(|problem| match request_id(line) {
+        Some(id) => Refusal(
+            ErrorData::invalid_request(format!("the request can't be read: {problem}"), None),
+            Some(id),
+        ),
+        None => Refusal(
+            ErrorData::parse_error(format!("the line isn't a JSON-RPC message: {problem}"), None),
+            None,
+        ),
     }))
 }
 
@@ -163,14 +163,22 @@ struct ToolCall {
     #[serde(rename = "method")]
     _method: CallToolRequestMethod,
     id: RequestId,
-    params: CallToolRequestParams,
+    params: NamedParams,
+}
+
+/// Serde takes an array for a struct, unless that has a flattened part.
+#[derive(Deserialize)]
+struct NamedParams {
+    #[serde(flatten)]
+    all: CallToolRequestParams,
 }
 
 impl ToolCall {
-    fn message(self) -> ClientJsonRpcMessage {
-        let mut request = CallToolRequest::new(self.params);
+    fn read(line: &[u8]) -> Option<ClientJsonRpcMessage> {
+        let Self { id, params, .. } = line.starts_with(b"{").then(|| serde_json::from_slice(line).ok())??;
+        let mut request = CallToolRequest::new(params.all);
         request.params.meta.take().map(|meta| request.extensions.insert(meta));
-        JsonRpcMessage::request(request.into(), self.id)
+        Some(JsonRpcMessage::request(request.into(), id))
     }
 }
 
