@@ -95,6 +95,11 @@ fn depth_around<'a>(parts: impl Iterator<Item = &'a Shared>) -> usize {
     1 + parts.map(Shared::depth).max().unwrap_or(0)
 }
 
+fn are_few(members: &[(impl AsRef<str>, Shared)]) -> bool {
+    let sizes = members.iter().map(|(key, member)| key.as_ref().len().saturating_add(member.size()));
+    members.len() <= FEW_MEMBERS && sizes.fold(0, usize::saturating_add) <= FEW_BYTES
+}
+
 impl Object {
     pub(super) fn packed(packed: Packed) -> Self {
         Self(Layout::Packed(packed.0.into()))
@@ -143,9 +148,9 @@ impl Object {
     /// beneath, so building an object key by key doesn't copy it each time.
     pub fn with<'a>(&'a self, changes: impl Iterator<Item = (&'a str, Shared)>) -> Self {
         let changes = Vec::from_iter(changes);
-        let sizes = changes.iter().map(|(key, member)| key.len().saturating_add(member.size()));
-        let is_small = changes.len() <= FEW_MEMBERS && sizes.fold(0, usize::saturating_add) <= FEW_BYTES;
-        if let Some(packed) = self.as_packed().filter(|packed| is_small && packed.0.len() <= FEW_BYTES) {
+        if let Some(packed) =
+            self.as_packed().filter(|packed| packed.0.len() <= FEW_BYTES && are_few(&changes))
+        {
             return Self::packed(Packed(&packed.edited(&changes, &[])));
         }
         // What lies beneath would go on counting towards the depth.
@@ -201,13 +206,7 @@ impl PartialEq for Object {
 impl<K: Into<SmolStr> + AsRef<str>> FromIterator<(K, Shared)> for Object {
     fn from_iter<I: IntoIterator<Item = (K, Shared)>>(members: I) -> Self {
         let members = Vec::from_iter(members);
-        let size = || {
-            members
-                .iter()
-                .map(|(key, member)| key.as_ref().len().saturating_add(member.size()))
-                .fold(0, usize::saturating_add)
-        };
-        if members.len() > FEW_MEMBERS || size() > FEW_BYTES {
+        if !are_few(&members) {
             return Self::indexed(
                 members.into_iter().map(|(key, member)| (key.into(), member)).collect(),
                 None,
