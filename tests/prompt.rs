@@ -114,6 +114,9 @@ fn nothing_is_lost_or_stale_on_its_way_out() {
     }
     let rows = r#"(nlk:json-object "rows" (list (nlk:json-object "a" "x\r\ny")) "unmatched" '())"#;
     assert!(world.run(&["eval", "--csv", rows]).stdout.starts_with("a\n\"x"));
+    let two_lists = world.run(&["eval", "--csv", &rows.replace("'()", r#"(list (nlk:json-object "b" 1))"#)]);
+    assert_eq!((two_lists.code != 0, &*two_lists.stdout), (true, ""));
+    assert_has(&two_lists.stderr, &["several: rows, unmatched", "nlk:json-ref"]);
     assert_has(&world.pipe(&[], "/find #298").stdout, &["#298 Charged twice"]);
     let half = r#"(:command "half" (lambda (text) (nlk:partial! "Half is missing.") "Words") :paged #t)"#;
     world.add_cell("half", &crate::support::cell("half", "1", half));

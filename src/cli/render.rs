@@ -45,13 +45,20 @@ fn content(value: &Value) -> &Value {
     }
 }
 
-/// The rows of a list, or of the last list in an object that has any.
-pub fn main_rows(value: &Value) -> Option<&[Value]> {
-    let lists = || content(value).as_object().into_iter().flat_map(Map::values).filter_map(Value::as_array);
-    let found = content(value).as_array().or_else(|| {
-        lists().filter(|rows| rows.iter().all(Value::is_object)).max_by_key(|rows| !rows.is_empty())
-    });
-    found.map(Vec::as_slice)
+/// The rows of a list, or of the one list in an object that has any.
+pub fn only_rows(value: &Value) -> Result<&[Value], String> {
+    let members = content(value).as_object().into_iter().flatten();
+    let lists = members.filter_map(|(name, member)| Some((name.as_str(), member.as_array()?)));
+    let (empty, filled): (Vec<_>, Vec<_>) =
+        lists.filter(|(_, rows)| rows.iter().all(Value::is_object)).partition(|(_, rows)| rows.is_empty());
+    if let [(first, _), _, ..] = filled[..] {
+        let names = Vec::from_iter(filled.iter().map(|(name, _)| *name)).join(", ");
+        bail!(
+            "--csv takes one list of rows, and this has several: {names}. Pick one, as in (nlk:json-ref … {first:?})"
+        );
+    }
+    let rows = content(value).as_array().or(filled.first().or(empty.first()).map(|(_, rows)| *rows));
+    Ok(rows.ok_or("--csv needs a list of rows, or an object that holds one")?)
 }
 
 /// Rows with all their columns, as far as they fit.

@@ -138,8 +138,7 @@ impl Shell {
     fn rendered(&self, value: Evaluated, output: Output) -> Result<Option<String>, Failure> {
         if output.csv {
             let value = value.json?.to_value();
-            let rows = render::main_rows(&value)
-                .ok_or_else(|| Failure::invalid("--csv needs a list of rows, or an object that holds one"))?;
+            let rows = render::only_rows(&value).map_err(Failure::invalid)?;
             return Ok(Some(
                 spreadsheet::csv(rows, csv::Terminator::Any(b'\n'))?.trim_end_matches('\n').to_owned(),
             ));
