@@ -5,10 +5,9 @@ use std::sync::Arc;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::effects::{add_headers, answer_of};
+use super::effects::answer_of;
 use super::{Call, Dispatcher, Frame};
-use crate::authority::net::{self, Request, Server};
-
+use crate::authority::net::{self, Server};
 use crate::base::{json, schema_check, text};
 use crate::call::{Caller, Effect, Failure, State};
 use crate::cell::Cell;
@@ -184,10 +183,7 @@ impl Frame {
             .grant
             .service()
             .ok_or_else(|| failed!("a cell with :mcp-tools needs a :program or a :service"))?;
-        let mut request = Request::new(Method::POST, net::parse_url(&service.url)?);
-        request.timeout = service.timeout.map_or(request.timeout, std::time::Duration::from_secs_f64);
-        add_headers(&mut request, &service.headers)?;
-        Ok(Server::At(request.into()))
+        Ok(Server::At(service.request(Method::POST, &service.url)?.into()))
     }
 
     fn check_pin(&self, remote: &Remote, must_be_fresh: bool) -> Result<Server, Failure> {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::grant::{Grant, without_query};
-use super::link::{Link, Request, body_of};
+use super::link::{Link, body_of};
+use super::request::Request;
 use super::response::{BodyError, drain};
 use crate::base::files;
 use crate::base::limits::FILE_BYTES;

@@ -5,15 +5,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::{HeaderMap, Method, StatusCode, header};
+use http::{Method, StatusCode, header};
 use jiff::Timestamp;
-use url::Url;
 
 use super::address::parse_relative;
 use super::credential::{Key, Scheme};
 use super::grant::{Grant, without_query};
 use super::pacing::{self, Endpoint, Wait};
+use super::request::Request;
 use super::response::{BodyError, Response, drain};
 use super::transport::{Broken, Transport};
 use crate::authority::secrets::{Secret, Vault};
@@ -23,34 +22,6 @@ use crate::call::{Caller, Failure, Ledger, Sent};
 
 const BACKOFF: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 const MOST_REDIRECTS: usize = 5;
-
-#[derive(Clone)]
-pub struct Request {
-    pub method: Method,
-    pub url: Url,
-    pub headers: HeaderMap,
-    pub body: Option<Bytes>,
-    /// For one exchange, to the last byte of its answer.
-    pub timeout: Duration,
-    /// The cell's word that this POST only reads. It counts where the address reads by POST.
-    pub only_reads: bool,
-    /// Leaves the credential off.
-    pub anonymous: bool,
-    /// Keeps to the addresses that are declared for downloads.
-    pub is_download: bool,
-}
-
-impl Request {
-    pub fn new(method: Method, url: Url) -> Self {
-        let timeout = Duration::from_secs(30);
-        let (headers, body, only_reads, anonymous, is_download) = Default::default();
-        Self { method, url, headers, body, timeout, only_reads, anonymous, is_download }
-    }
-
-    pub(super) fn host(&self) -> &str {
-        self.url.authority()
-    }
-}
 
 #[derive(Clone)]
 pub struct Link {

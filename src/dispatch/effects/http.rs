@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use http::{HeaderName, HeaderValue, Method, header};
-use serde_json::{Map, Value};
+use http::{HeaderValue, Method, header};
 
 use crate::authority::net::{self, Request};
 use crate::call::Failure;
@@ -87,17 +86,8 @@ fn request(args: &Args) -> Result<Request, Raise> {
     if request.body.is_some() && request.method.is_safe() {
         bail!("a GET has no body");
     }
-    add_headers(&mut request, &options.object("headers")?)?;
+    request.add_headers(&options.object("headers")?)?;
     Ok(request)
-}
-
-pub fn add_headers(request: &mut Request, headers: &Map<String, Value>) -> Result<(), String> {
-    for (name, value) in headers {
-        let value = HeaderValue::from_str(&crate::base::json::plain(value))
-            .map_err(|_| format!("the header {name} has a value that no header can hold"))?;
-        request.headers.insert(header_name(name)?, value);
-    }
-    Ok(())
 }
 
 pub(super) fn timed_request(method: Method, url: &str, options: &Options) -> Result<Request, Raise> {
@@ -107,17 +97,4 @@ pub(super) fn timed_request(method: Method, url: &str, options: &Options) -> Res
         request.timeout = Duration::from_secs_f64(seconds);
     }
     Ok(request)
-}
-
-/// Refuses the headers that would send a request elsewhere, turn a GET into a write, or
-/// bring a key back in pieces or packed, where masking wouldn't find it.
-fn header_name(name: &str) -> Result<HeaderName, String> {
-    let name: HeaderName = name.parse().map_err(|_| format!("{name:?} isn't the name of a header"))?;
-    let is_hosts =
-        ["host", "content-length", "transfer-encoding", "accept-encoding", "range"].contains(&name.as_str());
-    if is_hosts || name.as_str().contains("method") {
-        Err(format!("a cell can't set the header {name}"))
-    } else {
-        Ok(name)
-    }
 }

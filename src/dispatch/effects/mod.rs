@@ -11,7 +11,6 @@ mod paging;
 mod refusal;
 mod service;
 
-pub(super) use http::add_headers;
 pub(super) use mcp::answer_of;
 
 use std::collections::HashMap;

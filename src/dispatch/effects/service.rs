@@ -1,14 +1,11 @@
 //! `GET`, `POST` and the rest: requests to a cell's `:service`.
 
-use std::time::Duration;
-
-use http::{HeaderValue, Method, header};
+use http::Method;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::http::add_headers;
 use super::{encoding, paging, refusal};
-use crate::authority::net::{self, Encoding, Request, Service};
+use crate::authority::net::{Encoding, Request, Service};
 use crate::base::json::{Object, Shared};
 use crate::call::Failure;
 use crate::dispatch::frame::Frame;
@@ -117,11 +114,8 @@ impl<'a> Target<'a> {
     }
 
     pub fn request(&self, method: Method, url: &str) -> Result<Request, Raise> {
-        let mut request = Request::new(method, net::parse_url(url).map_err(Failure::failed)?);
-        request.timeout = self.service.timeout.map_or(request.timeout, Duration::from_secs_f64);
-        request.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json"));
-        add_headers(&mut request, &self.service.headers)?;
-        add_headers(&mut request, &self.options.headers)?;
+        let mut request = self.service.request(method, url).map_err(Failure::failed)?;
+        request.add_headers(&self.options.headers)?;
         Ok(request)
     }
 }

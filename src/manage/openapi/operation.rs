@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::argument::{Argument, Place};
 use super::document::{Document, Entry, brief};
+use crate::authority::net::{HOSTS_HEADERS, cells_header};
 use crate::base::{compiled, json};
 use crate::manage::writing::dashed;
 
@@ -16,16 +17,8 @@ const TAKEN: [&str; 19] = [
     "args", "and", "or", "if", "when", "let", "lambda", "quote", "define", "begin", "list", "append",
     "include", "setting", "string-split", "define-cell", "define-tool", "define-verb", "define-contract",
 ];
-const SET_BY_THE_HOST: [&str; 8] = [
-    "accept",
-    "content-type",
-    "authorization",
-    "host",
-    "content-length",
-    "transfer-encoding",
-    "accept-encoding",
-    "range",
-];
+/// OpenAPI has a parameter with one of these names ignored.
+const IGNORED_HEADERS: [&str; 3] = ["accept", "content-type", "authorization"];
 
 pub struct Operation {
     pub name: String,
@@ -147,11 +140,11 @@ impl Operation {
             let own_place = match &*place {
                 "path" => continue,
                 _ if key["in"] == place && json::plain(&key["name"]).eq_ignore_ascii_case(&name) => continue,
-                "header" if SET_BY_THE_HOST.contains(&&*lowered) => continue,
-                "query" => Some(Place::Query),
-                "header" if !lowered.contains("method") && name.parse::<http::HeaderName>().is_ok() => {
-                    Some(Place::Header)
+                "header" if IGNORED_HEADERS.contains(&&*lowered) || HOSTS_HEADERS.contains(&&*lowered) => {
+                    continue;
                 }
+                "query" => Some(Place::Query),
+                "header" if cells_header(&name).is_ok() => Some(Place::Header),
                 _ => None,
             };
             let argument = own_place

@@ -81,10 +81,10 @@ impl Session {
     ) -> Result<(Response, Value), Failure> {
         let mut request = Request { body: Some(message.to_string().into()), ..request.clone() };
         request.headers.extend(self.headers.clone());
-        request.headers.extend([
-            (header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream")),
-            (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
-        ]);
+        request
+            .headers
+            .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        request.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let (response, answer) =
             link.fetch_by(request, async |response| answer::receive(response, &message["id"]).await).await?;
         if response.status.is_success() { Ok((response, answer)) } else { Err(refusal(&response)) }
