@@ -4,8 +4,11 @@ use std::process::{Child, Command};
 
 use serde_json::Value;
 
-/// The real binary.
-pub const CELLSH: &str = env!("CARGO_BIN_EXE_cellsh");
+/// The real binary. `.ci/run` names the copy that it installs.
+pub const CELLSH: &str = match option_env!("CELLSH_INSTALLED") {
+    Some(installed) => installed,
+    None => env!("CARGO_BIN_EXE_cellsh"),
+};
 
 #[derive(Debug)]
 pub struct Output {

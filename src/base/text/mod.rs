@@ -12,6 +12,10 @@ pub use printing::{as_read, exact, visible, wrapped};
 
 /// The known names that `name` is most likely a slip for, best first.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    by_likeness(name, &mut known.into_iter())
+}
+
+fn by_likeness<'a>(name: &str, known: &mut dyn Iterator<Item = &'a str>) -> Vec<&'a str> {
     let name = excerpt(name, 100).to_lowercase();
     let score = |candidate: &'a str| {
         let lower = candidate.to_lowercase();
@@ -19,7 +23,7 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<
         let overlaps = name.len().min(lower.len()) > 3 && (lower.contains(&name) || name.contains(&lower));
         (if overlaps { 0.5 + likeness / 2.0 } else { likeness }, candidate)
     };
-    let mut scored: Vec<_> = known.into_iter().map(score).filter(|(likeness, _)| *likeness >= 0.5).collect();
+    let mut scored: Vec<_> = known.map(score).filter(|(likeness, _)| *likeness >= 0.5).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     scored.into_iter().map(|(_, candidate)| candidate).collect()
 }

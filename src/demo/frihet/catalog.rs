@@ -42,7 +42,8 @@ impl Operation {
 
     /// The arguments as the operation sees them: valid, confirmed, and without unknown members.
     pub fn admit(&self, arguments: &Value) -> Result<Value, Failure> {
-        if let Err(error) = jsonschema::validate(&self.input, arguments) {
+        let schema = jsonschema::options().offline().build(&self.input).expect("the demo's own schema");
+        if let Err(error) = schema.validate(arguments) {
             let (name, path) = (self.name, error.instance_path());
             return Err(Failure::Protocol(format!(
                 "Input validation error: Invalid arguments for tool {name}: {error} at arguments{path}"
