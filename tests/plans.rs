@@ -2,6 +2,7 @@
 
 mod applying;
 mod making;
+mod marks;
 mod undo;
 
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! Who makes a call, and who answers for it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -99,6 +99,8 @@ pub struct Caller {
     pub(crate) entries: Arc<Mutex<Vec<i64>>>,
     /// Where its model can be sent images: those for its answer, each with its type, in Base64.
     pub(crate) images: Arc<Mutex<Option<Vec<Image>>>>,
+    /// The kinds of text, written by outsiders, that its answer may hold.
+    pub(crate) untrusted: Arc<Mutex<BTreeSet<String>>>,
     pub(crate) chain: Chain,
 }
 
@@ -149,6 +151,7 @@ impl Caller {
             bulk: Arc::default(),
             entries: Arc::default(),
             images: Arc::default(),
+            untrusted: Arc::default(),
             chain: Chain::default(),
         }
     }
@@ -214,6 +217,10 @@ impl Caller {
         Ok(())
     }
 
+    pub(crate) fn note_untrusted(&self, kind: Option<&str>) {
+        self.untrusted.lock().unwrap().extend(kind.map(str::to_owned));
+    }
+
     /// How many writes this piece of work has made, or may have.
     pub(crate) fn writes_in_work(&self) -> usize {
         self.entries.lock().unwrap().len()
@@ -222,6 +229,11 @@ impl Caller {
     /// Whether the person has allowed calls of this name until this piece of work ends.
     pub(crate) fn allows_in_bulk(&self, name: &str) -> bool {
         self.bulk.lock().unwrap().allowed.contains(name)
+    }
+
+    /// For one call whose answer a model reads.
+    pub(crate) fn as_model(&self) -> Self {
+        Self { is_model: true, untrusted: Arc::default(), ..self.clone() }
     }
 
     pub(crate) fn is_outermost(&self) -> bool {

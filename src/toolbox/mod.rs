@@ -62,10 +62,10 @@ impl Toolbox {
 
     /// Runs a cell's slash command, for a model to read its answer.
     pub fn command(&self, caller: &Caller, name: &str, text: &str) -> Reply {
-        let caller = &Caller { is_model: true, ..caller.clone() };
+        let caller = &caller.as_model();
         let answer = dispatch::command(self.core.dispatcher_for(caller), caller, name, text);
         let cells = Vec::from_iter(self.core.catalog().find_command(name).ok());
-        self.reply(Draft { answer, cells, view: None, printed: None }, &text.into())
+        self.reply(caller, Draft { answer, cells, view: None, printed: None }, &text.into())
     }
 
     /// The tools as MCP objects, in a stable order.
@@ -104,8 +104,9 @@ impl Toolbox {
 
     /// Blocks until the call has ended. Calls may run side by side; evals run one at a time.
     pub fn call(&self, caller: &Caller, name: &str, arguments: Value) -> Reply {
-        let draft = self.run(&Caller { is_model: true, ..caller.clone() }, name, arguments.clone());
-        self.reply(draft.unwrap_or_else(|failure| Draft::of(Err(failure))), &arguments)
+        let caller = &caller.as_model();
+        let draft = self.run(caller, name, arguments.clone());
+        self.reply(caller, draft.unwrap_or_else(|failure| Draft::of(Err(failure))), &arguments)
     }
 
     fn run(&self, caller: &Caller, name: &str, arguments: Value) -> Result<Draft, Failure> {

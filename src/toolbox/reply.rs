@@ -1,6 +1,5 @@
 //! An answer as a model reads it: marked where outsiders wrote it, and within the model's limit.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -9,7 +8,7 @@ use serde_json::Value;
 use super::{SESSION_ARGUMENT, Toolbox, fit};
 use crate::base::json::Shared;
 use crate::base::limits::MODEL_CHARACTERS;
-use crate::call::{Done, Failure, State};
+use crate::call::{Caller, Done, Failure, State};
 use crate::cell::Cell;
 
 /// An answer as a model reads it.
@@ -31,7 +30,7 @@ impl From<Failure> for Reply {
 /// What a call came to, before it is put to a model.
 pub(super) struct Draft {
     pub answer: Result<Done, Failure>,
-    /// The cells that it came from.
+    /// The cells whose limits hold for it.
     pub cells: Vec<Arc<Cell>>,
     /// What the model is shown in place of the data.
     pub view: Option<Shared>,
@@ -46,13 +45,18 @@ impl Draft {
 }
 
 impl Toolbox {
-    pub(super) fn reply(&self, Draft { answer, cells, view, printed }: Draft, arguments: &Value) -> Reply {
+    pub(super) fn reply(
+        &self,
+        caller: &Caller,
+        Draft { answer, cells, view, printed }: Draft,
+        arguments: &Value,
+    ) -> Reply {
         let (is_eval, failure) = (printed.is_some(), answer.as_ref().err().map(|failure| failure.state));
         let (mut head, data) = match answer {
             Ok(done) => (done.head(), Some(done.data)),
             Err(failure) => (failure.into_json(), None),
         };
-        if let Some(mark) = self.untrusted_mark(&cells, is_eval).filter(|_| failure.is_none() || is_eval) {
+        if let Some(mark) = self.untrusted_mark(caller, is_eval) {
             head["untrusted"] = mark.into();
         }
         if let Some(printed) = printed {
@@ -79,9 +83,8 @@ impl Toolbox {
     }
 
     /// An eval's value may hold anything that its model was ever given.
-    fn untrusted_mark(&self, cells: &[Arc<Cell>], is_eval: bool) -> Option<String> {
-        let own: BTreeSet<String> =
-            cells.iter().filter_map(|cell| cell.declaration.for_model.untrusted.clone()).collect();
+    fn untrusted_mark(&self, caller: &Caller, is_eval: bool) -> Option<String> {
+        let own = caller.untrusted.lock().unwrap().clone();
         let mut seen = self.untrusted.lock().unwrap();
         seen.extend(own.clone());
         let texts = Vec::from_iter(if is_eval { seen.clone() } else { own }).join("; ");

@@ -75,6 +75,9 @@ pub(super) fn go_on(dispatcher: &Arc<Dispatcher>, caller: &Caller, id: &str) -> 
     let _alone = locks::take(dispatcher, caller, &dispatcher.home.plan_lock(id), "plan")?;
     let plan = stored(dispatcher, id)?;
     let by = plan.approved_by.clone().ok_or_else(|| failed!("plan {id} hasn't been approved"))?;
+    // A stored note is shown again without the cell that wrote it.
+    let has_notes = plan.steps.iter().any(|step| step.note.is_some());
+    caller.note_untrusted(has_notes.then_some("The words that a plan's steps quote"));
     if plan.is_held && caller.is_model {
         return report::answer(
             &plan,
