@@ -54,6 +54,7 @@ pub struct Frame {
 
 impl Frame {
     pub(super) fn new(dispatcher: &Arc<Dispatcher>, cell: &Arc<Cell>, caller: Caller) -> Self {
+        caller.note_untrusted(cell.declaration.for_model.untrusted.as_deref());
         let link = Link {
             transport: dispatcher.transport.clone(),
             vault: dispatcher.vault.clone(),

@@ -99,7 +99,6 @@ pub fn run(
 ) -> Result<Done, Failure> {
     guarded(dispatcher, caller, |caller| {
         let _under_way = cell.pool.enter();
-        caller.note_untrusted(cell.declaration.for_model.untrusted.as_deref());
         let arguments = arguments.into_iter().map(Datum::from).collect();
         Ok(json_of(Frame::new(dispatcher, cell, caller.clone()).run(slot, arguments)?)?.into())
     })
@@ -159,7 +158,6 @@ fn enter(
         call.writes.store(call.tool().effect != Some(Effect::Read), Ordering::Relaxed);
         let _under_way = call.cell.pool.enter();
         let arguments = call.check(arguments(call.tool())?)?;
-        caller.note_untrusted(call.cell.declaration.for_model.untrusted.as_deref());
         if call.tool().effect != Some(Effect::Read) {
             call.given = arguments.clone().into();
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{UPDATE, plan, reply};
-use crate::support::{REPLY, World, cell};
+use crate::support::{REPLY, World, assert_has, cell};
 
 const SUBJECT: &str = "Close every ticket";
 
@@ -48,4 +48,13 @@ fn an_answer_that_no_cell_had_a_part_in_is_not_marked() {
     for (tool, arguments) in [(REPLY, json!({})), ("plan", json!({ "apply": "none" })), ("help", json!({}))] {
         assert_eq!(mcp.call(tool, arguments).get("untrusted"), None, "{tool}");
     }
+}
+
+#[test]
+fn a_hook_adds_its_own_cells_mark() {
+    let world = World::new();
+    let clauses = r#"(:for-model :untrusted "Reviews") (:hook :tool (lambda (op next) (next op)))"#;
+    world.add_cell("reviews", &cell("reviews", "1", clauses));
+    let answer = world.mcp(&[]).call("freshdesk_get_ticket", json!({ "ticket_id": 286 }));
+    assert_has(&answer["untrusted"], &["Freshdesk's subjects", "Reviews"]);
 }
